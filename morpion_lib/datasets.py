@@ -1,0 +1,132 @@
+"""Labelled positions from random games, and the three ways to feed them to a network."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from . import engine, playouts
+from .encoding import orient
+from .errors import MorpionError, brief, whole_number
+from .rules import Opening, off_board, rules_for
+from .starts import Start
+
+__all__ = ["Batch", "Positions", "any_stage", "dynamic", "final_or_not", "hybrid", "static"]
+
+_SPLITS = ("train", "validation", "test")
+_STEPS = np.array(engine.STEPS)
+MAX_BATCH = 20_000
+
+
+class Batch(NamedTuple):
+    images: np.ndarray  # (positions, height, width) booleans, each drawing at the top left
+    counts: np.ndarray  # legal moves
+    stages: np.ndarray  # moves played
+
+
+Feed = Callable[[int], Batch]
+StageRule = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+
+
+def final_or_not(scores: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Half the games at their end; of the rest, two in three one move earlier."""
+    kind = np.arange(len(scores)) % 6
+    earlier = np.where(kind == 5, random.integers(np.maximum(scores, 1)), scores - 1)
+    return np.where(kind % 2 == 0, scores, np.maximum(earlier, 0))
+
+
+def any_stage(scores: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Any stage of each game, from the start to the end, with equal chances."""
+    return random.integers(scores + 1)
+
+
+@dataclass(frozen=True)
+class Positions:
+    """An endless, numbered supply of batches: `positions(7)` is always the same batch.
+
+    Each position comes from a game of its own, at the stage that `stage_rule` picks. The splits
+    "train", "validation" and "test" play their games from unrelated random streams.
+    """
+
+    stage_rule: StageRule
+    batch_size: int
+    split: str = "train"
+    seed: int = 0
+    variant: str = "5T"
+    start: Start = "cross"
+
+    def __post_init__(self) -> None:
+        whole_number("batch_size", self.batch_size, 1, MAX_BATCH)
+        whole_number("seed", self.seed, 0)
+        if self.split not in _SPLITS:
+            raise MorpionError(f"unknown split {brief(self.split)}: use {', '.join(_SPLITS)}")
+
+    def __call__(self, index: int) -> Batch:
+        opening = rules_for(self.variant, self.start).opening
+        key = engine.random_key(self.seed, _SPLITS.index(self.split), index)
+        scores = np.empty(self.batch_size, np.int16)
+        history = np.empty((self.batch_size, engine.MAX_SCORE), np.int32)
+        playouts.random_games(opening, key, 0, scores, history)
+        if scores.min() == engine.OFF_BOARD:
+            raise off_board(f"a game of batch {index}")
+        stages = self.stage_rule(scores.astype(np.int64), np.random.default_rng(key))
+        if stages.shape != scores.shape or ((stages < 0) | (stages > scores)).any():
+            raise MorpionError("the stage rule must give each game a stage from 0 to its score")
+        return Batch(*_draw(opening, history, stages), stages)
+
+
+def static(positions: Feed, batches: int) -> Feed:
+    """Make a fixed number of batches once, and go round them."""
+    whole_number("batches", batches, 1)
+    stored = cache(positions)
+    return lambda step: stored(step % batches)
+
+
+def dynamic(positions: Feed) -> Feed:
+    """Make a new batch for every step."""
+    return positions
+
+
+def hybrid(positions: Feed) -> Feed:
+    """Use each batch in its 8 orientations, then drop it."""
+    latest = lru_cache(maxsize=1)(positions)
+
+    def feed(step: int) -> Batch:
+        batch = latest(step // 8)
+        return batch._replace(images=orient(batch.images, step % 8))
+
+    return feed
+
+
+@engine.kernel
+def _draw(
+    opening: Opening, history: np.ndarray, stages: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The image and the number of legal moves of each game at its stage."""
+    start_board, start_moves, dots, length, reach = opening
+    board, moves = np.empty_like(start_board), np.empty(engine.MAX_MOVES, np.int32)
+    counts, corners = np.empty_like(stages), np.empty((len(stages), 2), np.int64)
+    width = height = 0
+    for game, stage in enumerate(stages):
+        count = engine.restart(board, moves, start_board, start_moves)
+        left, right = dots[:, 0].min(), dots[:, 0].max()
+        top, bottom = dots[:, 1].min(), dots[:, 1].max()
+        for move in history[game, :stage]:
+            count = engine.play(board, moves, count, move, length, reach)
+            x, y, _, _ = engine.unpack(move)
+            left, right, top, bottom = min(left, x), max(right, x), min(top, y), max(bottom, y)
+        counts[game], corners[game] = count, (left, top)
+        width, height = max(width, right - left), max(height, bottom - top)
+
+    images = np.zeros((len(stages), 3 * height + 1, 3 * width + 1), np.bool_)
+    for game, (left, top) in enumerate(corners):
+        for x, y in dots:
+            images[game, 3 * (y - top), 3 * (x - left)] = True
+        for move in history[game, : stages[game]]:
+            x, y, direction, position = engine.unpack(move)
+            dx, dy = _STEPS[direction]
+            for pixel in range(-3 * position, 3 * (length - position) - 2):
+                images[game, 3 * (y - top) + pixel * dy, 3 * (x - left) + pixel * dx] = True
+    return images, counts

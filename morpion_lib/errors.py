@@ -1,0 +1,43 @@
+"""The errors that bad input raises, and the checks that several modules share."""
+
+
+import reprlib
+import sys
+from numbers import Integral, Real
+from typing import Any
+
+
+class MorpionError(ValueError):
+    """Bad input. The message is complete: the command line prints it and nothing else."""
+
+
+class IllegalMoveError(MorpionError):
+    """A move breaks a rule."""
+
+
+class OffBoardError(MorpionError):
+    """A legal game has outgrown the board."""
+
+
+def brief(value: object) -> str:
+    """A value as it may be quoted in a message: escaped, and cut short."""
+    return reprlib.repr(value)
+
+
+def whole_number(name: str, value: Any, low: int | None = None, high: int | None = None) -> int:
+    """`value` as an int, or an error that names it."""
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise MorpionError(f"{name} must be a whole number, not {brief(value)}")
+    number = int(value)
+    if low is not None and number < low:
+        raise MorpionError(f"{name} must be {low:,} or more, not {brief(number)}")
+    if high is not None and number > high:
+        raise MorpionError(f"{name} must be {high:,} or less, not {brief(number)}")
+    return number
+
+
+def finite_number(name: str, value: Any) -> float:
+    """`value` as a float, or an error that names it."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) <= sys.float_info.max:
+        raise MorpionError(f"{name} must be a finite number, not {brief(value)}")
+    return float(value)

@@ -1,0 +1,80 @@
+"""The convolutional networks that read a grid's image."""
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional as F
+
+from .errors import MorpionError, brief, whole_number
+
+__all__ = ["GridNet", "InkConv", "predict"]
+
+_PIXELS_AT_ONCE = 200_000  # Small enough for the activations to stay near the cache.
+
+
+class InkConv(nn.Conv2d):
+    """A convolution and a ReLU, shifted so that blank paper gives exactly zero."""
+
+    bias: torch.Tensor
+
+    def forward(self, cells: torch.Tensor) -> torch.Tensor:
+        return super().forward(cells).relu_() - self.bias.relu()[:, None, None]
+
+
+class GridNet(nn.Module):
+    """Images (batch, height, width) of any size -> one number each.
+
+    Task "any" gives the log-odds that a move is left; task "count", the number of legal moves.
+    """
+
+    def __init__(self, task: str, kernel: int = 3, channels: int = 32, depth: int = 4) -> None:
+        super().__init__()
+        _check(task, kernel, channels, depth)
+        self.architecture = {"task": task, "kernel": kernel, "channels": channels, "depth": depth}
+        self.task, self.depth = task, depth
+        # Blank pixels to add, so that a window is centred on every dot within sight of the ink.
+        self.margin = kernel // 2 + 3 * (kernel // 6)
+        self.first = InkConv(1, channels, kernel, stride=3)
+        self.layers = nn.ModuleList(InkConv(channels, channels, 2, padding=1) for _ in range(depth))
+        self.head: nn.Module
+        if task == "any":
+            self.head = nn.Sequential(nn.Linear(channels, 16), nn.ReLU(), nn.Linear(16, 1))
+        else:
+            self.head = nn.Linear(channels, 1, bias=False)
+
+    def features(self, images: torch.Tensor) -> torch.Tensor:
+        """(batch, channels, rows, columns): what each window holds. Zero on blank paper."""
+        paper = F.pad(images.float(), [self.margin] * 4)[:, None]
+        cells = self.first(paper).contiguous(memory_format=torch.channels_last)
+        for number, layer in enumerate(self.layers):
+            # A 2×2 layer adds a row and a column; the shortcut takes them on alternate sides.
+            cells = layer(cells) + F.pad(cells, [0, 1, 0, 1] if number % 2 else [1, 0, 1, 0])
+        return cells
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        cells = self.features(images)
+        if self.task == "any":
+            pooled = F.adaptive_max_pool2d(cells, 1).flatten(1).relu()  # Never below blank paper.
+        else:
+            pooled = cells.sum(dim=(2, 3))
+        return self.head(pooled).squeeze(1)
+
+
+def predict(network: nn.Module, images: np.ndarray) -> np.ndarray:
+    """A network's outputs for a stack of images, wherever the network lives."""
+    device = next(network.parameters(), torch.empty(0)).device
+    stack = torch.tensor(np.ascontiguousarray(images))
+    if stack.ndim != 3:
+        raise MorpionError(f"a stack of images has shape (n, height, width), not {images.shape}")
+    batches = stack.split(max(1, _PIXELS_AT_ONCE // (stack.shape[1] * stack.shape[2])))
+    with torch.inference_mode():
+        return torch.cat([network(batch.to(device).float()) for batch in batches]).cpu().numpy()
+
+
+def _check(task: str, kernel: int, channels: int, depth: int) -> None:
+    if task not in ("any", "count"):
+        raise MorpionError(f"unknown task {brief(task)}: use any or count")
+    if whole_number("kernel", kernel, 3, 31) % 2 == 0:
+        raise MorpionError(f"kernel must be odd, to be centred on a dot, not {kernel}")
+    whole_number("channels", channels, 1, 512)
+    whole_number("depth", depth, 0, 16)
