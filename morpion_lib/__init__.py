@@ -1,0 +1,33 @@
+"""Morpion Solitaire: the rules, players and game files. docs/library.md lists what is public."""
+
+from .errors import IllegalMoveError, MorpionError, OffBoardError
+from .game import Game, Move
+from .players import (
+    Interrupted,
+    ModelPlayer,
+    NetworkPlayer,
+    RandomPlayer,
+    WeightedPlayer,
+    play_game,
+    play_games,
+)
+from .records import load, save
+from .version import __version__
+
+__all__ = [
+    "Game",
+    "IllegalMoveError",
+    "Interrupted",
+    "ModelPlayer",
+    "MorpionError",
+    "Move",
+    "NetworkPlayer",
+    "OffBoardError",
+    "RandomPlayer",
+    "WeightedPlayer",
+    "__version__",
+    "load",
+    "play_game",
+    "play_games",
+    "save",
+]

@@ -10,7 +10,7 @@ import numpy as np
 from . import engine, playouts
 from .encoding import orient
 from .errors import MorpionError, brief, whole_number
-from .rules import Opening, off_board, rules_for
+from .rules import off_board, rules_for
 from .starts import Start
 
 __all__ = ["Batch", "Positions", "any_stage", "dynamic", "final_or_not", "hybrid", "static"]
@@ -102,10 +102,10 @@ def hybrid(positions: Feed) -> Feed:
 
 @engine.kernel
 def _draw(
-    opening: Opening, history: np.ndarray, stages: np.ndarray
+    opening: engine.Opening, history: np.ndarray, stages: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The image and the number of legal moves of each game at its stage."""
-    start_board, start_moves, dots, length, reach = opening
+    start_board, start_moves, dots, _, length, reach = opening
     board, moves = np.empty_like(start_board), np.empty(engine.MAX_MOVES, np.int32)
     counts, corners = np.empty_like(stages), np.empty((len(stages), 2), np.int64)
     width = height = 0

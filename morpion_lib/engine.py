@@ -16,7 +16,7 @@ between the first dots of two collinear lines that conflict.
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit, types
@@ -53,6 +53,17 @@ _ONE_MISSING = np.array(
 )
 
 
+class Opening(NamedTuple):
+    """What a kernel needs to play on from a position."""
+
+    board: np.ndarray
+    moves: np.ndarray
+    dots: np.ndarray  # the start's
+    played: np.ndarray  # the moves since then
+    length: int
+    reach: int
+
+
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function that calls only kernels of its own file and of this one."""
     # numba names its cache after the function and watches the function's file alone.
@@ -83,6 +94,13 @@ def locate(direction: int, x: int, y: int) -> tuple[int, int]:
     if direction == 2:
         return 2 * SIZE + ((x + y) & 63), x
     return 3 * SIZE + ((x - y) & 63), x
+
+
+@kernel
+def pack(x: int, y: int, direction: int, position: int) -> int:
+    """The move that `unpack` describes, or a negative number if its line begins off the plane."""
+    row, place = locate(direction, x, y)
+    return (y << 6 | x) << _LINE_BITS | row << 6 | place - position
 
 
 @kernel
@@ -247,6 +265,23 @@ def chance(key: int, game: int, turn: int) -> int:
 def pick(bits: int, count: int) -> int:
     """The index below `count` that a `chance` selects."""
     return (bits * count) >> 32
+
+
+@inlined
+def weighted_choice(values: np.ndarray, count: int, beta: float, bits: int) -> int:
+    """Pick i < count with probability ∝ exp(beta * values[i]), which it overwrites."""
+    # Measured from the favourite, no exponent is positive, so no beta overflows.
+    favourite = values[0]
+    for i in range(count):
+        favourite = max(favourite, values[i]) if beta >= 0 else min(favourite, values[i])
+    total = 0.0
+    for i in range(count):
+        total += np.exp(beta * (values[i] - favourite))
+        values[i] = total
+    choice = 0
+    while choice < count - 1 and values[choice] <= bits * 2.0**-32 * total:
+        choice += 1
+    return choice
 
 
 def random_key(seed: int, *purpose: int) -> int:

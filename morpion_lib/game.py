@@ -1,9 +1,9 @@
 """`Game` and `Move`: the engine as people use it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from copy import copy, deepcopy
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from . import engine
 from .errors import IllegalMoveError, MorpionError, brief, whole_number
 from .rules import off_board, rules_for
 from .starts import Dot, Start
+
+if TYPE_CHECKING:
+    from .players import Strategy
 
 DIRECTIONS = ("H", "V", "DP", "DN")
 STEPS = dict(zip(DIRECTIONS, engine.STEPS, strict=True))
@@ -84,24 +87,19 @@ class Game:
     def play(self, move: Move) -> "Game":
         """Play a move. An illegal one raises `IllegalMoveError` and changes nothing."""
         move = self._well_formed(move)
-        legal = self.legal_moves()
-        if move not in legal:
+        code = self._encode(move)
+        if code not in self._legal:
             raise IllegalMoveError(f"{self._name(move)} is illegal: {self._broken_rule(move)}")
-        code = int(self._legal[legal.index(move)])
         if not engine.on_board(code):
             raise off_board(self._name(move))
         self._advance(code)
         return self
 
-    def play_out(self, player: "Callable[[Game], Move] | None" = None, seed: int = 0) -> "Game":
-        """Play to the end: at random from `seed`, or as `player(game)` chooses."""
-        key = engine.random_key(whole_number("seed", seed, 0))
-        while not self.is_over:
-            if player is None:
-                index = engine.pick(engine.chance(key, 0, self.score), len(self._legal))
-                self.play(self._decode(int(self._legal[index])))
-            else:
-                self.play(player(self.copy()))
+    def play_out(self, player: "Strategy | None" = None, seed: int = 0) -> "Game":
+        """Play to the end: at random, with a player, or as a function `player(game)` chooses."""
+        from .players import RandomPlayer, as_player  # Late, because players are built on Game.
+
+        as_player(RandomPlayer() if player is None else player)._finish(self, seed, 0)
         return self
 
     def undo(self, moves: int = 1) -> "Game":
@@ -134,6 +132,11 @@ class Game:
 
         return png(self)
 
+    def _opening(self) -> engine.Opening:
+        """This position, for a kernel to play on from."""
+        played = np.array(self._played, np.int32)
+        return self._rules.opening._replace(board=self._board, moves=self._legal, played=played)
+
     def _replay(self, codes: list[int]) -> None:
         self._board = self._rules.opening.board.copy()
         self._legal = self._rules.opening.moves
@@ -146,6 +149,12 @@ class Game:
         moves = np.concatenate([self._legal, np.empty(4 * length, np.int32)])
         self._legal = moves[: engine.play(self._board, moves, len(self._legal), code, length, reach)]
         self._played.append(code)
+
+    def _encode(self, move: Move) -> int:
+        x, y = move.x + self._rules.origin[0], move.y + self._rules.origin[1]
+        if not (0 <= x < engine.SIZE and 0 <= y < engine.SIZE):
+            return engine.OFF_BOARD
+        return engine.pack(x, y, DIRECTIONS.index(move.direction), move.position)
 
     def _decode(self, code: int) -> Move:
         x, y, direction, position = engine.unpack(code)

@@ -1,5 +1,7 @@
 """The convolutional networks that read a grid's image."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import nn
@@ -18,7 +20,13 @@ class InkConv(nn.Conv2d):
     bias: torch.Tensor
 
     def forward(self, cells: torch.Tensor) -> torch.Tensor:
-        return super().forward(cells).relu_() - self.bias.relu()[:, None, None]
+        if self.in_channels > 1:
+            sums = super().forward(cells)
+        else:  # The same convolution as a matrix product: on one channel, a CPU does it faster.
+            size, stride = self.kernel_size[0], self.stride[0]
+            windows = cells[:, 0].unfold(1, size, stride).unfold(2, size, stride).flatten(3)
+            sums = F.linear(windows, self.weight.flatten(1), self.bias).permute(0, 3, 1, 2)
+        return sums.relu() - self.bias.relu()[:, None, None]
 
 
 class GridNet(nn.Module):
@@ -31,6 +39,7 @@ class GridNet(nn.Module):
         super().__init__()
         _check(task, kernel, channels, depth)
         self.architecture = {"task": task, "kernel": kernel, "channels": channels, "depth": depth}
+        self.provenance: dict[str, Any] = {}  # How it was trained.
         self.task, self.depth = task, depth
         # Blank pixels to add, so that a window is centred on every dot within sight of the ink.
         self.margin = kernel // 2 + 3 * (kernel // 6)
@@ -45,7 +54,7 @@ class GridNet(nn.Module):
     def features(self, images: torch.Tensor) -> torch.Tensor:
         """(batch, channels, rows, columns): what each window holds. Zero on blank paper."""
         paper = F.pad(images.float(), [self.margin] * 4)[:, None]
-        cells = self.first(paper).contiguous(memory_format=torch.channels_last)
+        cells = self.first(paper)
         for number, layer in enumerate(self.layers):
             # A 2×2 layer adds a row and a column; the shortcut takes them on alternate sides.
             cells = layer(cells) + F.pad(cells, [0, 1, 0, 1] if number % 2 else [1, 0, 1, 0])

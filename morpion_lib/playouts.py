@@ -7,32 +7,14 @@ that outgrew the board. Game i leaves its moves in `history[i % len(history)]`.
 import numpy as np
 
 from . import engine
-from .engine import inlined, kernel
-from .rules import Opening
-
-
-@inlined
-def weighted_choice(values: np.ndarray, count: int, beta: float, chance: int) -> int:
-    """Pick i < count with probability ∝ exp(beta * values[i]), which it overwrites."""
-    # Measured from the favourite, no exponent is positive, so no beta overflows.
-    favourite = values[0]
-    for i in range(count):
-        favourite = max(favourite, values[i]) if beta >= 0 else min(favourite, values[i])
-    total = 0.0
-    for i in range(count):
-        total += np.exp(beta * (values[i] - favourite))
-        values[i] = total
-    choice = 0
-    while choice < count - 1 and values[choice] <= chance * 2.0**-32 * total:
-        choice += 1
-    return choice
+from .engine import Opening, kernel
 
 
 @kernel
 def random_games(
     opening: Opening, key: int, first: int, scores: np.ndarray, history: np.ndarray
 ) -> None:
-    start_board, start_moves, _, length, reach = opening
+    start_board, start_moves, _, _, length, reach = opening
     board, moves = np.empty_like(start_board), np.empty(engine.MAX_MOVES, np.int32)
     for game in range(len(scores)):
         count = engine.restart(board, moves, start_board, start_moves)
@@ -54,7 +36,7 @@ def random_games(
 def weighted_games(
     opening: Opening, key: int, first: int, scores: np.ndarray, history: np.ndarray, beta: float
 ) -> None:
-    start_board, start_moves, _, length, reach = opening
+    start_board, start_moves, _, _, length, reach = opening
     board, moves = np.empty_like(start_board), np.empty(engine.MAX_MOVES, np.int32)
     values = np.empty(engine.MAX_MOVES)
     for game in range(len(scores)):
@@ -67,7 +49,7 @@ def weighted_games(
             for i in range(count):
                 values[i] = engine.count_after(board, moves, count, moves[i], length, reach)
             chance = engine.chance(key, first + game, score)
-            move = moves[weighted_choice(values, count, beta, chance)]
+            move = moves[engine.weighted_choice(values, count, beta, chance)]
             history[row, score] = move
             count = engine.play(board, moves, count, move, length, reach)
             score += 1

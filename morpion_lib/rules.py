@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,22 +12,12 @@ from .starts import Dot, Start, start_dots
 VARIANTS = ("5T", "5D", "4T", "4D")
 
 
-class Opening(NamedTuple):
-    """What a kernel needs to begin a game."""
-
-    board: np.ndarray
-    moves: np.ndarray
-    dots: np.ndarray
-    length: int
-    reach: int
-
-
 @dataclass(frozen=True, eq=False)
 class Rules:
     variant: str
     start: tuple[Dot, ...]
     origin: Dot  # The board cell of the players' (0, 0).
-    opening: Opening
+    opening: engine.Opening
 
 
 def variant_name(variant: object) -> str:
@@ -51,7 +40,7 @@ def _centred(variant: str, start: tuple[Dot, ...]) -> Rules:
     dots = np.array(start, dtype=np.int64)
     origin = (engine.SIZE - 1 - dots.min(axis=0) - dots.max(axis=0)) // 2
     board, moves = engine.set_up(dots + origin, length)
-    opening = Opening(board, moves, dots + origin, length, reach)
+    opening = engine.Opening(board, moves, dots + origin, np.empty(0, np.int32), length, reach)
     return Rules(variant, start, (int(origin[0]), int(origin[1])), opening)
 
 

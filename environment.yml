@@ -1,0 +1,21 @@
+name: morpion
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - jupyterlab>=4.2,<5
+  - matplotlib-base>=3.10,<4
+  - numba>=0.61
+  - numpy>=2.0,<3
+  - pandas>=2.2,<4
+  - papermill>=2.6,<3
+  - pillow>=10
+  - pytorch-cpu>=2.7,<3
+  - safetensors>=0.5
+  - scipy>=1.13,<2
+  - seaborn>=0.13
+  - tqdm>=4.66,<5
+  - pip
+  - pip:
+      - --editable .

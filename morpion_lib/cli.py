@@ -1,0 +1,151 @@
+"""The `morpion` command."""
+
+import argparse
+import ast
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+from . import series
+from .errors import MorpionError
+from .files import naming, replacing
+from .players import Interrupted, NetworkPlayer, RandomPlayer, Strategy, WeightedPlayer, play_games
+from .records import load
+from .rules import variant_name
+from .version import __version__
+
+_INTERRUPTED = 130
+_ROWS_AT_ONCE = 20_000
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a later release adds a flag.
+        super().__init__(allow_abbrev=False, **options)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # By default, -1e9 is a flag.
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message}\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    try:
+        return options.command(options)
+    except MorpionError as error:
+        print(f"morpion: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("morpion: interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    except BrokenPipeError:
+        return 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="morpion", description="Morpion Solitaire: notebooks, players, games.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser("run", help="run notebooks and regenerate their figures")
+    run.add_argument("notebooks", nargs="*", metavar="NOTEBOOK", help="number or name; default all")
+    run.add_argument("--smoke", action="store_true", help="every code path, at tiny sizes")
+    run.add_argument("--recompute", action="store_true", help="redo the stored long results too")
+    run.add_argument("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="set a notebook parameter")
+    run.add_argument("--out", metavar="DIR", help="folder for the figures, data and notebooks")
+    run.set_defaults(command=_run)
+
+    play = commands.add_parser("play", help="play many games and write their scores")
+    play.add_argument("--player", required=True, type=str.lower, choices=("random", "weighted", "network"))
+    play.add_argument("--games", required=True, type=int, metavar="N", help="how many to play")
+    play.add_argument("--out", required=True, metavar="CSV", help="gets one score a row")
+    play.add_argument("--beta", type=float, metavar="B", help="greed (default 10); not for random")
+    play.add_argument("--model", metavar="FILE", help="weights for network (default: notebook 04's)")
+    play.add_argument("--variant", default="5T", help="5T (default), 5D, 4T or 4D")
+    play.add_argument("--start", default="cross", help="cross (default), pipe, or a file of dots")
+    play.add_argument("--seed", type=int, default=0, metavar="S", help="default 0")
+    play.add_argument("--workers", type=int, metavar="W", help="threads (default: one a core)")
+    play.set_defaults(command=_play)
+
+    verify = commands.add_parser("verify", help="replay game files by the rules")
+    verify.add_argument("files", nargs="+", metavar="FILE", help="MSR, in either encoding")
+    verify.add_argument("--variant", help="judge by this variant, not the one that the file names")
+    verify.set_defaults(command=_verify)
+    return parser
+
+
+def _run(options: argparse.Namespace) -> int:
+    from .runner import run_notebooks  # Late: papermill is slow to import.
+
+    parameters = {name: _parameter(name, text) for name, text in options.p}
+    parameters |= {name: True for name in ("smoke", "recompute") if getattr(options, name)}
+    if folder := options.out or parameters.get("out_dir"):
+        parameters["out_dir"] = Path(folder).expanduser().absolute()
+    run_notebooks(options.notebooks, parameters)
+    return 0
+
+
+def _parameter(name: str, text: str) -> Any:
+    default = next((own[name] for own in series.DEFAULTS.values() if name in own), "")
+    if not isinstance(default, str) or (name == "start" and text.startswith("[")):
+        # Text that is no literal stays text, and the parameter's own check says what it wants.
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return ast.literal_eval(text.strip().capitalize())
+    return text
+
+
+def _play(options: argparse.Namespace) -> int:
+    player, status = _player(options), 0
+    with replacing(options.out) as file:  # Opened first, so that a bad path costs no games.
+        try:
+            setting = {name: getattr(options, name) for name in ("variant", "start", "seed", "workers")}
+            scores = play_games(player, options.games, **setting)
+        except Interrupted as stopped:
+            scores, status = stopped.scores, _INTERRUPTED
+            if not len(scores):
+                raise
+        file.write(b"score\n")
+        for first in range(0, len(scores), _ROWS_AT_ONCE):
+            rows = map(str, scores[first : first + _ROWS_AT_ONCE].tolist())
+            file.write("\n".join(rows).encode() + b"\n")
+    summary = f", mean {scores.mean():.2f}, best {scores.max()}" if len(scores) else ""
+    print(f"{options.out}: {len(scores):,} games{summary}{' (interrupted)' if status else ''}")
+    return status
+
+
+def _player(options: argparse.Namespace) -> Strategy:
+    if options.model is not None and options.player != "network":
+        raise MorpionError("--model is for --player network")
+    beta = {} if options.beta is None else {"beta": options.beta}
+    if options.player == "random":
+        if beta:
+            raise MorpionError("--beta is for --player weighted or network")
+        return RandomPlayer()
+    if options.player == "weighted":
+        return WeightedPlayer(**beta)
+    from .weights import find_network, load_network, trained_for  # Late: they import torch.
+
+    variant = variant_name(options.variant)
+    if options.model is None:
+        return NetworkPlayer(find_network("counting", variant), **beta)
+    network = load_network(options.model)
+    with naming(options.model):
+        if trained_for(network) not in (None, variant):
+            raise MorpionError(f"trained for {trained_for(network)}, but --variant is {variant}")
+        return NetworkPlayer(network, **beta)
+
+
+def _verify(options: argparse.Namespace) -> int:
+    variant, status = options.variant and variant_name(options.variant), 0
+    for path in options.files:
+        try:
+            game = load(path, variant)
+        except MorpionError as error:
+            print(error)
+            status = 1
+        else:
+            print(f"{path}: {game.variant}, score {game.score}")
+    return status

@@ -1,0 +1,256 @@
+"""A counting network as kernels that recompute only what a move changes. Internal.
+
+A cell of a layer is a function of four cells of the layer below, so its vector is computed once
+and remembered under their four *slot* numbers. Trying a move revisits the cells that can see its
+line, and most of those it has met before: the same move was tried a turn ago, and that corner of
+the grid has not changed. Slot 0 is blank paper. In layer 0 the slot is the cell's nine pixels.
+"""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from . import engine
+from .engine import Opening, inlined, kernel
+from .errors import MorpionError
+
+if TYPE_CHECKING:
+    from .networks import GridNet
+
+_WIDTH = engine.SIZE + 16  # Each layer adds a row and a column, and there are 16 at most.
+_SLOT_BITS = 14
+_SLOTS = 1 << _SLOT_BITS
+_BUCKET_BITS = _SLOT_BITS + 1
+_UNIT = 2.0**24  # Sums are whole numbers of 1/_UNIT, so that their order cannot matter.
+_DOT_PIXEL = 4
+_CELL_STEPS = np.array([dy * _WIDTH + dx for dx, dy in engine.STEPS])
+_PIXEL_STEPS = np.array([dy * 3 + dx for dx, dy in engine.STEPS])
+
+
+class Weights(NamedTuple):
+    first: np.ndarray  # [nine pixels, channel]
+    layers: np.ndarray  # [layer, output channel, corner and input channel]
+    biases: np.ndarray  # [layer, channel]
+    head: np.ndarray  # [channel]
+
+
+class _Memory(NamedTuple):
+    grid: np.ndarray  # [layer, cell] -> slot
+    vectors: np.ndarray  # [layer, slot, channel]
+    worth: np.ndarray  # [slot of the top layer] -> its share of the count
+    keys: np.ndarray  # [layer, bucket] -> four slots of the layer below
+    slots: np.ndarray  # [layer, bucket]
+    used: np.ndarray  # [layer] -> slots in use
+    sight: np.ndarray  # [direction, i] -> a cell that can see a line, from the line's first dot
+    sight_ends: np.ndarray  # [direction, layer] -> how many of those concern the layer
+    undo: np.ndarray  # [layer, i] -> the slot that the last move replaced
+    inputs: np.ndarray
+
+
+def weights_of(network: "GridNet") -> Weights:
+    shape = getattr(network, "architecture", {})
+    if shape.get("task") != "count" or shape["kernel"] != 3 or not shape["depth"]:
+        raise MorpionError(
+            "the network player needs a deep GridNet that counts moves, as notebook 04 trains; "
+            "ModelPlayer takes any other model"
+        )
+    state = {name: value.cpu().float().numpy() for name, value in network.state_dict().items()}
+    pixels = (np.arange(512)[:, None] >> np.arange(9)) & 1
+    bias = state["first.bias"]
+    first = np.maximum(pixels @ state["first.weight"].reshape(-1, 9).T + bias, 0) - bias.clip(0)
+    names = [f"layers.{number}" for number in range(network.depth)]
+    layers = np.stack([state[f"{name}.weight"].transpose(0, 2, 3, 1) for name in names])
+    biases = np.stack([state[f"{name}.bias"] for name in names])
+    spare = (0, -len(bias) % 8)  # `_compute` takes channels eight at a time.
+    layers = np.pad(layers, [(0, 0), spare, (0, 0), (0, 0), spare])
+    return Weights(
+        np.pad(first, [(0, 0), spare]).astype(np.float32),
+        np.ascontiguousarray(layers.reshape(*layers.shape[:2], -1)),
+        np.pad(biases, [(0, 0), spare]),
+        np.pad(state["head.weight"][0], spare),
+    )
+
+
+def new_memory(weights: Weights, length: int) -> _Memory:
+    """One thread's working space."""
+    levels, channels = len(weights.layers) + 1, len(weights.head)
+    sight = np.zeros((4, (levels + length) ** 2), np.int64)
+    sight_ends = np.zeros((4, levels), np.int64)
+    for direction, step in enumerate(_CELL_STEPS):
+        cells: dict[int, None] = {}
+        for level in range(levels):
+            for dot, down, right in np.ndindex(length, level + 1, level + 1):
+                cells[dot * step + down * _WIDTH + right] = None
+            sight_ends[direction, level] = len(cells)
+        sight[direction, : len(cells)] = list(cells)
+    vectors = np.zeros((levels, _SLOTS, channels), np.float32)
+    vectors[0, : len(weights.first)] = weights.first
+    return _Memory(
+        grid=np.zeros((levels, _WIDTH * _WIDTH), np.uint16),
+        vectors=vectors,
+        worth=np.zeros(_SLOTS, np.int64),
+        keys=np.zeros((levels, 1 << _BUCKET_BITS), np.int64),
+        slots=np.zeros((levels, 1 << _BUCKET_BITS), np.uint16),
+        used=np.ones(levels, np.int64),
+        sight=sight,
+        sight_ends=sight_ends,
+        undo=np.zeros((levels, sight.shape[1]), np.uint16),
+        inputs=np.zeros(4 * channels, np.float32),
+    )
+
+
+def _compute_slot(weights: Weights, memory: _Memory, level: int, key: int, slot: int) -> None:
+    """`GridNet.features` for one cell."""
+    inputs, vectors, layer, channels = memory.inputs, memory.vectors, level - 1, len(weights.head)
+    for corner in range(4):
+        below = (key >> _SLOT_BITS * corner) & (_SLOTS - 1)
+        for c in range(channels):
+            inputs[np.uint64(corner * channels + c)] = vectors[layer, below, c]
+    w = weights.layers
+    for c in range(0, channels, 8):
+        # Eight sums at once load each input once, and keep the multipliers busy.
+        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = np.float32(0)
+        for i in range(len(inputs)):
+            s0 += w[layer, c, i] * inputs[i]
+            s1 += w[layer, c + 1, i] * inputs[i]
+            s2 += w[layer, c + 2, i] * inputs[i]
+            s3 += w[layer, c + 3, i] * inputs[i]
+            s4 += w[layer, c + 4, i] * inputs[i]
+            s5 += w[layer, c + 5, i] * inputs[i]
+            s6 += w[layer, c + 6, i] * inputs[i]
+            s7 += w[layer, c + 7, i] * inputs[i]
+        for offset, total in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
+            vectors[level, slot, np.uint64(c + offset)] = total
+    shortcut, zero, worth = 3 * channels if layer % 2 else 0, np.float32(0), np.float32(0)
+    for c in range(channels):
+        bias = weights.biases[layer, c]
+        ink = max(vectors[level, slot, c] + bias, zero) - max(bias, zero)
+        vectors[level, slot, c] = ink + inputs[np.uint64(shortcut + c)]
+        worth += vectors[level, slot, c] * weights.head[c]
+    if level == len(w):
+        memory.worth[slot] = round(worth * _UNIT)
+
+
+_compute = kernel(_compute_slot, fastmath={"reassoc", "contract", "nsz", "nnan"})
+
+
+@inlined
+def _slot(weights: Weights, memory: _Memory, level: int, cell: int) -> int:
+    key = 0
+    for corner, back in enumerate((_WIDTH + 1, _WIDTH, 1, 0)):
+        key |= np.int64(memory.grid[level - 1, np.uint64(cell - back)]) << _SLOT_BITS * corner
+    if key == 0:
+        return 0
+    last = (1 << _BUCKET_BITS) - 1
+    bucket = (key * 0x5851F42D4C957F2D >> 64 - _BUCKET_BITS) & last
+    while memory.keys[level, bucket] != key:
+        if memory.keys[level, bucket] == 0:
+            _compute(weights, memory, level, key, memory.used[level])
+            memory.keys[level, bucket], memory.slots[level, bucket] = key, memory.used[level]
+            memory.used[level] += 1
+        else:
+            bucket = (bucket + 1) & last
+    return memory.slots[level, bucket]
+
+
+@inlined
+def _draw_line(grid: np.ndarray, first: int, direction: int, length: int) -> None:
+    onward = 1 << _DOT_PIXEL + _PIXEL_STEPS[direction]
+    backward = 1 << _DOT_PIXEL - _PIXEL_STEPS[direction]
+    for dot in range(length):
+        pixels = 1 << _DOT_PIXEL | onward * (dot < length - 1) | backward * (dot > 0)
+        grid[0, first + dot * _CELL_STEPS[direction]] |= pixels
+
+
+@kernel
+def _line(move: int) -> tuple[int, int]:
+    """The cell where a move's line begins, and its direction."""
+    x, y, direction, position = engine.unpack(move)
+    return y * _WIDTH + x - position * _CELL_STEPS[direction], direction
+
+
+@kernel
+def _refresh(weights: Weights, memory: _Memory, room: int) -> int:
+    """Work out every layer from layer 0, leaving `room` free slots. Returns the count."""
+    if memory.used.max() + room + _WIDTH * _WIDTH > _SLOTS:
+        memory.keys[:] = 0
+        memory.used[:] = 1
+    for level in range(1, len(memory.grid)):
+        for cell in range(_WIDTH + 1, _WIDTH * _WIDTH):
+            memory.grid[level, cell] = _slot(weights, memory, level, cell)
+    return memory.worth[memory.grid[-1]].sum()
+
+
+@kernel
+def _begin(weights: Weights, memory: _Memory, opening: Opening) -> int:
+    memory.grid[0] = 0
+    for x, y in opening.dots:
+        memory.grid[0, y * _WIDTH + x] = 1 << _DOT_PIXEL
+    for move in opening.played:
+        first, direction = _line(move)
+        _draw_line(memory.grid, first, direction, opening.length)
+    return _refresh(weights, memory, 0)
+
+
+@kernel
+def _change(weights: Weights, memory: _Memory, move: int, length: int, keep: bool) -> int:
+    """How a move changes the count. Unless `keep`, the grid is then put back."""
+    grid, sight, ends, undo = memory.grid, memory.sight, memory.sight_ends, memory.undo
+    if memory.used.max() + sight.shape[1] > _SLOTS:
+        _refresh(weights, memory, sight.shape[1])
+    first, direction = _line(move)
+    top, change = len(grid) - 1, 0
+    for level in range(top + 1):
+        if level == 1:
+            _draw_line(grid, first, direction, length)
+        for i in range(ends[direction, level]):
+            cell = first + sight[direction, i]
+            undo[level, i] = grid[level, np.uint64(cell)]
+            if level:
+                grid[level, np.uint64(cell)] = _slot(weights, memory, level, cell)
+            if level == top:
+                change += memory.worth[grid[top, np.uint64(cell)]] - memory.worth[undo[top, i]]
+    if not keep:
+        for level in range(top + 1):
+            for i in range(ends[direction, level]):
+                grid[level, np.uint64(first + sight[direction, i])] = undo[level, i]
+    return change
+
+
+@kernel
+def counts_after(opening: Opening, weights: Weights, memory: _Memory) -> np.ndarray:
+    """The network's output after each legal move, all of which must be on the board."""
+    total, counts = _begin(weights, memory, opening), np.empty(len(opening.moves))
+    for i, move in enumerate(opening.moves):
+        counts[i] = (total + _change(weights, memory, move, opening.length, False)) / _UNIT
+    return counts
+
+
+@kernel
+def network_games(
+    opening: Opening,
+    key: int,
+    first: int,
+    scores: np.ndarray,
+    history: np.ndarray,
+    beta: float,
+    weights: Weights,
+    memory: _Memory,
+) -> None:
+    """`playouts.weighted_games`, with the network's counts rounded to whole numbers."""
+    board, moves = np.empty_like(opening.board), np.empty(engine.MAX_MOVES, np.int32)
+    values, length = np.empty(engine.MAX_MOVES), opening.length
+    for game in range(len(scores)):
+        count = engine.restart(board, moves, opening.board, opening.moves)
+        total, score = _begin(weights, memory, opening), 0
+        while count and engine.all_on_board(moves, count):
+            for i in range(count):
+                after = total + _change(weights, memory, moves[i], length, False)
+                values[i] = np.rint(after / _UNIT)
+            chance = engine.chance(key, first + game, score)
+            move = moves[engine.weighted_choice(values, count, beta, chance)]
+            total += _change(weights, memory, move, length, True)
+            history[game % len(history), score] = move
+            count = engine.play(board, moves, count, move, length, opening.reach)
+            score += 1
+        scores[game] = engine.OFF_BOARD if count else score

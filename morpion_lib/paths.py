@@ -1,0 +1,32 @@
+"""Where things are read and written, whatever the working folder. Internal."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+_INSTALLED = (_PACKAGE / "shipped").is_dir()
+
+# The notebooks and data that come with the code: a wheel carries them inside the package.
+SHIPPED = _PACKAGE / "shipped" if _INSTALLED else _PACKAGE.parent
+
+
+def home() -> Path:
+    """The folder that holds `notebooks`, `figures`, `data` and `runs`."""
+    if not _INSTALLED:
+        return SHIPPED
+    here = Path.cwd()
+    return here.parent if here.name == "notebooks" else here  # JupyterLab works beside the file.
+
+
+def find(relative: str, *first: Path) -> list[Path]:
+    """The existing copies of a file: in the given folders, at home, then as shipped."""
+    copies = dict.fromkeys(folder / relative for folder in (*first, home(), SHIPPED))
+    return [path for path in copies if path.is_file()]
+
+
+def shown(path: Path) -> str:
+    """A path as it may appear in a notebook's output: from home, where it lies inside."""
+    return path.relative_to(home()).as_posix() if path.is_relative_to(home()) else str(path)
+
+
+def model_file(name: str) -> str:
+    return f"data/models/{name}.safetensors"

@@ -1,0 +1,68 @@
+"""The figures' style, and the plots that several notebooks share."""
+
+from collections.abc import Mapping
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+__all__ = ["COLOURS", "histogram", "image", "learning_curves", "use_theme"]
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
+_INK_AND_PAPER = {"light": ("#1a1a1a", "#ffffff"), "dark": ("#e8e8e8", "#16181d")}
+
+
+def use_theme(theme: str = "light") -> None:
+    """Style all later figures: "light" or "dark"."""
+    ink, paper = _INK_AND_PAPER[theme]
+    inked = ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color")
+    style = {
+        **dict.fromkeys(inked, ink),
+        **dict.fromkeys(("figure.facecolor", "axes.facecolor"), paper),
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "figure.constrained_layout.use": True,
+        "figure.figsize": (8, 4.2),
+        "legend.frameon": False,
+        "patch.force_edgecolor": False,
+    }
+    sns.set_theme(style="ticks", palette=list(COLOURS), font="DejaVu Sans", font_scale=0.9, rc=style)
+
+
+def histogram(axes: Axes, scores: np.ndarray, label: str | None = None) -> None:
+    """The share of games at each score. Further calls add histograms in the next colours."""
+    shares = 100 * np.bincount(scores)[scores.min() :] / len(scores)
+    edges = np.arange(scores.min(), int(scores.max()) + 2) - 0.5
+    colour = COLOURS[len(axes.patches) // 2 % len(COLOURS)]
+    axes.stairs(shares, edges, fill=True, alpha=0.45, color=colour, linewidth=0, label=label)
+    axes.stairs(shares, edges, color=colour, linewidth=1.2)
+    axes.set(xlabel="score", ylabel="share of games (%)")
+
+
+def image(axes: Axes, pixels: np.ndarray, title: str = "") -> None:
+    """A grid's image, as the network gets it."""
+    ink, paper = plt.rcParams["text.color"], plt.rcParams["axes.facecolor"]
+    colours = sns.blend_palette([paper, ink], as_cmap=True)
+    axes.imshow(pixels, cmap=colours, vmin=0, vmax=1, interpolation="nearest")
+    axes.set(xticks=[], yticks=[])
+    axes.set_title(title, parse_math=False)
+    axes.spines[:].set(visible=True, alpha=0.3)
+
+
+def learning_curves(curves: Mapping[str, pd.DataFrame]) -> Figure:
+    """Loss and wrong answers against training time, for curves from `training.train`."""
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4))
+    for (name, curve), colour in zip(curves.items(), COLOURS, strict=False):
+        for part, dashes in (("training", ":"), ("validation", "-")):
+            wrong = 100 * (1 - curve[f"{part}_accuracy"])
+            left.plot(curve["seconds"], curve[f"{part}_loss"], dashes, color=colour)
+            label = f"{name}, {part}"
+            right.plot(curve["seconds"], wrong.where(wrong > 0), dashes, color=colour, label=label)
+    left.set(xlabel="training time (s)", ylabel="loss", yscale="log")
+    right.set(xlabel="training time (s)", ylabel="wrong answers (%)", yscale="log")
+    figure.legend(loc="outside right upper")
+    return figure

@@ -1,0 +1,142 @@
+"""Running the notebooks headless, through papermill."""
+
+import logging
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+from traitlets import default
+
+from . import paths, series
+from .errors import MorpionError, brief
+from .files import naming, read_text, write_file
+
+__all__ = ["run_notebooks"]
+
+MAX_NOTEBOOK_BYTES = 100_000_000
+
+
+class _ThisEnvironment(AsyncKernelManager):
+    """Makes `python3` this interpreter, whatever kernels the user has installed."""
+
+    @default("kernel_spec_manager")
+    def _no_installed_kernels(self) -> KernelSpecManager:
+        return KernelSpecManager(kernel_dirs=[])
+
+    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+        options["extra_arguments"] = [*options.get("extra_arguments", []), "--log-level=ERROR"]
+        await super().start_kernel(**options)
+
+
+def run_notebooks(
+    notebooks: Iterable[str] = (), parameters: Mapping[str, Any] | None = None
+) -> list[Path]:
+    """Run the named notebooks, or all, in reading order. Returns the executed copies.
+
+    Each parameter goes to the notebooks that take it, and all of them write to one folder.
+    """
+    names = sorted({series.notebook_name(name) for name in notebooks} or series.DEFAULTS)
+    known = {parameter for name in names for parameter in series.DEFAULTS[name]}
+    parameters = parameters or {}
+    if unknown := [parameter for parameter in parameters if parameter not in known]:
+        raise MorpionError(
+            f"unknown parameter {brief(unknown[0])} for {', '.join(name[:2] for name in names)}: "
+            f"use {', '.join(sorted(known))}"
+        )
+    changes = {name: series.changes(name, parameters) for name in names}
+    together = {key: value for changed in changes.values() for key, value in changed.items()}
+    folder = series.output_folder(together)
+    with naming(folder):
+        (folder / "notebooks").mkdir(parents=True, exist_ok=True)
+    shared = {"out_dir": paths.shown(folder)} if together.keys() - {"recompute"} else {}
+    return [_run(name, changes[name] | shared, folder) for name in names]
+
+
+def _run(name: str, parameters: dict[str, Any], folder: Path) -> Path:
+    relative = f"notebooks/{name}.ipynb"
+    source = next(iter(paths.find(relative)), paths.SHIPPED / relative)
+    notebook, began = _read(source), time.perf_counter()
+    print(f"{name} ...", file=sys.stderr)
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    with tempfile.TemporaryDirectory() as scratch:
+        executed = Path(scratch) / "executed.ipynb"
+        try:
+            papermill.execute_notebook(
+                notebook,
+                executed,
+                parameters,
+                kernel_name="python3",
+                cwd=paths.home(),
+                progress_bar=False,
+                stderr_file=sys.stderr,
+                kernel_manager_class=_ThisEnvironment,
+                shutdown_kernel="immediate",
+            )
+        except (papermill.PapermillExecutionError, DeadKernelError) as error:
+            kept = series.scratch_folder(folder) / "failed" / f"{name}.ipynb"
+            write_file(kept, executed.read_bytes())
+            raise MorpionError(f"{name} {_failure(_read(kept), error)}; see {kept}") from None
+        notebook = _read(executed)
+    # The copy at home is the next run's source, so it must not keep this run's parameters.
+    _tidy(notebook, keep_parameters=folder != paths.home())
+    write_file(folder / relative, nbformat.writes(notebook) + "\n")
+    print(f"{name}: {time.perf_counter() - began:.0f} s, {folder / relative}", file=sys.stderr)
+    return folder / relative
+
+
+def _read(path: Path) -> NotebookNode:
+    with naming(path):
+        text = read_text(path, MAX_NOTEBOOK_BYTES)
+        try:
+            return nbformat.reads(text, as_version=4)
+        except (ValueError, AttributeError, nbformat.ValidationError):
+            raise MorpionError("not a whole Jupyter notebook") from None
+
+
+def _failure(notebook: NotebookNode, error: Exception) -> str:
+    """Which cell failed, as JupyterLab numbers it and by its first line, and why."""
+    started = [
+        cell
+        for cell in notebook.cells
+        if cell.cell_type == "code" and cell.metadata.papermill.get("start_time")
+    ]
+    first_line = started[-1].source.strip().partition("\n")[0]
+    if isinstance(error, papermill.PapermillExecutionError):
+        cause = f"{error.ename}: {' '.join(error.evalue.split())}"
+    else:
+        cause = "the kernel died"
+    return f"failed in code cell [{len(started)}] (`{first_line}`): {cause}"
+
+
+def _tidy(notebook: NotebookNode, keep_parameters: bool) -> None:
+    """Drop timings, paths and progress bars, so that a rerun changes only what it must."""
+    notebook.metadata = {"kernelspec": notebook.metadata.kernelspec, "language_info": {"name": "python"}}
+    if not keep_parameters:
+        notebook.cells = [
+            cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.tags
+        ]
+    for cell in notebook.cells:
+        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.tags else {}
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    for number, cell in enumerate(code, 1):
+        cell.execution_count = number
+        outputs, cell.outputs = cell.outputs, []
+        for output in outputs:
+            if "execution_count" in output:
+                output.execution_count = number
+            stream = output.get("name")
+            if stream == "stderr" and "\r" in output.text:
+                continue
+            if stream and cell.outputs and cell.outputs[-1].get("name") == stream:
+                cell.outputs[-1].text += output.text  # Where a stream is cut depends on timing.
+            else:
+                cell.outputs.append(output)

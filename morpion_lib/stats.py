@@ -1,0 +1,33 @@
+"""95% confidence intervals."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+__all__ = ["Estimate", "mean", "share"]
+
+
+class Estimate(NamedTuple):
+    """A value and its interval. `f"{estimate:.1%}"` gives "6.6% (6.4% to 6.8%)"."""
+
+    value: float
+    low: float
+    high: float
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+def share(hits: ArrayLike) -> Estimate:
+    """The share of true values, with Wilson's interval."""
+    test = stats.binomtest(int(np.count_nonzero(hits)), np.size(hits))
+    return Estimate(test.statistic, *test.proportion_ci(method="wilson"))
+
+
+def mean(values: ArrayLike) -> Estimate:
+    """The mean, with Student's interval. One value alone gives no interval: NaN."""
+    sample = np.asarray(values, float)
+    half = stats.t.ppf(0.975, len(sample) - 1) * stats.sem(sample) if len(sample) > 1 else np.nan
+    return Estimate(sample.mean(), sample.mean() - half, sample.mean() + half)
