@@ -26,6 +26,14 @@ _METADATA = {
 _TYPE_NAMES = {str: "text", list: "a list", dict: "an object"}
 
 
+class _Object(dict[str, Any]):
+    """A JSON object that remembers its names as written, repeats included."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.names = [name.lower() for name, _ in pairs]
+
+
 def dumps(game: Game, compact: bool) -> str:
     if unknown := [name for name in game.metadata if name not in _METADATA]:
         raise MorpionError(f"MSR has no field {brief(unknown[0])}: use {', '.join(_METADATA)}")
@@ -68,7 +76,7 @@ def loads(text: str, variant: str | None = None) -> Game:
     for number, entry in enumerate(record["moves"], 1):
         move = _fields(entry, f"move {number}", *_MOVE_FIELDS)
         game.play(Move(*(move[name] for name in _MOVE_FIELDS)))
-    game.metadata = _metadata(record)
+    game.metadata = json.loads(json.dumps(_metadata(record)))  # As plain dicts.
     return game
 
 
@@ -76,7 +84,7 @@ def _json_text(text: str) -> str:
     """The record's JSON: unpacked, or with any title above it blanked to keep line numbers."""
     if not text.strip():
         raise MorpionError("the file is empty")
-    found = re.search(r"[{\[]|^[ \t]*MS(\d+):", text, re.IGNORECASE | re.MULTILINE)
+    found = re.search(r"^[ \t]*(?:[{\[]|MS(\d+):)", text, re.IGNORECASE | re.MULTILINE)
     if not found:
         raise MorpionError('not an MSR game, which begins with "{" or "MS1:"')
     if found[1] is None:
@@ -102,7 +110,7 @@ def _json_text(text: str) -> str:
 def _parse_json(text: str) -> Any:
     too_deep = MorpionError(f"the JSON is nested deeper than the limit of {MAX_DEPTH} levels")
     try:
-        document = json.loads(text)
+        document = json.loads(text, object_pairs_hook=_Object)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         cause = "not valid JSON" if text.rstrip().endswith("}") else "the JSON is cut short or damaged"
@@ -125,12 +133,14 @@ def _parse_json(text: str) -> Any:
 
 
 def _fields(entry: Any, what: str, *required: str) -> dict[str, Any]:
-    if not isinstance(entry, dict):
+    if not isinstance(entry, _Object):
         raise MorpionError(f"{what} must be a JSON object, not {brief(entry)}")
     fields = {name.lower(): value for name, value in entry.items() if value is not None}
     for name in required:
         if name not in fields:
             raise MorpionError(f'{what} has no "{name}"')
+        if entry.names.count(name) > 1:
+            raise MorpionError(f'in {what}, "{name}" is given twice')
     return fields
 
 

@@ -1,0 +1,20 @@
+import os
+from pathlib import Path
+
+import matplotlib
+import pytest
+from hypothesis import settings
+
+matplotlib.use("Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of outside data; docs/testing.md says where to get it."""
+    default = Path(__file__).parents[2] / "shared" / "reference"
+    folder = Path(os.environ.get("MORPION_REFERENCE", default))
+    if not folder.is_dir():
+        pytest.skip("no outside data: set MORPION_REFERENCE, as docs/testing.md describes")
+    return folder
