@@ -54,16 +54,27 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("notebooks", nargs="*", metavar="NOTEBOOK", help="number or name; default all")
     run.add_argument("--smoke", action="store_true", help="every code path, at tiny sizes")
     run.add_argument("--recompute", action="store_true", help="redo the stored long results too")
-    run.add_argument("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="set a notebook parameter")
+    run.add_argument(
+        "-p",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="set a notebook parameter",
+    )
     run.add_argument("--out", metavar="DIR", help="folder for the figures, data and notebooks")
     run.set_defaults(command=_run)
 
     play = commands.add_parser("play", help="play many games and write their scores")
-    play.add_argument("--player", required=True, type=str.lower, choices=("random", "weighted", "network"))
+    play.add_argument(
+        "--player", required=True, type=str.lower, choices=("random", "weighted", "network")
+    )
     play.add_argument("--games", required=True, type=int, metavar="N", help="how many to play")
     play.add_argument("--out", required=True, metavar="CSV", help="gets one score a row")
     play.add_argument("--beta", type=float, metavar="B", help="greed (default 10); not for random")
-    play.add_argument("--model", metavar="FILE", help="weights for network (default: notebook 04's)")
+    play.add_argument(
+        "--model", metavar="FILE", help="weights for network (default: notebook 04's)"
+    )
     play.add_argument("--variant", default="5T", help="5T (default), 5D, 4T or 4D")
     play.add_argument("--start", default="cross", help="cross (default), pipe, or a file of dots")
     play.add_argument("--seed", type=int, default=0, metavar="S", help="default 0")
@@ -101,7 +112,9 @@ def _play(options: argparse.Namespace) -> int:
     player, status = _player(options), 0
     with replacing(options.out) as file:  # Opened first, so that a bad path costs no games.
         try:
-            setting = {name: getattr(options, name) for name in ("variant", "start", "seed", "workers")}
+            setting = {
+                name: getattr(options, name) for name in ("variant", "start", "seed", "workers")
+            }
             scores = play_games(player, options.games, **setting)
         except Interrupted as stopped:
             scores, status = stopped.scores, _INTERRUPTED

@@ -1,6 +1,5 @@
 """The errors that bad input raises, and the checks that several modules share."""
 
-
 import reprlib
 import sys
 from numbers import Integral, Real
@@ -38,6 +37,10 @@ def whole_number(name: str, value: Any, low: int | None = None, high: int | None
 
 def finite_number(name: str, value: Any) -> float:
     """`value` as a float, or an error that names it."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) <= sys.float_info.max:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Real)
+        or not abs(value) <= sys.float_info.max
+    ):
         raise MorpionError(f"{name} must be a finite number, not {brief(value)}")
     return float(value)

@@ -147,7 +147,9 @@ class Game:
     def _advance(self, code: int) -> None:
         length, reach = self._rules.opening.length, self._rules.opening.reach
         moves = np.concatenate([self._legal, np.empty(4 * length, np.int32)])
-        self._legal = moves[: engine.play(self._board, moves, len(self._legal), code, length, reach)]
+        self._legal = moves[
+            : engine.play(self._board, moves, len(self._legal), code, length, reach)
+        ]
         self._played.append(code)
 
     def _encode(self, move: Move) -> int:

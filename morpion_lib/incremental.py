@@ -6,9 +6,15 @@ line, and most of those it has met before: the same move was tried a turn ago, a
 the grid has not changed. Slot 0 is blank paper. In layer 0 the slot is the cell's nine pixels.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from . import engine
 from .engine import Opening, inlined, kernel
@@ -20,18 +26,27 @@ if TYPE_CHECKING:
 _WIDTH = engine.SIZE + 16  # Each layer adds a row and a column, and there are 16 at most.
 _SLOT_BITS = 14
 _SLOTS = 1 << _SLOT_BITS
-_BUCKET_BITS = _SLOT_BITS + 1
+_BUCKET_BITS = _SLOT_BITS + 2
 _UNIT = 2.0**24  # Sums are whole numbers of 1/_UNIT, so that their order cannot matter.
+_LANES = 32
 _DOT_PIXEL = 4
 _CELL_STEPS = np.array([dy * _WIDTH + dx for dx, dy in engine.STEPS])
 _PIXEL_STEPS = np.array([dy * 3 + dx for dx, dy in engine.STEPS])
 
+# For kernels that make no arrays: counting references to the arrays that they are passed would
+# take longer than their work.
+_lean = partial(kernel, _nrt=False)
+
 
 class Weights(NamedTuple):
+    """Channels are padded with zeros to a multiple of `_LANES`."""
+
     first: np.ndarray  # [nine pixels, channel]
-    layers: np.ndarray  # [layer, output channel, corner and input channel]
+    layers: np.ndarray  # [layer, corner, input channel, channel]
     biases: np.ndarray  # [layer, channel]
-    head: np.ndarray  # [channel]
+    detect: np.ndarray  # [input channel, channel]
+    detect_bias: np.ndarray
+    weigh: np.ndarray
 
 
 class _Memory(NamedTuple):
@@ -44,7 +59,7 @@ class _Memory(NamedTuple):
     sight: np.ndarray  # [direction, i] -> a cell that can see a line, from the line's first dot
     sight_ends: np.ndarray  # [direction, layer] -> how many of those concern the layer
     undo: np.ndarray  # [layer, i] -> the slot that the last move replaced
-    inputs: np.ndarray
+    sums: np.ndarray
 
 
 def weights_of(network: "GridNet") -> Weights:
@@ -59,21 +74,25 @@ def weights_of(network: "GridNet") -> Weights:
     bias = state["first.bias"]
     first = np.maximum(pixels @ state["first.weight"].reshape(-1, 9).T + bias, 0) - bias.clip(0)
     names = [f"layers.{number}" for number in range(network.depth)]
-    layers = np.stack([state[f"{name}.weight"].transpose(0, 2, 3, 1) for name in names])
-    biases = np.stack([state[f"{name}.bias"] for name in names])
-    spare = (0, -len(bias) % 8)  # `_compute` takes channels eight at a time.
-    layers = np.pad(layers, [(0, 0), spare, (0, 0), (0, 0), spare])
+    layers = np.stack([state[f"{name}.weight"].transpose(2, 3, 1, 0) for name in names])
+
+    def padded(array: np.ndarray, axes: int = 1) -> np.ndarray:
+        spare = [(0, -size % _LANES) for size in array.shape[-axes:]]
+        return np.ascontiguousarray(np.pad(array, [(0, 0)] * (array.ndim - axes) + spare), "f4")
+
     return Weights(
-        np.pad(first, [(0, 0), spare]).astype(np.float32),
-        np.ascontiguousarray(layers.reshape(*layers.shape[:2], -1)),
-        np.pad(biases, [(0, 0), spare]),
-        np.pad(state["head.weight"][0], spare),
+        first=padded(first),
+        layers=padded(layers.reshape(network.depth, 4, len(bias), len(bias)), 2),
+        biases=padded(np.stack([state[f"{name}.bias"] for name in names])),
+        detect=padded(state["head.0.weight"][:, :, 0, 0].T, 2),
+        detect_bias=padded(state["head.0.bias"]),
+        weigh=padded(state["head.1.weight"].ravel()),
     )
 
 
 def new_memory(weights: Weights, length: int) -> _Memory:
     """One thread's working space."""
-    levels, channels = len(weights.layers) + 1, len(weights.head)
+    levels, channels = len(weights.layers) + 1, weights.first.shape[1]
     sight = np.zeros((4, (levels + length) ** 2), np.int64)
     sight_ends = np.zeros((4, levels), np.int64)
     for direction, step in enumerate(_CELL_STEPS):
@@ -95,43 +114,74 @@ def new_memory(weights: Weights, length: int) -> _Memory:
         sight=sight,
         sight_ends=sight_ends,
         undo=np.zeros((levels, sight.shape[1]), np.uint16),
-        inputs=np.zeros(4 * channels, np.float32),
+        sums=np.zeros(max(channels, len(weights.weigh)), np.float32),
     )
 
 
-def _compute_slot(weights: Weights, memory: _Memory, level: int, key: int, slot: int) -> None:
-    """`GridNet.features` for one cell."""
-    inputs, vectors, layer, channels = memory.inputs, memory.vectors, level - 1, len(weights.head)
+@intrinsic
+def _add_product(_context: Any, sums: Any, vector: Any, matrix: Any, column: Any) -> Any:
+    """`sums[block] += vector @ matrix[:, block]` for the `_LANES` columns from `column` on.
+
+    Written out because numba, given the loops, keeps the sums in memory instead of registers.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        out, inputs, rows = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args[:3], arguments, strict=False)
+        )
+        height, width = cgutils.unpack_tuple(builder, rows.shape)
+        lanes, fused = ir.VectorType(ir.FloatType(), _LANES), ("contract",)
+
+        def block(array: Any, offset: Any) -> Any:
+            address = builder.gep(array.data, [builder.add(offset, arguments[3])])
+            return builder.bitcast(address, lanes.as_pointer())
+
+        # Even and odd rows are summed apart, so that no addition waits for the one before.
+        totals = [cgutils.alloca_once_value(builder, lanes(None)) for _ in range(2)]
+        with cgutils.for_range_slice(builder, height.type(0), height, height.type(2)) as (even, _):
+            for odd, total in enumerate(totals):
+                row = builder.add(even, height.type(odd))
+                value = builder.load(builder.gep(inputs.data, [row]))
+                spread = builder.insert_element(lanes(None), value, height.type(0))
+                spread = builder.shuffle_vector(
+                    spread, spread, ir.VectorType(ir.IntType(32), _LANES)(None)
+                )
+                weights = builder.load(block(rows, builder.mul(row, width)), align=4)
+                product = builder.fmul(spread, weights, flags=fused)
+                builder.store(builder.fadd(builder.load(total), product, flags=fused), total)
+        target = block(out, height.type(0))
+        both = builder.fadd(*map(builder.load, totals))
+        builder.store(builder.fadd(builder.load(target, align=4), both), target, align=4)
+
+    return types.void(sums, vector, matrix, types.intp), emit
+
+
+@partial(_lean, fastmath={"reassoc", "contract", "nsz", "nnan"})
+def _compute(weights: Weights, memory: _Memory, level: int, key: int, slot: int) -> None:
+    """`GridNet.shares` for one cell, as far as one layer."""
+    sums, below, layer = memory.sums, memory.vectors[level - 1], level - 1
+    top = level == len(weights.layers)  # Nothing reads the top layer's vectors again.
+    vector = memory.vectors[level, 1 if top else slot]
+    bias, zero = weights.biases[layer], np.float32(0)
+    for c in range(len(vector)):
+        sums[c] = bias[c]
     for corner in range(4):
-        below = (key >> _SLOT_BITS * corner) & (_SLOTS - 1)
-        for c in range(channels):
-            inputs[np.uint64(corner * channels + c)] = vectors[layer, below, c]
-    w = weights.layers
-    for c in range(0, channels, 8):
-        # Eight sums at once load each input once, and keep the multipliers busy.
-        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = np.float32(0)
-        for i in range(len(inputs)):
-            s0 += w[layer, c, i] * inputs[i]
-            s1 += w[layer, c + 1, i] * inputs[i]
-            s2 += w[layer, c + 2, i] * inputs[i]
-            s3 += w[layer, c + 3, i] * inputs[i]
-            s4 += w[layer, c + 4, i] * inputs[i]
-            s5 += w[layer, c + 5, i] * inputs[i]
-            s6 += w[layer, c + 6, i] * inputs[i]
-            s7 += w[layer, c + 7, i] * inputs[i]
-        for offset, total in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
-            vectors[level, slot, np.uint64(c + offset)] = total
-    shortcut, zero, worth = 3 * channels if layer % 2 else 0, np.float32(0), np.float32(0)
-    for c in range(channels):
-        bias = weights.biases[layer, c]
-        ink = max(vectors[level, slot, c] + bias, zero) - max(bias, zero)
-        vectors[level, slot, c] = ink + inputs[np.uint64(shortcut + c)]
-        worth += vectors[level, slot, c] * weights.head[c]
-    if level == len(w):
-        memory.worth[slot] = round(worth * _UNIT)
-
-
-_compute = kernel(_compute_slot, fastmath={"reassoc", "contract", "nsz", "nnan"})
+        source = (key >> _SLOT_BITS * corner) & (_SLOTS - 1)
+        if source:
+            for column in range(0, len(vector), _LANES):
+                _add_product(sums, below[source], weights.layers[layer, corner], column)
+    shortcut = below[(key >> 3 * _SLOT_BITS * (layer % 2)) & (_SLOTS - 1)]
+    for c in range(len(vector)):
+        vector[c] = max(sums[c], zero) - max(bias[c], zero) + shortcut[c]
+    if top:
+        bias, worth = weights.detect_bias, zero
+        for c in range(len(bias)):
+            sums[c] = bias[c]
+        _add_product(sums, vector, weights.detect, 0)
+        for c in range(len(bias)):
+            worth += (max(sums[c], zero) - max(bias[c], zero)) * weights.weigh[c]
+        memory.worth[slot] = np.rint(worth * _UNIT)
 
 
 @inlined
@@ -169,16 +219,27 @@ def _line(move: int) -> tuple[int, int]:
     return y * _WIDTH + x - position * _CELL_STEPS[direction], direction
 
 
-@kernel
+@inlined
+def _fullest(memory: _Memory) -> int:
+    most = 0
+    for used in memory.used:
+        most = max(most, used)
+    return most
+
+
+@_lean
 def _refresh(weights: Weights, memory: _Memory, room: int) -> int:
     """Work out every layer from layer 0, leaving `room` free slots. Returns the count."""
-    if memory.used.max() + room + _WIDTH * _WIDTH > _SLOTS:
-        memory.keys[:] = 0
-        memory.used[:] = 1
+    if _fullest(memory) + room + _WIDTH * _WIDTH > _SLOTS:
+        memory.keys.fill(0)
+        memory.used.fill(1)
     for level in range(1, len(memory.grid)):
         for cell in range(_WIDTH + 1, _WIDTH * _WIDTH):
             memory.grid[level, cell] = _slot(weights, memory, level, cell)
-    return memory.worth[memory.grid[-1]].sum()
+    total = 0
+    for slot in memory.grid[-1]:
+        total += memory.worth[slot]
+    return total
 
 
 @kernel
@@ -192,11 +253,11 @@ def _begin(weights: Weights, memory: _Memory, opening: Opening) -> int:
     return _refresh(weights, memory, 0)
 
 
-@kernel
+@_lean
 def _change(weights: Weights, memory: _Memory, move: int, length: int, keep: bool) -> int:
     """How a move changes the count. Unless `keep`, the grid is then put back."""
     grid, sight, ends, undo = memory.grid, memory.sight, memory.sight_ends, memory.undo
-    if memory.used.max() + sight.shape[1] > _SLOTS:
+    if _fullest(memory) + sight.shape[1] > _SLOTS:
         _refresh(weights, memory, sight.shape[1])
     first, direction = _line(move)
     top, change = len(grid) - 1, 0

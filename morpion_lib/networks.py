@@ -45,11 +45,19 @@ class GridNet(nn.Module):
         self.margin = kernel // 2 + 3 * (kernel // 6)
         self.first = InkConv(1, channels, kernel, stride=3)
         self.layers = nn.ModuleList(InkConv(channels, channels, 2, padding=1) for _ in range(depth))
-        self.head: nn.Module
+        for layer in (self.first, *self.layers):
+            gain = 2 if layer is self.first else 0.5
+            nn.init.normal_(layer.weight, std=(gain / layer.weight[0].numel()) ** 0.5)
+            # A deep network starts with most units on, so that signals cross all its layers.
+            nn.init.constant_(layer.bias, 0.5 if depth else 0)
         if task == "any":
             self.head = nn.Sequential(nn.Linear(channels, 16), nn.ReLU(), nn.Linear(16, 1))
         else:
-            self.head = nn.Linear(channels, 1, bias=False)
+            detect, weigh = InkConv(channels, 16, 1), nn.Conv2d(16, 1, 1, bias=False)
+            nn.init.normal_(detect.weight, std=0.01)
+            nn.init.zeros_(detect.bias)
+            nn.init.constant_(weigh.weight, 0.05)
+            self.head = nn.Sequential(detect, weigh)
 
     def features(self, images: torch.Tensor) -> torch.Tensor:
         """(batch, channels, rows, columns): what each window holds. Zero on blank paper."""
@@ -60,13 +68,15 @@ class GridNet(nn.Module):
             cells = layer(cells) + F.pad(cells, [0, 1, 0, 1] if number % 2 else [1, 0, 1, 0])
         return cells
 
+    def shares(self, images: torch.Tensor) -> torch.Tensor:
+        """(batch, rows, columns): what each window adds to the count. Zero on blank paper."""
+        return self.head(self.features(images)).squeeze(1)
+
     def forward(self, images: torch.Tensor) -> torch.Tensor:
-        cells = self.features(images)
-        if self.task == "any":
-            pooled = F.adaptive_max_pool2d(cells, 1).flatten(1).relu()  # Never below blank paper.
-        else:
-            pooled = cells.sum(dim=(2, 3))
-        return self.head(pooled).squeeze(1)
+        if self.task == "count":
+            return self.shares(images).sum(dim=(1, 2))
+        strongest = F.adaptive_max_pool2d(self.features(images), 1).flatten(1)
+        return self.head(strongest.relu()).squeeze(1)  # relu: there is always blank paper too.
 
 
 def predict(network: nn.Module, images: np.ndarray) -> np.ndarray:

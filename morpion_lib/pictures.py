@@ -42,7 +42,9 @@ def draw(
         _line(axes, game, move, _LEGAL).set(alpha=0.35, zorder=1)
     for dot in sorted({move[:2] for move in moves}):
         axes.add_artist(Circle(dot, 0.24, fill=False, color=_LEGAL, linewidth=2, zorder=5))
-    axes.set_title(f"{game.variant}, score {game.score}" if title is None else title, parse_math=False)
+    axes.set_title(
+        f"{game.variant}, score {game.score}" if title is None else title, parse_math=False
+    )
     figure = axes.get_figure(root=True)
     assert figure is not None
     return figure

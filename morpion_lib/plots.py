@@ -9,7 +9,9 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-__all__ = ["COLOURS", "histogram", "image", "learning_curves", "use_theme"]
+from . import stats
+
+__all__ = ["COLOURS", "histogram", "image", "learning_curves", "tail", "use_theme"]
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
@@ -30,7 +32,9 @@ def use_theme(theme: str = "light") -> None:
         "legend.frameon": False,
         "patch.force_edgecolor": False,
     }
-    sns.set_theme(style="ticks", palette=list(COLOURS), font="DejaVu Sans", font_scale=0.9, rc=style)
+    sns.set_theme(
+        style="ticks", palette=list(COLOURS), font="DejaVu Sans", font_scale=0.9, rc=style
+    )
 
 
 def histogram(axes: Axes, scores: np.ndarray, label: str | None = None) -> None:
@@ -41,6 +45,19 @@ def histogram(axes: Axes, scores: np.ndarray, label: str | None = None) -> None:
     axes.stairs(shares, edges, fill=True, alpha=0.45, color=colour, linewidth=0, label=label)
     axes.stairs(shares, edges, color=colour, linewidth=1.2)
     axes.set(xlabel="score", ylabel="share of games (%)")
+
+
+def tail(axes: Axes, scores: np.ndarray, first: int, label: str) -> None:
+    """The share of games at each score from `first` up, on a log scale, with 95% intervals."""
+    tally = np.bincount(scores[scores >= first])
+    seen = np.flatnonzero(tally)
+    shares = [stats.share_of(int(tally[score]), len(scores)) for score in seen]
+    value, low, high = 100 * np.reshape(shares, (-1, 3)).T
+    marker = "os^D"[len(axes.containers) % 4]
+    errors = np.abs([value - low, high - value])
+    axes.errorbar(seen, value, errors, fmt=marker, markersize=4, elinewidth=1, label=label)
+    axes.set(xlabel="score", ylabel="share of games (%)", yscale="log" if len(seen) else "linear")
+    axes.locator_params("x", integer=True)
 
 
 def image(axes: Axes, pixels: np.ndarray, title: str = "") -> None:

@@ -119,7 +119,10 @@ def _failure(notebook: NotebookNode, error: Exception) -> str:
 
 def _tidy(notebook: NotebookNode, keep_parameters: bool) -> None:
     """Drop timings, paths and progress bars, so that a rerun changes only what it must."""
-    notebook.metadata = {"kernelspec": notebook.metadata.kernelspec, "language_info": {"name": "python"}}
+    notebook.metadata = {
+        "kernelspec": notebook.metadata.kernelspec,
+        "language_info": {"name": "python"},
+    }
     if not keep_parameters:
         notebook.cells = [
             cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.tags

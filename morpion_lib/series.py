@@ -29,8 +29,12 @@ _COMMON = {
 # tell a changed run from the default one. A test holds the two together.
 _OWN: dict[str, dict[str, Any]] = {
     "01_rules_and_random_play": {"games": 100_000, "test_games": 20_000_000},
-    "02_data_encoding": {"feed_steps": 2_400, "feed_repeats": 5, "static_positions": 3_200},
-    "03_yes_no_classifier": {"shallow_steps": 40_000, "deep_steps": 20_000, "test_positions": 100_000},
+    "02_data_encoding": {"feed_steps": 3_200, "feed_repeats": 5, "static_positions": 3_200},
+    "03_yes_no_classifier": {
+        "shallow_steps": 50_000,
+        "deep_steps": 24_000,
+        "test_positions": 100_000,
+    },
     "04_counting_moves": {"counting_steps": 20_000, "test_positions": 100_000},
     "05_beta_sweep": {"games": 1_000, "betas": [0, 0.25, 0.5, 1, 2, 3, 5, 10, 20, 100]},
     "06_weighted_play": {"games": 10_000, "beta": 10.0, "race_seconds": 3.0, "race_repeats": 10},
@@ -97,7 +101,9 @@ def output_folder(changed: Mapping[str, Any]) -> Path:
         return folder
     if not telling:
         return paths.home()
-    label = "_".join(name if value is True else f"{name}-{value}" for name, value in telling.items())
+    label = "_".join(
+        name if value is True else f"{name}-{value}" for name, value in telling.items()
+    )
     if not re.fullmatch(r"[\w.-]{1,80}", label):
         label = f"{'_'.join(telling)[:60]}-{digest(telling)}"
     return paths.home() / "runs" / label

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-__all__ = ["Estimate", "mean", "share"]
+__all__ = ["Estimate", "mean", "share", "share_of"]
 
 
 class Estimate(NamedTuple):
@@ -22,7 +22,12 @@ class Estimate(NamedTuple):
 
 def share(hits: ArrayLike) -> Estimate:
     """The share of true values, with Wilson's interval."""
-    test = stats.binomtest(int(np.count_nonzero(hits)), np.size(hits))
+    return share_of(int(np.count_nonzero(hits)), np.size(hits))
+
+
+def share_of(hits: int, trials: int) -> Estimate:
+    """`share`, from the counts."""
+    test = stats.binomtest(hits, trials)
     return Estimate(test.statistic, *test.proportion_ci(method="wilson"))
 
 

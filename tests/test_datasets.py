@@ -24,9 +24,15 @@ def game_in(image, variant):
 def test_labels_are_what_the_images_show(variant, rule):
     feed = hybrid(Positions(rule, 6, variant=variant))
     for step in (0, 3, 13):
-        for image, count, stage in zip(*feed(step), strict=True):
+        for image, count, middles, stage in zip(*feed(step), strict=True):
             plain = game_in(image, variant)
             assert len(plain.legal_moves()) == count
+            expected = np.zeros_like(middles)
+            for move in plain.legal_moves():
+                inner = plain.line(*move)[2:3] if plain.length == 5 else plain.line(*move)[1:3]
+                for x, y in inner:
+                    expected[y, x] += 1 / len(inner)
+            assert np.array_equal(middles, expected)
             assert len(plain.segments) == stage * (plain.length - 1)
 
 

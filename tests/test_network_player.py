@@ -21,8 +21,9 @@ def untrained(channels=12, depth=4):
     torch.manual_seed(0)
     network = GridNet("count", channels=channels, depth=depth)
     with torch.no_grad():
-        network.head.weight.normal_(0, 0.1)
-        for layer in (network.first, *network.layers):
+        for layer in network.head:
+            layer.weight.normal_(0, 0.15)
+        for layer in (network.first, *network.layers, network.head[0]):
             layer.bias.normal_(0, 0.3)
     return network
 
@@ -32,7 +33,9 @@ def from_whole_images(network, game, size=32):
     return predict(network, np.stack([to_image(child, size) for child in children]))
 
 
-@pytest.mark.parametrize(("variant", "channels", "depth"), [("5T", 32, 4), ("5D", 5, 1), ("4T", 12, 7)])
+@pytest.mark.parametrize(
+    ("variant", "channels", "depth"), [("5T", 32, 4), ("5D", 5, 1), ("4T", 12, 7)]
+)
 def test_incremental_counts_are_the_networks(variant, channels, depth):
     network, game = untrained(channels, depth), Game(variant).play_out(seed=1)
     while game.score >= 9:

@@ -42,7 +42,8 @@ def test_the_first_layer_is_a_convolution_with_stride_3_and_no_padding():
 
 
 @pytest.mark.parametrize(
-    ("name", "rule", "target"), [("yes_no_deep", final_or_not, 0.999), ("counting", any_stage, 0.995)]
+    ("name", "rule", "target"),
+    [("yes_no_deep", final_or_not, 0.999), ("counting", any_stage, 0.995)],
 )
 def test_the_shipped_networks_reach_their_targets_on_new_games(name, rule, target):
     positions = Positions(rule, 600, "test", seed=2024)
@@ -68,15 +69,19 @@ def test_bad_weight_files(tmp_path):
     good = {"kind": "network", "format": 1, "architecture": network.architecture, "provenance": {}}
 
     def saved(header, **tensors):
-        return safetensors.torch.save(network.state_dict() | tensors, {"morpion": json.dumps(header)})
+        return safetensors.torch.save(
+            network.state_dict() | tensors, {"morpion": json.dumps(header)}
+        )
 
     cases = {
         "not a whole safetensors file": saved(good)[:-9],
         "not a network saved by morpion_lib": safetensors.torch.save(network.state_dict()),
         "format 2 needs a newer": saved(good | {"format": 2}),
         "do not fit": saved(good | {"architecture": {"task": "count"}}),
-        "channels must be 512 or less": saved(good | {"architecture": {"task": "any", "channels": 10**9}}),
-        "not finite": saved(good, **{"head.weight": torch.full((1, 8), torch.nan)}),
+        "channels must be 512 or less": saved(
+            good | {"architecture": {"task": "any", "channels": 10**9}}
+        ),
+        "not finite": saved(good, **{"first.bias": torch.full((8,), torch.nan)}),
     }
     for message, content in cases.items():
         path.write_bytes(content)

@@ -18,7 +18,9 @@ def test_the_grid_shows_every_dot_and_on_request_every_legal_dot():
         assert {circle.center for circle in circles if circle.get_fill()} == set(GAME.dots)
         rings = {circle.center for circle in circles if not circle.get_fill()}
         assert rings == {move[:2] for move in GAME.legal_moves() if legal}
-        numbers = [artist.get_path().get_extents() for artist in artists if type(artist) is PathPatch]
+        numbers = [
+            artist.get_path().get_extents() for artist in artists if type(artist) is PathPatch
+        ]
         middles = [box.get_points().mean(axis=0) for box in numbers]
         assert np.allclose(middles, [move[:2] for move in GAME.history], atol=0.05)
 
@@ -36,5 +38,3 @@ def test_jupyter_gets_a_picture():
 @pytest.mark.parametrize("game", [Game(), GAME])
 def test_the_animation_has_a_frame_for_each_move(game):
     assert Image.open(io.BytesIO(gif(game))).n_frames == game.score + 1
-
-

@@ -123,7 +123,9 @@ def test_a_bad_file_gets_one_error_that_names_it(read, message):
 
 
 @settings(max_examples=300)
-@given(st.sampled_from([JSON, compact(JSON)]), st.floats(0, 1), st.integers(0, 30), st.text(max_size=3))
+@given(
+    st.sampled_from([JSON, compact(JSON)]), st.floats(0, 1), st.integers(0, 30), st.text(max_size=3)
+)
 def test_a_damaged_file_gives_a_legal_game_or_a_clear_error(read, text, where, cut, added):
     at = int(where * len(text))
     try:

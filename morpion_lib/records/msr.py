@@ -113,7 +113,9 @@ def _parse_json(text: str) -> Any:
         document = json.loads(text, object_pairs_hook=_Object)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        cause = "not valid JSON" if text.rstrip().endswith("}") else "the JSON is cut short or damaged"
+        cause = (
+            "not valid JSON" if text.rstrip().endswith("}") else "the JSON is cut short or damaged"
+        )
         raise MorpionError(f"{place}: {cause} ({error.msg})") from None
     except RecursionError:
         raise too_deep from None
@@ -148,5 +150,7 @@ def _metadata(fields: dict[str, Any]) -> dict[str, Any]:
     metadata = {name: fields[name] for name in _METADATA if fields.get(name)}
     for name, value in metadata.items():
         if not isinstance(value, _METADATA[name]):
-            raise MorpionError(f'"{name}" must be {_TYPE_NAMES[_METADATA[name]]}, not {brief(value)}')
+            raise MorpionError(
+                f'"{name}" must be {_TYPE_NAMES[_METADATA[name]]}, not {brief(value)}'
+            )
     return metadata

@@ -1,0 +1,144 @@
+"""Time random and network-guided play, each beside its baselines. See docs/speed.md."""
+
+import argparse
+import random
+import statistics
+import subprocess
+import time
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import torch
+
+from morpion_lib import Game, NetworkPlayer, RandomPlayer, WeightedPlayer, play_game, play_games
+from morpion_lib.encoding import to_image
+from morpion_lib.machine import hardware
+from morpion_lib.networks import predict
+from morpion_lib.weights import find_network
+
+ROUNDS = 9
+Job = Callable[[int], int]  # Does some work from a seed, and returns how much.
+
+
+def rates(jobs: dict[str, Job], unit: str) -> dict[str, list[float]]:
+    """Run the jobs in turn, so that a drift in the machine's speed touches all of them alike."""
+    measured: dict[str, list[float]] = {name: [] for name in jobs}
+    for seed in range(ROUNDS + 1):
+        for name, job in jobs.items():
+            began = time.perf_counter()
+            done = job(seed)
+            if seed:  # Round 0 compiles and warms up.
+                measured[name].append(done / (time.perf_counter() - began))
+    for name, values in measured.items():
+        print(f"  {name:<44}{spread(values, ',.0f')} {unit}/s")
+    return measured
+
+
+def spread(values: list[float], spec: str) -> str:
+    return f"{statistics.median(values):>9{spec}} ({min(values):{spec}} to {max(values):{spec}})"
+
+
+def compare(measured: dict[str, list[float]], ours: str, baseline: str) -> None:
+    ratios = [a / b for a, b in zip(measured[ours], measured[baseline], strict=True)]
+    print(f"  {ours + ' / ' + baseline:<44}{spread(ratios, '.2f')} times")
+
+
+def random_play(peer: str | None) -> None:
+    def compiled(seed: int, workers: int = 1) -> int:
+        games = 500_000 * workers
+        return len(play_games(RandomPlayer(), games, seed=seed, workers=workers, progress=False))
+
+    def stepwise(seed: int, games: int = 200) -> int:
+        choose = random.Random(seed).choice
+        for _ in range(games):
+            game = Game()
+            while moves := game.legal_moves():
+                game.play(choose(moves))
+        return games
+
+    def outside(_seed: int, games: int = 30_000) -> int:
+        subprocess.run([str(peer), str(games)], check=True, stdout=subprocess.DEVNULL)
+        return games
+
+    def weighted(seed: int) -> int:
+        return len(play_games(WeightedPlayer(), 10_000, seed=seed, workers=1, progress=False))
+
+    print("Random 5T games")
+    baselines: dict[str, Job] = {"peer": outside} if peer else {}
+    baselines["Game.play in a loop"] = stepwise
+    jobs: dict[str, Job] = {"two workers": partial(compiled, workers=2), "one worker": compiled}
+    measured = rates(jobs | baselines | {"one worker, weighted by exact counts": weighted}, "games")
+    compare(measured, "two workers", "one worker")
+    for baseline in baselines:
+        compare(measured, "one worker", baseline)
+
+    tracemalloc.start()
+    scores = play_games(RandomPlayer(), 10_000_000, progress=False)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    print(
+        f"  10 million games: peak {peak / 1e6:.1f} MB, of which scores {scores.nbytes / 1e6:.1f} MB"
+    )
+
+
+def network_play() -> None:
+    network = find_network()
+    player = NetworkPlayer(network)
+
+    def positions(index: int, seed: int) -> list[Game]:
+        game = play_game(player, index, seed=seed)
+        return [game.copy().undo(back) for back in range(game.score, 0, -1)]
+
+    def children(game: Game) -> np.ndarray:
+        return np.stack([to_image(game.copy().play(move)) for move in game.legal_moves()])
+
+    # Counted and drawn beforehand: the baseline is charged for the network alone.
+    games, seeds = 200, range(ROUNDS + 1)
+    tried = [
+        sum(len(game.legal_moves()) for index in range(games) for game in positions(index, seed))
+        for seed in seeds
+    ]
+    first_games = [positions(0, seed) for seed in seeds]
+    images = [np.concatenate([children(game) for game in stages]) for stages in first_games]
+    outputs = {}
+
+    def incremental(seed: int) -> int:
+        play_games(player, games, seed=seed, workers=1, progress=False)
+        return tried[seed]
+
+    def one_by_one(seed: int) -> int:
+        with torch.inference_mode():
+            outputs[seed] = [network(image[None]).item() for image in torch.tensor(images[seed])]
+        return len(images[seed])
+
+    def batched(seed: int) -> int:
+        return len(predict(network, images[seed]))
+
+    print("Network-guided 5T play, beta = 10")
+    baselines: dict[str, Job] = {
+        "one 94×94 image at a time": one_by_one,
+        "batches of 94×94 images": batched,
+    }
+    measured = rates({"incremental": incremental} | baselines, "positions")
+    for baseline in baselines:
+        compare(measured, "incremental", baseline)
+    ours = np.concatenate([player.counts(game) for stages in first_games for game in stages])
+    theirs = np.concatenate([outputs[seed] for seed in seeds])
+    gap = np.abs(ours - theirs).max()
+    print(f"  largest difference between {len(ours):,} predictions: {gap:.1e} moves")
+    if gap > 1e-3:
+        raise SystemExit("the incremental evaluator disagrees with the network")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--random-peer", metavar="PROGRAM", help="`PROGRAM N` must play N random 5T games"
+    )
+    peer_program = parser.parse_args().random_peer
+    torch.set_num_threads(1)
+    print(f"{hardware()}. Median (least to most) of {ROUNDS} rounds, seeds 1 to {ROUNDS}.")
+    random_play(peer_program)
+    network_play()
