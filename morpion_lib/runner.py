@@ -68,7 +68,7 @@ def _run(name: str, parameters: dict[str, Any], folder: Path) -> Path:
     print(f"{name} ...", file=sys.stderr)
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     with tempfile.TemporaryDirectory() as scratch:
-        executed = Path(scratch) / "executed.ipynb"
+        executed, died = Path(scratch) / "executed.ipynb", False
         try:
             papermill.execute_notebook(
                 notebook,
@@ -81,11 +81,15 @@ def _run(name: str, parameters: dict[str, Any], folder: Path) -> Path:
                 kernel_manager_class=_ThisEnvironment,
                 shutdown_kernel="immediate",
             )
-        except (papermill.PapermillExecutionError, DeadKernelError) as error:
-            kept = series.scratch_folder(folder) / "failed" / f"{name}.ipynb"
-            write_file(kept, executed.read_bytes())
-            raise MorpionError(f"{name} {_failure(_read(kept), error)}; see {kept}") from None
+        except papermill.PapermillExecutionError:
+            pass  # `_failure` finds it in the notebook, like the SystemExit that papermill lets by.
+        except DeadKernelError:
+            died = True
         notebook = _read(executed)
+    if failure := _failure(notebook, died):
+        kept = series.scratch_folder(folder) / "failed" / f"{name}.ipynb"
+        write_file(kept, nbformat.writes(notebook))
+        raise MorpionError(f"{name} {failure}; see {kept}")
     # The copy at home is the next run's source, so it must not keep this run's parameters.
     _tidy(notebook, keep_parameters=folder != paths.home())
     write_file(folder / relative, nbformat.writes(notebook) + "\n")
@@ -102,19 +106,21 @@ def _read(path: Path) -> NotebookNode:
             raise MorpionError("not a whole Jupyter notebook") from None
 
 
-def _failure(notebook: NotebookNode, error: Exception) -> str:
-    """Which cell failed, as JupyterLab numbers it and by its first line, and why."""
+def _failure(notebook: NotebookNode, died: bool) -> str | None:
+    """Which cell failed, by its number and its first line, and why. None if all went well."""
     started = [
         cell
         for cell in notebook.cells
         if cell.cell_type == "code" and cell.metadata.papermill.get("start_time")
     ]
-    first_line = started[-1].source.strip().partition("\n")[0]
-    if isinstance(error, papermill.PapermillExecutionError):
-        cause = f"{error.ename}: {' '.join(error.evalue.split())}"
-    else:
-        cause = "the kernel died"
-    return f"failed in code cell [{len(started)}] (`{first_line}`): {cause}"
+    for number, cell in enumerate(started, 1):
+        causes = [f"{out.ename}: {out.evalue}" for out in cell.outputs if "ename" in out]
+        if died and number == len(started):
+            causes.append("the kernel died")
+        if causes:
+            first_line = cell.source.strip().partition("\n")[0]
+            return f"failed in code cell [{number}] (`{first_line}`): {' '.join(causes[0].split())}"
+    return "failed: the kernel died" if died else None
 
 
 def _tidy(notebook: NotebookNode, keep_parameters: bool) -> None:

@@ -35,9 +35,9 @@ _OWN: dict[str, dict[str, Any]] = {
         "deep_steps": 24_000,
         "test_positions": 100_000,
     },
-    "04_counting_moves": {"counting_steps": 20_000, "test_positions": 100_000},
+    "04_counting_moves": {"counting_steps": 12_000, "test_positions": 100_000},
     "05_beta_sweep": {"games": 1_000, "betas": [0, 0.25, 0.5, 1, 2, 3, 5, 10, 20, 100]},
-    "06_weighted_play": {"games": 10_000, "beta": 10.0, "race_seconds": 3.0, "race_repeats": 10},
+    "06_weighted_play": {"games": 10_000, "beta": 10.0, "race_seconds": 3.0, "race_repeats": 20},
 }
 DEFAULTS = {name: _COMMON | own for name, own in _OWN.items()}
 
