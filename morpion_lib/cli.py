@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+import numpy as np
+
 from . import series
 from .errors import MorpionError
 from .files import naming, replacing
@@ -121,9 +123,9 @@ def _play(options: argparse.Namespace) -> int:
             if not len(scores):
                 raise
         file.write(b"score\n")
+        rows = np.array([b"%d\n" % score for score in range(scores.max(initial=0) + 1)])
         for first in range(0, len(scores), _ROWS_AT_ONCE):
-            rows = map(str, scores[first : first + _ROWS_AT_ONCE].tolist())
-            file.write("\n".join(rows).encode() + b"\n")
+            file.write(rows[scores[first : first + _ROWS_AT_ONCE]].tobytes().replace(b"\0", b""))
     summary = f", mean {scores.mean():.2f}, best {scores.max()}" if len(scores) else ""
     print(f"{options.out}: {len(scores):,} games{summary}{' (interrupted)' if status else ''}")
     return status

@@ -14,7 +14,8 @@ def home() -> Path:
     if not _INSTALLED:
         return SHIPPED
     here = Path.cwd()
-    return here.parent if here.name == "notebooks" else here  # JupyterLab works beside the file.
+    # JupyterLab works in the folder of the notebook.
+    return here.parent if here.name == "notebooks" and any(here.glob("*.ipynb")) else here
 
 
 def find(relative: str, *first: Path) -> list[Path]:

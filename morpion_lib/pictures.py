@@ -85,8 +85,9 @@ def gif(game: Game) -> bytes:
 
 def _paper(axes: Axes, dots: list[Dot]) -> None:
     (left, top), (right, bottom) = np.min(dots, axis=0) - 0.7, np.max(dots, axis=0) + 0.7
-    rulings = [[(x, top), (x, bottom)] for x in np.arange(np.ceil(left), right)]
-    rulings += [[(left, y), (right, y)] for y in np.arange(np.ceil(top), bottom)]
+    spare = 3  # Ruled beyond the view, for those who widen it.
+    xs, ys = np.arange(np.ceil(left) - spare, right + spare), np.arange(np.ceil(top) - spare, bottom + spare)
+    rulings = [[(x, ys[0]), (x, ys[-1])] for x in xs] + [[(xs[0], y), (xs[-1], y)] for y in ys]
     axes.add_collection(LineCollection(rulings, colors="grey", alpha=0.2, linewidths=0.6, zorder=0))
     axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
     axes.set_axis_off()

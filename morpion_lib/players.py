@@ -180,6 +180,8 @@ def play_games(
     scores = np.empty(whole_number("games", games, 0, MAX_GAMES), np.int16)
     threads = whole_number("workers", cores() if workers is None else workers, 1, MAX_WORKERS)
     threads = threads if strategy._threads else 1
+    # Compile here, where Ctrl-C can reach, by playing no games.
+    strategy._kernel(game)(key, 0, scores[:0], np.empty((1, 0), np.int32))
     lock, stop, claimed = threading.Lock(), threading.Event(), 0
 
     def work() -> None:

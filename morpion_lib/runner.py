@@ -52,13 +52,15 @@ def run_notebooks(
             f"unknown parameter {brief(unknown[0])} for {', '.join(name[:2] for name in names)}: "
             f"use {', '.join(sorted(known))}"
         )
-    changes = {name: series.changes(name, parameters) for name in names}
-    together = {key: value for changed in changes.values() for key, value in changed.items()}
-    folder = series.output_folder(together)
+    changed = {
+        key: value for name in names for key, value in series.changes(name, parameters).items()
+    }
+    folder = series.output_folder(changed)
     with naming(folder):
         (folder / "notebooks").mkdir(parents=True, exist_ok=True)
-    shared = {"out_dir": paths.shown(folder)} if together.keys() - {"recompute"} else {}
-    return [_run(name, changes[name] | shared, folder) for name in names]
+    if changed.keys() - {"recompute"}:
+        parameters = {**parameters, "out_dir": paths.shown(folder)}
+    return [_run(name, series.taken_by(name, parameters), folder) for name in names]
 
 
 def _run(name: str, parameters: dict[str, Any], folder: Path) -> Path:

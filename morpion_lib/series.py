@@ -29,13 +29,13 @@ _COMMON = {
 # tell a changed run from the default one. A test holds the two together.
 _OWN: dict[str, dict[str, Any]] = {
     "01_rules_and_random_play": {"games": 100_000, "test_games": 20_000_000},
-    "02_data_encoding": {"feed_steps": 3_200, "feed_repeats": 5, "static_positions": 3_200},
+    "02_data_encoding": {"feed_steps": 2_400, "feed_repeats": 5, "static_positions": 3_200},
     "03_yes_no_classifier": {
         "shallow_steps": 50_000,
         "deep_steps": 24_000,
         "test_positions": 100_000,
     },
-    "04_counting_moves": {"counting_steps": 12_000, "test_positions": 100_000},
+    "04_counting_moves": {"counting_steps": 10_000, "test_positions": 100_000},
     "05_beta_sweep": {"games": 1_000, "betas": [0, 0.25, 0.5, 1, 2, 3, 5, 10, 20, 100]},
     "06_weighted_play": {"games": 10_000, "beta": 10.0, "race_seconds": 3.0, "race_repeats": 20},
 }
@@ -51,7 +51,7 @@ def notebook_name(wanted: str) -> str:
     raise MorpionError(f"unknown notebook {brief(wanted)}: use {', '.join(DEFAULTS)}")
 
 
-def checked(name: str, value: Any, default: Any) -> Any:
+def _checked(name: str, value: Any, default: Any) -> Any:
     """A parameter's value in its one canonical form, or an error that names it."""
     if name == "variant":
         return variant_name(value)
@@ -82,13 +82,19 @@ def checked(name: str, value: Any, default: Any) -> Any:
     return [finite_number(f"each of {name}", item) for item in value]
 
 
+def taken_by(notebook: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the parameters that a notebook takes, checked."""
+    return {
+        name: _checked(name, parameters[name], default)
+        for name, default in DEFAULTS[notebook].items()
+        if name in parameters
+    }
+
+
 def changes(notebook: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a notebook's parameters that differ from their defaults, checked."""
-    return {
-        name: value
-        for name, default in DEFAULTS[notebook].items()
-        if (value := checked(name, parameters.get(name, default), default)) != default
-    }
+    taken = taken_by(notebook, parameters)
+    return {name: value for name, value in taken.items() if value != DEFAULTS[notebook][name]}
 
 
 def output_folder(changed: Mapping[str, Any]) -> Path:

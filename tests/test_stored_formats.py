@@ -1,0 +1,56 @@
+"""Files saved by released versions must open, whole, in every later one. Never regenerate them."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from morpion_lib import Game, Move, load, results
+from morpion_lib.datasets import Positions, any_stage
+from morpion_lib.encoding import to_image
+from morpion_lib.networks import GridNet, predict
+from morpion_lib.training import train
+from morpion_lib.weights import load_network
+
+FIXTURES = Path(__file__).parent / "fixtures"
+CROSS = to_image(Game())[None]
+OUTPUT = 0.13849  # What network-1 gave for the cross when it was saved.
+
+
+def test_msr_0_1():
+    cross, pipe = load(FIXTURES / "msr-0.1.msr"), load(FIXTURES / "msr-0.1-pipe.json")
+    assert cross == Game(moves=[Move(4, 3, "H", 4), Move(5, 3, "H", 1)])
+    assert cross.metadata == {"description": "Two moves", "solver": {"seed": 0}}
+    assert pipe == Game("5D", "pipe", [Move(2, 0, "H", 0)])
+
+
+def test_network_1():
+    network = load_network(FIXTURES / "network-1.safetensors")
+    assert predict(network, CROSS)[0] == pytest.approx(OUTPUT, rel=1e-4)
+    assert network.provenance["steps"] == 30 and len(network.provenance["curve"]) == 30
+
+
+def test_checkpoint_1_resumes_to_network_1(tmp_path):
+    network = GridNet("count", channels=4, depth=2)
+    with torch.no_grad():  # Not torch's random numbers, which a new version may change.
+        for weights in network.parameters():
+            weights.copy_((torch.arange(weights.numel()) * 7 % 11 - 4).view_as(weights) / 64)
+    asked, positions = [], Positions(any_stage, 4)
+    train(
+        network,
+        lambda step: asked.append(step) or positions(step),
+        steps=30,
+        learning_rate=0.003,
+        validation=[positions(99)],
+        checkpoint=shutil.copy(FIXTURES / "checkpoint-1.safetensors", tmp_path),
+    )
+    assert asked == list(range(25, 30))
+    assert predict(network, CROSS)[0] == pytest.approx(OUTPUT, rel=1e-2)
+
+
+def test_table_1():
+    table = results.load_table(FIXTURES / "table-1.csv")
+    assert np.array_equal(table[["score", "games"]], [[20, 3], [21, 5]])
+    assert results.load_provenance(FIXTURES / "table-1.csv")["parameters"] == {"seed": 0}
