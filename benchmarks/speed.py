@@ -78,9 +78,7 @@ def random_play(peer: str | None) -> None:
     scores = play_games(RandomPlayer(), 10_000_000, progress=False)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    print(
-        f"  10 million games: peak {peak / 1e6:.1f} MB, of which scores {scores.nbytes / 1e6:.1f} MB"
-    )
+    print(f"  10 million games: peak {peak / 1e6:.1f} MB, scores {scores.nbytes / 1e6:.1f} MB")
 
 
 def network_play() -> None:

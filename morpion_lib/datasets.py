@@ -79,7 +79,8 @@ class Positions:
         stages = self.stage_rule(scores.astype(np.int64), np.random.default_rng(key))
         if stages.shape != scores.shape or ((stages < 0) | (stages > scores)).any():
             raise MorpionError("the stage rule must give each game a stage from 0 to its score")
-        return Batch(*_draw(opening, history, stages), stages)
+        images, counts, middles = _draw(opening, history, stages)
+        return Batch(images, counts, middles, stages)
 
     def first(self, positions: int) -> Iterator[Batch]:
         """The batches that hold the first `positions` positions, one at a time."""

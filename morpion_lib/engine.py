@@ -71,12 +71,17 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
     return njit(nogil=True, cache=True, error_model="numpy", **options)(function)
 
 
+def machine_code(typer: Callable[..., Any]) -> Any:
+    """A numba intrinsic. Kernels call it without its first argument, which mypy cannot know."""
+    return intrinsic(typer)
+
+
 def inlined(function: Callable[..., Any]) -> Any:
     """A kernel that is merged into its callers, which spares them counting array references."""
     return kernel(function, inline="always")
 
 
-@intrinsic
+@machine_code
 def _lowest_bit(_context: Any, bits: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
@@ -129,7 +134,8 @@ def all_on_board(moves: np.ndarray, count: int) -> bool:
 @kernel
 def _survives(other: int, move: int, reach: int) -> bool:
     apart = (other & _LINE_MASK) - (move & _LINE_MASK)
-    return ((other ^ move) >> _LINE_BITS != 0) & (np.uint64(apart + reach) > np.uint64(2 * reach))
+    clear = bool(np.uint64(apart + reach) > np.uint64(2 * reach))  # |apart| > reach, in one test
+    return ((other ^ move) >> _LINE_BITS != 0) & clear
 
 
 @kernel
@@ -254,7 +260,7 @@ def _scramble(bits: np.uint64) -> np.uint64:
 
 
 @kernel
-def chance(key: int, game: int, turn: int) -> int:
+def chance(key: int, game: int, turn: int) -> np.int64:
     """The 32 random bits for one turn of one game, whichever thread plays it."""
     golden = np.uint64(0x9E3779B97F4A7C15)
     stream = _scramble(np.uint64(key) + np.uint64(game) * golden)

@@ -1,7 +1,8 @@
 """The errors that bad input raises, and the checks that several modules share."""
 
+import math
 import reprlib
-import sys
+from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any
 
@@ -37,10 +38,7 @@ def whole_number(name: str, value: Any, low: int | None = None, high: int | None
 
 def finite_number(name: str, value: Any) -> float:
     """`value` as a float, or an error that names it."""
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Real)
-        or not abs(value) <= sys.float_info.max
-    ):
-        raise MorpionError(f"{name} must be a finite number, not {brief(value)}")
-    return float(value)
+    with suppress(OverflowError):
+        if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
+            return float(value)
+    raise MorpionError(f"{name} must be a finite number, not {brief(value)}")

@@ -6,18 +6,17 @@ line, and most of those it has met before: the same move was tried a turn ago, a
 the grid has not changed. Slot 0 is blank paper. In layer 0 the slot is the cell's nine pixels.
 """
 
+import math
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from . import engine
-from .engine import Opening, inlined, kernel
+from .engine import Opening, inlined, kernel, machine_code
 from .errors import MorpionError
 
 if TYPE_CHECKING:
@@ -62,6 +61,12 @@ class _Memory(NamedTuple):
     sums: np.ndarray
 
 
+def _aligned_zeros(*shape: int) -> np.ndarray:
+    """float32 zeros that begin on a cache line, so that no vector load straddles two."""
+    space = np.zeros(math.prod(shape) + 16, np.float32)
+    return space[-space.ctypes.data % 64 // 4 :][: math.prod(shape)].reshape(shape)
+
+
 def weights_of(network: "GridNet") -> Weights:
     shape = getattr(network, "architecture", {})
     if shape.get("task") != "count" or shape["kernel"] != 3 or not shape["depth"]:
@@ -77,8 +82,10 @@ def weights_of(network: "GridNet") -> Weights:
     layers = np.stack([state[f"{name}.weight"].transpose(2, 3, 1, 0) for name in names])
 
     def padded(array: np.ndarray, axes: int = 1) -> np.ndarray:
-        spare = [(0, -size % _LANES) for size in array.shape[-axes:]]
-        return np.ascontiguousarray(np.pad(array, [(0, 0)] * (array.ndim - axes) + spare), "f4")
+        widened = [size + -size % _LANES for size in array.shape[-axes:]]
+        result = _aligned_zeros(*array.shape[:-axes], *widened)
+        result[tuple(map(slice, array.shape))] = array
+        return result
 
     return Weights(
         first=padded(first),
@@ -102,7 +109,7 @@ def new_memory(weights: Weights, length: int) -> _Memory:
                 cells[dot * step + down * _WIDTH + right] = None
             sight_ends[direction, level] = len(cells)
         sight[direction, : len(cells)] = list(cells)
-    vectors = np.zeros((levels, _SLOTS, channels), np.float32)
+    vectors = _aligned_zeros(levels, _SLOTS, channels)
     vectors[0, : len(weights.first)] = weights.first
     return _Memory(
         grid=np.zeros((levels, _WIDTH * _WIDTH), np.uint16),
@@ -114,11 +121,11 @@ def new_memory(weights: Weights, length: int) -> _Memory:
         sight=sight,
         sight_ends=sight_ends,
         undo=np.zeros((levels, sight.shape[1]), np.uint16),
-        sums=np.zeros(max(channels, len(weights.weigh)), np.float32),
+        sums=_aligned_zeros(channels),
     )
 
 
-@intrinsic
+@machine_code
 def _add_product(_context: Any, sums: Any, vector: Any, matrix: Any, column: Any) -> Any:
     """`sums[block] += vector @ matrix[:, block]` for the `_LANES` columns from `column` on.
 
@@ -188,7 +195,8 @@ def _compute(weights: Weights, memory: _Memory, level: int, key: int, slot: int)
 def _slot(weights: Weights, memory: _Memory, level: int, cell: int) -> int:
     key = 0
     for corner, back in enumerate((_WIDTH + 1, _WIDTH, 1, 0)):
-        key |= np.int64(memory.grid[level - 1, np.uint64(cell - back)]) << _SLOT_BITS * corner
+        below = np.int64(memory.grid[level - 1, np.uint64(cell - back)])
+        key |= int(below) << _SLOT_BITS * corner
     if key == 0:
         return 0
     last = (1 << _BUCKET_BITS) - 1

@@ -96,7 +96,7 @@ class Run:
     def long_network(
         self, name: str, compute: Callable[[Path], "GridNet"], **parameters: Any
     ) -> "GridNet":
-        """The stored network with these parameters, or else `compute(checkpoint_folder)`, stored."""
+        """Like `long_table`, for a network."""
         from .weights import load_network, save_network  # Late: not every notebook needs torch.
 
         target = self.folder / paths.model_file(name)

@@ -61,7 +61,7 @@ def gif(game: Game) -> bytes:
     """The game as the content of an animated GIF file: the start, then a frame for each move."""
     if game.score > MAX_FRAMES:
         raise MorpionError(f"an animation holds {MAX_FRAMES:,} moves at most, not {game.score:,}")
-    figure = Figure(figsize=(5, 5), dpi=100, layout="none")
+    figure = Figure(figsize=(5, 5), dpi=100)
     canvas, axes = FigureCanvasAgg(figure), figure.add_axes((0, 0, 1, 1))
     _paper(axes, game.dots)
     dots = {dot: _start_dot(axes, dot) for dot in game.start}
@@ -86,7 +86,10 @@ def gif(game: Game) -> bytes:
 def _paper(axes: Axes, dots: list[Dot]) -> None:
     (left, top), (right, bottom) = np.min(dots, axis=0) - 0.7, np.max(dots, axis=0) + 0.7
     spare = 3  # Ruled beyond the view, for those who widen it.
-    xs, ys = np.arange(np.ceil(left) - spare, right + spare), np.arange(np.ceil(top) - spare, bottom + spare)
+    xs, ys = (
+        np.arange(np.ceil(left) - spare, right + spare),
+        np.arange(np.ceil(top) - spare, bottom + spare),
+    )
     rulings = [[(x, ys[0]), (x, ys[-1])] for x in xs] + [[(xs[0], y), (xs[-1], y)] for y in ys]
     axes.add_collection(LineCollection(rulings, colors="grey", alpha=0.2, linewidths=0.6, zorder=0))
     axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")

@@ -15,7 +15,7 @@ from .starts import NAMES, start_dots
 
 THEMES = ("light", "dark")
 
-_COMMON = {
+_COMMON: dict[str, Any] = {
     "seed": 0,
     "theme": "light",
     "out_dir": "",

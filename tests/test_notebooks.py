@@ -65,11 +65,15 @@ def test_the_figures_in_a_notebooks_answer_are_in_its_output(name):
 def test_every_notebook_runs_in_smoke_mode(tmp_path):
     committed = [ROOT / folder for folder in ("data", "figures", "notebooks")]
     before = contents(*committed)
-    done = subprocess.run([*MORPION, "run", "--smoke", "--out", "out"], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [*MORPION, "run", "--smoke", "--out", "out"], cwd=tmp_path, capture_output=True, text=True
+    )
     assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
     assert contents(*committed) == before
     made = {path.relative_to(tmp_path / "out") for path in contents(tmp_path / "out")}
-    assert made == {path.relative_to(ROOT) for path in before if ".ipynb_checkpoints" not in path.parts}
+    assert made == {
+        path.relative_to(ROOT) for path in before if ".ipynb_checkpoints" not in path.parts
+    }
     for path in (tmp_path / "out" / "figures").glob("*/*"):
         Image.open(path).verify()
 
@@ -118,18 +122,24 @@ def with_third_code_cell(folder, source):
         ("f = plt.figure(); f.text(0, 0, '$^^$'); run.figure(f, 'histogram', '')", "ValueError"),
     ],
 )
-def test_a_failing_notebook_names_its_cell_and_leaves_the_figures(tmp_path, installed, source, cause):
+def test_a_failing_notebook_names_its_cell_and_leaves_the_figures(
+    tmp_path, installed, source, cause
+):
     before = with_third_code_cell(tmp_path, source)
-    done = subprocess.run([*MORPION, "run", "01"], cwd=tmp_path, env=installed, capture_output=True, text=True)
+    done = subprocess.run(
+        [*MORPION, "run", "01"], cwd=tmp_path, env=installed, capture_output=True, text=True
+    )
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert f"{FIRST} failed in code cell [3] (`{source}`): {cause}" in done.stderr
     assert contents(tmp_path / "figures", tmp_path / "notebooks") == before
 
 
 def test_ctrl_c_stops_a_run_and_its_kernel(tmp_path, installed):
-    source = "import os, sys, time\nprint('kernel', os.getpid(), file=sys.stderr, flush=True)\ntime.sleep(600)"
+    source = "import os, sys, time\nprint('kernel', os.getpid(), file=sys.stderr)\ntime.sleep(600)"
     before = with_third_code_cell(tmp_path, source)
-    with subprocess.Popen([*MORPION, "run", "01"], cwd=tmp_path, env=installed, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [*MORPION, "run", "01"], cwd=tmp_path, env=installed, stderr=subprocess.PIPE, text=True
+    ) as process:
         kernel = next(int(line.split()[1]) for line in process.stderr if line.startswith("kernel"))
         process.send_signal(signal.SIGINT)
         assert process.wait(timeout=60) == 130
