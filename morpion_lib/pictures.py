@@ -62,6 +62,7 @@ def gif(game: Game) -> bytes:
     if game.score > MAX_FRAMES:
         raise MorpionError(f"an animation holds {MAX_FRAMES:,} moves at most, not {game.score:,}")
     figure = Figure(figsize=(5, 5), dpi=100)
+    figure.set_layout_engine("none")
     canvas, axes = FigureCanvasAgg(figure), figure.add_axes((0, 0, 1, 1))
     _paper(axes, game.dots)
     dots = {dot: _start_dot(axes, dot) for dot in game.start}
