@@ -15,6 +15,9 @@ Start = FilePath | Iterable[Sequence[int]]
 MAX_FILE_BYTES = 1_000_000
 MAX_COORDINATE = 1_000_000
 
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?(e[+-]?[0-9]+)?")
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]{1,6}[!?]).*")  # A spreadsheet's #REF! is no comment.
+
 # The top left quarter of each start; the rest is its mirror image.
 _QUARTERS = {
     ("cross", 4): ("..oo", "..o.", "ooo.", "o..."),
@@ -67,17 +70,25 @@ def _checked(start: Any) -> tuple[Dot, ...]:
 
 
 def _parse(text: str) -> list[Dot]:
-    """One `x, y` a line. Before the first dot, a line that begins with a word is a title."""
+    """One `x, y` a line, below an optional title and header."""
     dots: list[Dot] = []
-    order = 1
+    order, begun = 1, False
     for number, line in enumerate(text.splitlines(), 1):
-        fields = re.findall(r"""[^\s,;|()\[\]"']+""", line.partition("#")[0].lower())
-        numeric = [bool(re.fullmatch(r"[+-]?[0-9]{1,9}", field)) for field in fields]
-        if numeric == [True, True]:
-            x, y = map(int, fields[::order])
+        content = _COMMENT.sub("", line).lower()
+        fields = re.findall(r"""[^\s,;|()\[\]"']+""", content)
+        if not fields:
+            continue
+        values = [float(field) for field in fields if _NUMBER.fullmatch(field)]
+        if len(values) == len(fields) == 2 and all(value.is_integer() for value in values):
+            x, y = map(int, values[::order])
             dots.append((x, y))
-        elif not dots and fields in (["x", "y"], ["y", "x"]):
+        elif not begun and fields in (["x", "y"], ["y", "x"]):
             order = 1 if fields[0] == "x" else -1
-        elif fields and (dots or not re.match(r"[^\W\d]{2}", fields[0])):
-            raise MorpionError(f"line {number}: expected two whole numbers, not {brief(line)}")
+        elif not begun and not _NUMBER.fullmatch(fields[0]) and not _NUMBER.fullmatch(fields[-1]):
+            continue  # A title. With a number at either end, it could be a mistyped dot.
+        else:
+            raise MorpionError(
+                f"line {number}: expected two whole numbers or a # comment, not {brief(line)}"
+            )
+        begun = True
     return dots

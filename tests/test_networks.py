@@ -20,7 +20,7 @@ def scrambled(*architecture):
     torch.manual_seed(0)
     network = GridNet(*architecture)
     for parameter in network.parameters():
-        torch.nn.init.normal_(parameter, 0, 0.2)
+        torch.nn.init.normal_(parameter, 0.05, 0.2)  # Leaning positive keeps the units alive.
     return network
 
 
