@@ -69,7 +69,7 @@ def test_scores_depend_neither_on_workers_nor_on_earlier_games():
 
 def test_the_shipped_network_plays_like_exact_counts():
     scores = play_games(NetworkPlayer(find_network()), 100, seed=11)
-    assert (scores == play_games(WeightedPlayer(), 100, seed=11)).mean() > 0.8
+    assert (scores == play_games(WeightedPlayer(), 100, seed=11)).mean() > 0.95
 
 
 def test_refusals():

@@ -19,7 +19,7 @@ def trained(feed, checkpoint=None, steps=60):
         network,
         feed,
         steps=steps,
-        learning_rate=0.003,
+        learning_rate=0.02,
         validation=VALIDATION,
         checkpoint=checkpoint,
     )
