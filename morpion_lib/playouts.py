@@ -7,14 +7,30 @@ that outgrew the board. Game i leaves its moves in `history[i % len(history)]`.
 import numpy as np
 
 from . import engine
-from .engine import Opening, kernel
+from .engine import Opening, inlined, kernel
 
 
 @kernel
 def random_games(
     opening: Opening, key: int, first: int, scores: np.ndarray, history: np.ndarray
 ) -> None:
-    start_board, start_moves, _, _, length, reach = opening
+    if opening.length == 5 and opening.reach == 3:  # 5T is quicker with its rules as constants.
+        _random_games(opening, key, first, scores, history, 5, 3)
+    else:
+        _random_games(opening, key, first, scores, history, opening.length, opening.reach)
+
+
+@inlined
+def _random_games(
+    opening: Opening,
+    key: int,
+    first: int,
+    scores: np.ndarray,
+    history: np.ndarray,
+    length: int,
+    reach: int,
+) -> None:
+    start_board, start_moves = opening.board, opening.moves
     board, moves = np.empty_like(start_board), np.empty(engine.MAX_MOVES, np.int32)
     for game in range(len(scores)):
         count = engine.restart(board, moves, start_board, start_moves)
