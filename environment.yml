@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
+  - filelock>=3.15
   - jupyterlab>=4.2,<5
   - matplotlib-base>=3.10,<4
   - numba>=0.61

@@ -5,7 +5,7 @@ import ast
 import re
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -17,6 +17,9 @@ from .files import naming, replacing
 from .players import Interrupted, NetworkPlayer, RandomPlayer, Strategy, WeightedPlayer, play_games
 from .records import load
 from .rules import variant_name
+from .search import HuntInterrupted, hunt
+from .search.cluster import dask_executor
+from .search.plan import METHODS
 from .version import __version__
 
 _INTERRUPTED = 130
@@ -82,6 +85,23 @@ def _parser() -> argparse.ArgumentParser:
     play.add_argument("--seed", type=int, default=0, metavar="S", help="default 0")
     play.add_argument("--workers", type=int, metavar="W", help="threads (default: one a core)")
     play.set_defaults(command=_play)
+
+    search = commands.add_parser("search", help="hunt for long games; the same command resumes")
+    search.add_argument("--method", required=True, type=str.lower, choices=METHODS)
+    budget = search.add_mutually_exclusive_group(required=True)
+    budget.add_argument("--seconds", type=float, metavar="T", help="each run's search time")
+    budget.add_argument("--playouts", type=int, metavar="N", help="each run's games; reproducible")
+    search.add_argument("--out", required=True, metavar="DIR", help="gets best.msr and checkpoints")
+    search.add_argument("--from", dest="game", metavar="GAME", help="a game file to continue")
+    search.add_argument("--moves", type=int, metavar="K", help="keep its first K; default all")
+    search.add_argument("--level", type=int, metavar="L", help="for nrpa (default 4) and nmcs (3)")
+    search.add_argument("--variant", help="5T, 5D, 4T or 4D; default 5T, or GAME's")
+    search.add_argument("--start", help="cross, pipe or a file of dots; default cross, or GAME's")
+    search.add_argument("--seed", type=int, default=0, metavar="S", help="the first; default 0")
+    search.add_argument("--runs", type=int, default=1, metavar="R", help="seeds to try; default 1")
+    search.add_argument("--workers", type=int, metavar="W", help="runs at once; default one a core")
+    search.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    search.set_defaults(command=_search)
 
     verify = commands.add_parser("verify", help="replay game files by the rules")
     verify.add_argument("files", nargs="+", metavar="FILE", help="MSR, in either encoding")
@@ -151,6 +171,37 @@ def _player(options: argparse.Namespace) -> Strategy:
         if trained_for(network) not in (None, variant):
             raise MorpionError(f"trained for {trained_for(network)}, but --variant is {variant}")
         return NetworkPlayer(network, **beta)
+
+
+def _search(options: argparse.Namespace) -> int:
+    names = ("seconds", "playouts", "out", "moves", "level", "variant", "start", "seed", "runs")
+    given = {name: getattr(options, name) for name in (*names, "workers")}
+    settings = {name: value for name, value in given.items() if value is not None}
+    if options.game is not None:
+        settings["from_game"] = load(
+            options.game, options.variant and variant_name(options.variant)
+        )
+    status = 0
+    with (
+        nullcontext() if options.scheduler is None else dask_executor(options.scheduler) as cluster
+    ):
+        try:
+            best, runs = hunt(options.method, executor=cluster, **settings)
+        except HuntInterrupted as stopped:
+            (best, runs), status = stopped.findings, _INTERRUPTED
+            if not runs:
+                raise
+    effort = (
+        f"{sum(run.playouts for run in runs):,} playouts in {sum(r.seconds for r in runs):,.1f} s"
+    )
+    mean = f", mean of {len(runs):,} runs {np.mean([run.game.score for run in runs]):.1f}"
+    print(
+        f"{Path(options.out) / 'best.msr'}: {best.variant}, score {best.score}"
+        f"{mean if len(runs) > 1 else ''}; {effort}"
+        f"{'' if best.is_over else '; the game stops at the edge of the board'}"
+        f"{' (interrupted: the same command resumes)' if status else ''}"
+    )
+    return status
 
 
 def _verify(options: argparse.Namespace) -> int:

@@ -14,6 +14,7 @@ between the first dots of two collinear lines that conflict.
 """
 
 import hashlib
+import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -32,9 +33,8 @@ OFF_BOARD = -1
 STEPS = ((1, 0), (0, 1), (1, -1), (1, 1))
 
 _LINE_BITS = 14
-_LINE_MASK = (1 << _LINE_BITS) - 1
+LINE_MASK = (1 << _LINE_BITS) - 1
 _CELL_STEPS = np.array([dy * SIZE + dx for dx, dy in STEPS])
-_SOURCE_DIGEST = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:8]
 
 # [length - 4, the dots around a cell] -> a bit for each line there that lacks exactly one dot.
 _ONE_MISSING = np.array(
@@ -65,10 +65,20 @@ class Opening(NamedTuple):
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
-    """Compile a function that calls only kernels of its own file and of this one."""
+    """Compile a function. It may call kernels of this file, and of modules imported whole."""
     # numba names its cache after the function and watches the function's file alone.
-    function.__qualname__ += f"_{_SOURCE_DIGEST}"
+    modules = filter(inspect.ismodule, function.__globals__.values())
+    ours = {
+        inspect.getfile(module) for module in modules if module.__name__.startswith(__package__)
+    }
+    sources = b"".join(Path(file).read_bytes() for file in sorted({__file__, *ours}))
+    function.__qualname__ += f"_{hashlib.sha256(sources).hexdigest()[:8]}"
     return njit(nogil=True, cache=True, error_model="numpy", **options)(function)
+
+
+def lean(function: Callable[..., Any], **options: Any) -> Any:
+    """A kernel that makes no arrays, and so need not count references to those it is passed."""
+    return kernel(function, _nrt=False, **options)
 
 
 def machine_code(typer: Callable[..., Any]) -> Any:
@@ -133,7 +143,7 @@ def all_on_board(moves: np.ndarray, count: int) -> bool:
 
 @kernel
 def _survives(other: int, move: int, reach: int) -> bool:
-    apart = (other & _LINE_MASK) - (move & _LINE_MASK)
+    apart = (other & LINE_MASK) - (move & LINE_MASK)
     clear = bool(np.uint64(apart + reach) > np.uint64(2 * reach))  # |apart| > reach, in one test
     return ((other ^ move) >> _LINE_BITS != 0) & clear
 
@@ -229,6 +239,65 @@ def play(
     board[BLOCKED + ((move >> 6) & 255)] |= _shadow(move, reach)
     lines = _open_lines(board, x, y, length)
     return _add_moves(board, moves, _drop_moves(moves, count, move, reach), lines, x, y, length)
+
+
+@inlined
+def lay(board: np.ndarray, move: int, length: int, reach: int) -> int:
+    """Draw a move if its other dots are there, and return 1 if so, else 0.
+
+    The move must clash with none drawn before. No list is kept up: `find_moves` makes one after.
+    """
+    x, y, _, position = unpack(move)
+    row, whole = (move >> 6) & 255, (1 << length) - 1
+    fits = np.int64(((board[row] >> (move & 63)) | 1 << (position & 7)) & whole == whole)
+    for direction in range(4):
+        track, place = locate(direction, x, y)
+        board[track] |= fits << place
+    board[BLOCKED + row] |= _shadow(move, reach) & -fits
+    return fits
+
+
+@inlined
+def find_moves(board: np.ndarray, moves: np.ndarray, spare: np.ndarray, length: int) -> int:
+    """List the legal moves from the board alone, and return their number. Overwrites `spare`."""
+    no_fifth = 0 if length == 5 else -1
+    for row in range(BLOCKED):
+        dots = board[row]
+        a, b, c, d, e = dots, dots >> 1, dots >> 2, dots >> 3, dots >> 4 | no_fifth
+        three_of_four = ((a ^ b) & c & d) | ((c ^ d) & a & b)
+        spare[row] = ((three_of_four & e) | (a & b & c & d & ~e)) & ~board[BLOCKED + row]
+    count = 0
+    for group in range(0, BLOCKED, 64):
+        rows = 0
+        for track in range(64):
+            rows |= np.int64(spare[group + track] != 0) << track
+        while rows:
+            track, direction = _lowest_bit(rows), group >> 6
+            rows &= rows - 1
+            row = group + track
+            lines = spare[np.uint64(row)]
+            while lines:
+                first = _lowest_bit(lines)
+                lines &= lines - 1
+                gap = first + _lowest_bit(~(board[np.uint64(row)] >> first))
+                x = track if direction == 1 else gap
+                y = (track, gap, track - gap, gap - track)[direction] & 63
+                moves[np.uint64(count)] = (y << 6 | x) << _LINE_BITS | row << 6 | first
+                count += 1
+    return count
+
+
+@kernel
+def fence(opening: Opening) -> tuple[np.ndarray, np.ndarray]:
+    """The opening's board and moves with every line that enters the margin ruled out."""
+    board, inside = opening.board.copy(), np.zeros(2 * BLOCKED, np.int64)
+    for y in range(MARGIN, SIZE - MARGIN):
+        for x in range(MARGIN, SIZE - MARGIN):
+            _add_dot(inside, x, y)
+    for offset in range(opening.length):
+        board[BLOCKED:] |= ~(inside[:BLOCKED] >> offset)
+    moves = np.empty(MAX_MOVES, np.int32)
+    return board, moves[: find_moves(board, moves, inside, opening.length)].copy()
 
 
 @inlined

@@ -16,7 +16,7 @@ from numba import types
 from numba.core import cgutils
 
 from . import engine
-from .engine import Opening, inlined, kernel, machine_code
+from .engine import Opening, inlined, kernel, lean, machine_code
 from .errors import MorpionError
 
 if TYPE_CHECKING:
@@ -31,10 +31,6 @@ _LANES = 32
 _DOT_PIXEL = 4
 _CELL_STEPS = np.array([dy * _WIDTH + dx for dx, dy in engine.STEPS])
 _PIXEL_STEPS = np.array([dy * 3 + dx for dx, dy in engine.STEPS])
-
-# For kernels that make no arrays: counting references to the arrays that they are passed would
-# take longer than their work.
-_lean = partial(kernel, _nrt=False)
 
 
 class Weights(NamedTuple):
@@ -164,7 +160,7 @@ def _add_product(_context: Any, sums: Any, vector: Any, matrix: Any, column: Any
     return types.void(sums, vector, matrix, types.intp), emit
 
 
-@partial(_lean, fastmath={"reassoc", "contract", "nsz", "nnan"})
+@partial(lean, fastmath={"reassoc", "contract", "nsz", "nnan"})
 def _compute(weights: Weights, memory: _Memory, level: int, key: int, slot: int) -> None:
     """`GridNet.shares` for one cell, as far as one layer."""
     sums, below, layer = memory.sums, memory.vectors[level - 1], level - 1
@@ -235,7 +231,7 @@ def _fullest(memory: _Memory) -> int:
     return most
 
 
-@_lean
+@lean
 def _refresh(weights: Weights, memory: _Memory, room: int) -> int:
     """Work out every layer from layer 0, leaving `room` free slots. Returns the count."""
     if _fullest(memory) + room + _WIDTH * _WIDTH > _SLOTS:
@@ -261,7 +257,7 @@ def _begin(weights: Weights, memory: _Memory, opening: Opening) -> int:
     return _refresh(weights, memory, 0)
 
 
-@_lean
+@lean
 def _change(weights: Weights, memory: _Memory, move: int, length: int, keep: bool) -> int:
     """How a move changes the count. Unless `keep`, the grid is then put back."""
     grid, sight, ends, undo = memory.grid, memory.sight, memory.sight_ends, memory.undo

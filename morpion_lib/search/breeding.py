@@ -1,0 +1,101 @@
+"""Making a new game from an old one, by replaying a disturbed ranking of lines. Internal."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import engine
+from ..engine import LINE_MASK, Opening, inlined, kernel, lean
+
+REWIND_SHARE = 0.2
+MOST_DEMOTED = 3
+_DEMOTED, _OTHER, _OWN = range(3)  # A line's rank.
+# Which of a playout's random numbers does what.
+_WAY, _AMOUNT, _SALT, _MORE_SALT, _VICTIM, FIRST_FREE_DRAW = 0, 1, 2, 3, 4, 4 + MOST_DEMOTED
+_MOVE_BITS = 26
+
+
+class Bench(NamedTuple):
+    """Working memory."""
+
+    board: np.ndarray
+    moves: np.ndarray
+    spare: np.ndarray
+    ranks: np.ndarray
+    child: np.ndarray
+
+
+@kernel
+def new_bench() -> Bench:
+    return Bench(
+        np.empty(2 * engine.BLOCKED, np.int64),
+        np.empty(engine.MAX_MOVES, np.int32),
+        np.empty(engine.BLOCKED, np.int64),
+        np.full(engine.MAX_MOVES, _OTHER, np.uint8),
+        np.empty(engine.MAX_SCORE, np.int32),
+    )
+
+
+@inlined
+def rank_parent(bench: Bench, parent: np.ndarray, on_top: bool) -> None:
+    """Put a parent's lines above all others, or back among them."""
+    for move in parent:
+        bench.ranks[move & LINE_MASK] = _OWN if on_top else _OTHER
+
+
+@lean
+def breed(
+    opening: Opening, bench: Bench, parent: np.ndarray, key: int, playout: int, refill: float
+) -> int:
+    """Leave a child of the ranked `parent` in `bench.child`, and return its score."""
+    way, amount = engine.chance(key, playout, _WAY) * 2.0**-32, engine.chance(key, playout, _AMOUNT)
+    salt = engine.chance(key, playout, _SALT) << 32 | engine.chance(key, playout, _MORE_SALT) | 1
+    if way < REWIND_SHARE or not len(parent):
+        kept = max(0, len(parent) - 1 - engine.pick(amount, len(parent) * 2 // 5))
+        return replay(opening, bench, parent[:kept], _OTHER, salt)
+    at_random = way < REWIND_SHARE + refill * (1 - REWIND_SHARE)
+    demoted = 1 if at_random else 1 + engine.pick(amount, MOST_DEMOTED)
+    _rank_victims(bench, parent, key, playout, demoted, _DEMOTED)
+    score = replay(opening, bench, parent, _OTHER if at_random else _OWN, salt)
+    _rank_victims(bench, parent, key, playout, demoted, _OWN)
+    return score
+
+
+@inlined
+def _rank_victims(
+    bench: Bench, parent: np.ndarray, key: int, playout: int, victims: int, rank: int
+) -> None:
+    for victim in range(victims):
+        turn = engine.pick(engine.chance(key, playout, _VICTIM + victim), len(parent))
+        bench.ranks[parent[turn] & LINE_MASK] = rank
+
+
+@lean
+def replay(opening: Opening, bench: Bench, parent: np.ndarray, top_rank: int, salt: int) -> int:
+    """Always play the legal line of highest rank. `salt` orders lines of equal rank.
+
+    Ranks above `top_rank` count as `top_rank` once the parent's own order has run out.
+    """
+    board, moves, spare, ranks, child = bench
+    length, reach, score = opening.length, opening.reach, 0
+    for row in range(len(board)):
+        board[row] = opening.board[row]
+    # Most of a child is its parent less a few moves and what depends on them. That part needs no
+    # list of legal moves, which makes it several times as fast.
+    for move in parent:
+        if ranks[move & LINE_MASK] != _DEMOTED:
+            child[np.uint64(score)] = move
+            score += engine.lay(board, move, length, reach)
+    count = engine.find_moves(board, moves, spare, length)
+    while count:
+        favourite = 0
+        for index in range(count):
+            move = np.int64(moves[index])
+            rank = min(np.int64(ranks[move & LINE_MASK]), top_rank)
+            lot = ((move * 0x2545F4914F6CDD1D ^ salt) * salt >> 44) & 0xFFFFF
+            favourite = max(favourite, (rank << 20 | lot) << _MOVE_BITS | move)
+        move = favourite & (1 << _MOVE_BITS) - 1
+        child[np.uint64(score)] = move
+        score += 1
+        count = engine.play(board, moves, count, move, length, reach)
+    return score

@@ -1,0 +1,23 @@
+"""A Dask cluster as an executor. Internal."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+
+from ..errors import MorpionError, brief
+
+_CONNECT_SECONDS = 10
+
+
+@contextmanager
+def dask_executor(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client  # Late: it is an extra.
+    except ImportError:
+        raise MorpionError('a scheduler needs Dask: pip install ".[dask]"') from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise MorpionError(f"no Dask scheduler answers at {brief(address)}: {error}") from None
+    with client:
+        yield client.get_executor(pure=False)

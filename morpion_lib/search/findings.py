@@ -1,0 +1,109 @@
+"""What a hunt has found, kept as it comes in."""
+
+import time
+from typing import NamedTuple
+
+from ..files import write_file
+from ..game import Game
+from .folder import Folder
+from .plan import Plan
+from .slices import Improvement, Progress
+
+_CHECKPOINT_SECONDS = 10.0
+
+
+class SeedResult(NamedTuple):
+    """One run: its best game, its whole effort, and each new best score on the way."""
+
+    seed: int
+    game: Game
+    seconds: float
+    playouts: int
+    improvements: tuple[Improvement, ...]
+
+
+class Findings(NamedTuple):
+    """A hunt's best game, and its runs in the order of their seeds."""
+
+    best: Game
+    runs: list[SeedResult]
+
+
+class Ledger:
+    """Takes in the runs' progress. It holds a run's state only while the run is under way."""
+
+    def __init__(self, plan: Plan, origin: Game, folder: Folder | None) -> None:
+        self._plan, self._origin, self._folder = plan, origin, folder
+        self._results: dict[int, SeedResult] = {}
+        self._unsaved: dict[int, Progress] = {}
+        self._saved_at: dict[int, float] = {}
+        self.best = (folder and folder.best()) or origin
+
+    def begin(self, seed: int) -> Progress:
+        """A run as its checkpoint left it, or else new."""
+        self._saved_at[seed] = time.monotonic()
+        if progress := self._folder and self._folder.checkpoint(seed):
+            self._note(progress)
+            return progress
+        return Progress(seed, self._plan.new_state())
+
+    def enter(self, progress: Progress) -> None:
+        self._unsaved[progress.seed] = progress
+        self._note(progress)
+        due = time.monotonic() - self._saved_at[progress.seed] > _CHECKPOINT_SECONDS
+        if due or progress.spent(self._plan) == self._plan.budget:
+            self._save(progress)
+
+    def close(self) -> None:
+        for progress in list(self._unsaved.values()):
+            self._note(progress)  # Ctrl-C may have cut `enter` short.
+            self._save(progress)
+        if self._folder and self._results:
+            rows = [
+                f"{run.seed},{run.game.score},{run.seconds:.3f},{run.playouts}\n"
+                for run in self.findings().runs
+            ]
+            header = "seed,score,seconds,playouts\n"
+            write_file(self._folder.path / "runs.csv", "".join([header, *rows]))
+
+    def findings(self) -> Findings:
+        return Findings(self.best, [self._results[seed] for seed in sorted(self._results)])
+
+    def _note(self, progress: Progress) -> None:
+        seed, known = progress.seed, self._results.get(progress.seed)
+        same = known and known.improvements == progress.improvements
+        game = known.game if known and same else self._replay(progress)
+        if _merit(game) > _merit(self.best):
+            if self._folder:
+                self._folder.keep_best(game)
+            self.best = game
+        self._results[seed] = SeedResult(
+            seed, game, progress.seconds, progress.playouts, progress.improvements
+        )
+
+    def _replay(self, progress: Progress) -> Game:
+        """A run's best game, with every move checked by `Game.play`."""
+        game, found = self._origin.copy(), progress.improvements[-1]
+        for code in progress.moves:
+            game.play(game._decode(code))
+        game.metadata["solver"] = {
+            "tool": "morpion-lib",
+            "method": self._plan.label,
+            "seed": progress.seed,
+            "nodes_explored": found.playouts,
+        }
+        if self._plan.unit == "seconds":  # Without it, a playout budget repeats byte for byte.
+            game.metadata["solver"]["elapsed_secs"] = round(found.seconds, 3)
+        return game
+
+    def _save(self, progress: Progress) -> None:
+        if self._folder:
+            self._folder.keep_checkpoint(progress)
+        self._saved_at[progress.seed] = time.monotonic()
+        del self._unsaved[progress.seed]
+
+
+def _merit(game: Game) -> tuple[int, int]:
+    """Of equal scores the lowest seed wins, whichever worker was the first."""
+    seed = game.metadata.get("solver", {}).get("seed")
+    return game.score, -seed if isinstance(seed, int) else 0

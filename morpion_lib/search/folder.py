@@ -1,0 +1,159 @@
+"""A hunt's folder: its settings, its lock, its best game and its checkpoints. Internal."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+import safetensors.numpy
+
+from ..errors import MorpionError, brief
+from ..files import FilePath, naming, read_text, write_file
+from ..game import Game
+from ..records import load, save
+from . import tally
+from .plan import Plan
+from .slices import Improvement, Progress
+
+FORMAT = 1
+MAX_SETTINGS_BYTES = 1_000_000
+MAX_CHECKPOINT_BYTES = 100_000_000
+
+
+class Folder:
+    def __init__(self, path: Path, plan: Plan, origin: Game, seed: int) -> None:
+        self.path, self._plan = path, plan
+        self._settings = {
+            "method": plan.method,
+            **plan.options,
+            "variant": origin.variant,
+            "start": [list(dot) for dot in origin.start],
+            "fixed moves": [list(move) for move in origin.history],
+            "seed": seed,
+        }
+
+    def claim(self, runs: int) -> None:
+        """Record the settings, or refuse them. A hunt's budget and number of runs may only grow."""
+        file, effort = self.path / "hunt.json", {self._plan.unit: self._plan.budget, "runs": runs}
+        if file.exists():
+            settings, earlier = self._read_settings(file)
+            if difference := _difference(settings, self._settings, earlier, effort):
+                raise MorpionError(
+                    f"{self.path} holds a hunt with {difference}: "
+                    "repeat its settings, or choose another folder"
+                )
+        elif theirs := [name for name in ("best.msr", "runs.csv") if (self.path / name).exists()]:
+            raise MorpionError(
+                f"{self.path} has a {theirs[0]} but no hunt.json: choose another folder"
+            )
+        write_file(
+            file,
+            json.dumps({"format": FORMAT, "effort": effort, "settings": self._settings}) + "\n",
+        )
+        for leftover in (*self.path.glob(".*.partial"), *self.path.glob("checkpoints/.*.partial")):
+            leftover.unlink()
+
+    def best(self) -> Game | None:
+        return load(self.path / "best.msr") if (self.path / "best.msr").exists() else None
+
+    def keep_best(self, game: Game) -> None:
+        save(game, self.path / "best.msr")
+
+    def checkpoint(self, seed: int) -> Progress | None:
+        path = self._checkpoint_file(seed)
+        if not path.exists():
+            return None
+        with naming(path):
+            try:
+                if path.stat().st_size > MAX_CHECKPOINT_BYTES:
+                    raise ValueError(f"over the limit of {MAX_CHECKPOINT_BYTES:,} bytes")
+                with safetensors.safe_open(path, "np") as file:
+                    note, names = json.loads(file.metadata()["morpion"]), file.keys()
+                    state = {name: file.get_tensor(name) for name in names}
+                # Kernels check no bounds, so they get nothing but what they wrote themselves.
+                if note.pop("sha256") != self._digest(seed, note, state):
+                    raise ValueError("its checksum does not match")
+            except (safetensors.SafetensorError, *_DAMAGE) as error:
+                raise MorpionError(
+                    f"damaged, or from another hunt ({error}): delete it to start this run again"
+                ) from None
+        steps = tuple(Improvement(*step) for step in note["improvements"])
+        return Progress(seed, state, note["seconds"], steps)
+
+    def keep_checkpoint(self, progress: Progress) -> None:
+        note = {
+            "kind": "search",
+            "format": FORMAT,
+            "seconds": progress.seconds,
+            "improvements": progress.improvements,
+        }
+        note["sha256"] = self._digest(progress.seed, note, progress.state)
+        content = safetensors.numpy.save(progress.state, {"morpion": json.dumps(note)})
+        write_file(self._checkpoint_file(progress.seed), content)
+
+    def _checkpoint_file(self, seed: int) -> Path:
+        return self.path / "checkpoints" / f"seed-{seed}.safetensors"
+
+    def _digest(self, seed: int, note: dict[str, Any], state: tally.State) -> str:
+        layout = {name: [array.dtype.name, array.shape] for name, array in state.items()}
+        text = json.dumps([self._settings, seed, note, layout], sort_keys=True)
+        digest = hashlib.sha256(text.encode())
+        for name in sorted(state):
+            digest.update(state[name].data)
+        return digest.hexdigest()
+
+    def _read_settings(self, file: Path) -> tuple[dict[str, Any], dict[str, float]]:
+        with naming(file):
+            text = read_text(file, MAX_SETTINGS_BYTES)
+            try:
+                note = json.loads(text)
+                if (version := note["format"]) == FORMAT:
+                    effort = {name: value + 0 for name, value in note["effort"].items()}
+                    return dict(note["settings"]), effort
+            except _DAMAGE as error:
+                raise MorpionError(
+                    f"damaged ({error}): restore it, or choose another folder"
+                ) from None
+            raise MorpionError(f"format {brief(version)} needs a newer morpion_lib")
+
+
+_DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+
+
+@contextmanager
+def hunt_folder(out: FilePath, plan: Plan, origin: Game, seed: int, runs: int) -> Iterator[Folder]:
+    """The folder, locked. The system drops the lock if the process is killed."""
+    folder = Folder(Path(out), plan, origin, seed)
+    lock = filelock.FileLock(folder.path / "hunt.lock", timeout=0)
+    with naming(out):
+        if folder.path.is_file():
+            raise MorpionError("a hunt needs a folder, and this is a file")
+        folder.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise MorpionError("another hunt is running in this folder") from None
+    try:
+        folder.claim(runs)
+        yield folder
+    finally:
+        lock.release()
+
+
+def _difference(
+    old: dict[str, Any], new: dict[str, Any], spent: dict[str, float], asked: dict[str, float]
+) -> str | None:
+    for name, value in new.items():
+        if old.get(name) != value:
+            if isinstance(value, list):
+                return "another start" if name == "start" else "other fixed moves"
+            return f"{name} {brief(old.get(name))}, not {brief(value)}"
+    for name, value in asked.items():
+        if name not in spent:
+            return f"no budget in {name}"
+        if value < spent[name]:
+            return f"{name} {spent[name]:.19g}, which may grow but not shrink to {value:.19g}"
+    return None

@@ -1,0 +1,151 @@
+"""Running a method over seeds, on any executor."""
+
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+from tqdm import tqdm
+
+from ..errors import MorpionError, brief, whole_number
+from ..files import FilePath
+from ..game import Game
+from ..machine import cores
+from ..players import MAX_WORKERS
+from ..progress import progress_bar
+from ..starts import Start
+from . import slices, tally
+from .findings import Findings, Ledger
+from .folder import hunt_folder
+from .plan import MAX_PLAYOUTS, Plan, make_plan, origin_of
+from .slices import Progress
+
+MAX_RUNS = 100_000
+MAX_SEED = 2**63 - 1
+_RUNS_AT_ONCE = 256  # On a given executor, whose size is unknown and may change.
+_THREAD_SLICE_SECONDS = 0.5  # Ctrl-C waits for a thread's slice.
+_REMOTE_SLICE_SECONDS = 10.0  # Each slice sends the run's state there and back.
+
+
+class HuntInterrupted(KeyboardInterrupt):
+    """Ctrl-C during `hunt`. `findings` has what was found."""
+
+    def __init__(self, findings: Findings) -> None:
+        super().__init__(f"stopped with a best score of {findings.best.score}")
+        self.findings = findings
+
+
+def hunt(
+    method: str,
+    *,
+    seconds: float | None = None,
+    playouts: int | None = None,
+    out: FilePath | None = None,
+    variant: str | None = None,
+    start: Start | None = None,
+    from_game: Game | None = None,
+    moves: int | None = None,
+    seed: int = 0,
+    runs: int = 1,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Findings:
+    """Search for long games: `runs` runs, with seeds from `seed` up, each with the whole budget.
+
+    The search begins at the `start` (5T and the cross by default), or after the first `moves` of
+    `from_game`. With `out`, the best game so far is always in `out/best.msr`, and the same call
+    resumes. `workers` runs go at once, on threads or on `executor`. docs/search.md has the methods
+    and their options.
+    """
+    origin = origin_of(variant, start, from_game, moves)
+    plan = make_plan(method, options, origin, seconds, playouts)
+    seed, runs = whole_number("seed", seed, 0, MAX_SEED), whole_number("runs", runs, 1, MAX_RUNS)
+    if not isinstance(executor, Executor | None):
+        raise MorpionError(
+            "executor must be a concurrent.futures.Executor, such as Dask's "
+            f"client.get_executor(), not {brief(executor)}"
+        )
+    usual = _RUNS_AT_ONCE if executor else cores()
+    workers = whole_number("workers", usual if workers is None else workers, 1, MAX_WORKERS)
+    with ExitStack() as stack:
+        folder = None
+        if out is not None:
+            folder = stack.enter_context(hunt_folder(out, plan, origin, seed, runs))
+        ledger = Ledger(plan, origin, folder)
+        try:
+            executor = executor or stack.enter_context(ThreadPoolExecutor(workers))
+            bar = progress_bar(plan.method, runs * plan.budget, f" {plan.unit}", show=progress)
+            seeds = iter(range(seed, seed + runs))
+            _share_out(plan, seeds, workers, executor, ledger, stack.enter_context(bar))
+        except KeyboardInterrupt:
+            interrupted = True
+        else:
+            interrupted = False
+        finally:
+            ledger.close()
+    if interrupted:
+        raise HuntInterrupted(ledger.findings())
+    return ledger.findings()
+
+
+def nested_search(
+    method: str, level: int, *, variant: str = "5T", start: Start = "cross", seed: int = 0
+) -> Game:
+    """The result of one whole search by "nmcs" or "nrpa". A run of `hunt` begins with the same."""
+    game = Game(variant, start)
+    plan = make_plan(method, {"level": level}, game, None, MAX_PLAYOUTS)
+    state, key = plan.new_state(), slices.run_key(whole_number("seed", seed, 0, MAX_SEED))
+    while not state["counts"][tally.PASSES]:
+        plan.advance(state, key, int(state["counts"][tally.PLAYOUTS]) + 1000)
+    for code in Progress(seed, state).moves:
+        game.play(game._decode(code))
+    return game
+
+
+def _share_out(
+    plan: Plan, seeds: Iterator[int], workers: int, executor: Executor, ledger: Ledger, bar: tqdm
+) -> None:
+    """Keep `workers` runs going, slice after slice, until every run has spent its budget."""
+    seconds = _REMOTE_SLICE_SECONDS
+    if isinstance(executor, ThreadPoolExecutor):
+        seconds = _THREAD_SLICE_SECONDS
+        slices.compile_kernels(plan)  # Here, where Ctrl-C can reach.
+    going: dict[Future[Progress], Progress] = {}
+
+    def carry_on(progress: Progress, newly_spent: float) -> None:
+        bar.set_postfix_str(f"best {ledger.best.score}", refresh=False)
+        bar.update(min(newly_spent, bar.total - bar.n))
+        if progress.spent(plan) < plan.budget:
+            # One opaque callable, or Dask would look through the arguments for its own keys.
+            task = partial(slices.next_slice, plan, progress, seconds, ledger.best.score)
+            going[executor.submit(task)] = progress
+
+    try:
+        while True:
+            while len(going) < workers and (seed := next(seeds, None)) is not None:
+                resumed = ledger.begin(seed)
+                carry_on(resumed, resumed.spent(plan))
+            if not going:
+                return
+            for future in wait(going, 1, FIRST_COMPLETED).done:
+                before = going[future]
+                ledger.enter(after := _outcome(future, before.seed))
+                del going[future]
+                carry_on(after, after.spent(plan) - before.spent(plan))
+    finally:
+        for future in wait(going, 2 * _THREAD_SLICE_SECONDS).done:
+            if not future.cancelled() and not future.exception():
+                ledger.enter(future.result())
+        for future in going:
+            future.cancel()
+
+
+def _outcome(future: Future[Progress], seed: int) -> Progress:
+    try:
+        return future.result()
+    except Exception as error:
+        cause = " ".join(f"{type(error).__name__} {error}".split())
+        raise MorpionError(f"the run with seed {seed} failed on its worker: {cause}") from error

@@ -1,0 +1,115 @@
+"""What a hunt is to do, checked: the method, the position and the budget. Internal."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from .. import engine
+from ..errors import MorpionError, brief, finite_number, whole_number
+from ..game import Game
+from ..starts import Start
+from . import nmcs, nrpa, pool, sampling, tally
+
+MAX_LEVEL = 6  # One more, and NRPA's odds could overflow.
+MAX_PLAYOUTS = 10**18
+
+# Each method's module, and its options with their defaults.
+METHODS: dict[str, tuple[ModuleType, dict[str, Any]]] = {
+    "pool": (pool, {"patience": 10_000_000, "by_family": True, "refill": 0.0, "nrpa_playouts": 0}),
+    "nrpa": (nrpa, {"level": 4}),
+    "nmcs": (nmcs, {"level": 3}),
+    "weighted": (sampling, {"beta": 10.0}),
+    "random": (sampling, {}),
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a run needs but its seed. It is sent to the workers."""
+
+    method: str
+    options: dict[str, Any]
+    opening: engine.Opening
+    unit: str  # "seconds" or "playouts"
+    budget: float
+
+    def new_state(self) -> tally.State:
+        return METHODS[self.method][0].new_state(**self.options)
+
+    def advance(self, state: tally.State, key: int, until: int) -> None:
+        METHODS[self.method][0].advance(self.opening, key, until, **state)
+
+    @property
+    def label(self) -> str:
+        """The method as a game's metadata names it."""
+        words = [self.method, *(f"{name}={value}" for name, value in self.options.items())]
+        fixed = len(self.opening.played)
+        return " ".join(words + [f"warm-from={fixed}"] * bool(fixed))
+
+
+def make_plan(
+    method: str, options: Mapping[str, Any], origin: Game, seconds: Any, playouts: Any
+) -> Plan:
+    name = method.strip().lower() if isinstance(method, str) else ""
+    if name not in METHODS:
+        raise MorpionError(f"unknown method {brief(method)}: use {', '.join(METHODS)}")
+    defaults = METHODS[name][1]
+    if unknown := [option for option in options if option not in defaults]:
+        taken = ", ".join(defaults) or "none"
+        raise MorpionError(f"{name} has no option {brief(unknown[0])}: it takes {taken}")
+    checked = {option: _option(option, value) for option, value in {**defaults, **options}.items()}
+    board, moves = engine.fence(origin._opening())
+    if not len(moves):
+        advice = ": keep fewer of its moves" if origin.score else ""
+        raise MorpionError(f"no move is left to search after {origin.score} moves{advice}")
+    opening = origin._opening()._replace(board=board, moves=moves)
+    return Plan(name, checked, opening, *_budget(seconds, playouts))
+
+
+def origin_of(variant: str | None, start: Start | None, game: Any, moves: Any) -> Game:
+    """The position that a search plays on from."""
+    if game is None:
+        if moves is not None:
+            raise MorpionError("a number of moves to keep needs a game to take them from")
+        return Game("5T" if variant is None else variant, "cross" if start is None else start)
+    if not isinstance(game, Game):
+        raise MorpionError(f"from_game must be a Game, such as `load` gives, not {brief(game)}")
+    kept = game.score if moves is None else whole_number("moves", moves, 0, game.score)
+    origin = Game(game.variant if variant is None else variant, game.start, game.history[:kept])
+    if start is not None and Game(origin.variant, start).start != game.start:
+        raise MorpionError(f"the game to continue does not begin from the start {brief(start)}")
+    if kept:
+        known = game.metadata
+        author = f" by {known['author']}" if known.get("author") else ""
+        source = f" ({known['source']})" if known.get("source") else ""
+        origin.metadata["description"] = (
+            f"The first {kept} moves are those of a game of {game.score}{author}{source}."
+        )
+    return origin
+
+
+def _option(name: str, value: Any) -> Any:
+    if name == "level":
+        return whole_number(name, value, 1, MAX_LEVEL)
+    if name == "nrpa_playouts":
+        return whole_number(name, value, 0, pool.MAX_NRPA_PLAYOUTS)
+    if name == "patience":
+        return whole_number(name, value, 0, MAX_PLAYOUTS)
+    if name == "by_family":
+        if not isinstance(value, bool):
+            raise MorpionError(f"by_family must be True or False, not {brief(value)}")
+        return value
+    if name == "refill" and not 0 <= finite_number(name, value) <= 1:
+        raise MorpionError(f"refill must be a share from 0 to 1, not {value}")
+    return finite_number(name, value)
+
+
+def _budget(seconds: Any, playouts: Any) -> tuple[str, float]:
+    if (seconds is None) == (playouts is None):
+        raise MorpionError("give one budget: seconds or playouts")
+    if playouts is not None:
+        return "playouts", whole_number("playouts", playouts, 1, MAX_PLAYOUTS)
+    if finite_number("seconds", seconds) <= 0:
+        raise MorpionError(f"seconds must be above 0, not {seconds}")
+    return "seconds", float(seconds)

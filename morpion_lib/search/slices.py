@@ -1,0 +1,76 @@
+"""A run, taken forward a slice at a time. This is all that a worker does. Internal."""
+
+import time
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .. import engine
+from . import tally
+from .plan import MAX_PLAYOUTS, Plan
+
+_CALL_SECONDS = 0.004  # The clock is read between calls of a kernel, so each is about this short.
+
+
+class Improvement(NamedTuple):
+    """A run's new best score, and the effort spent when it came."""
+
+    score: int
+    seconds: float
+    playouts: int
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far one run has got."""
+
+    seed: int
+    state: tally.State
+    seconds: float = 0.0
+    improvements: tuple[Improvement, ...] = ()
+
+    @property
+    def playouts(self) -> int:
+        return int(self.state["counts"][tally.PLAYOUTS])
+
+    @property
+    def moves(self) -> list[int]:
+        """The best game, from the opening on."""
+        return self.state["best"][: self.state["counts"][tally.SCORE]].tolist()
+
+    def spent(self, plan: Plan) -> float:
+        return min(plan.budget, getattr(self, plan.unit))
+
+
+def run_key(seed: int) -> int:
+    return engine.random_key(seed)
+
+
+def compile_kernels(plan: Plan) -> None:
+    plan.advance(plan.new_state(), 0, 0)
+
+
+def next_slice(plan: Plan, before: Progress, seconds: float, to_beat: int) -> Progress:
+    """Search for `seconds`, or until the budget is spent, or until a game beats `to_beat`.
+
+    `before` is left as it was, so a slice whose worker died can be run again.
+    """
+    state = {name: array.copy() for name, array in before.state.items()}
+    counts, key, improvements = state["counts"], run_key(before.seed), list(before.improvements)
+    last = int(plan.budget) if plan.unit == "playouts" else MAX_PLAYOUTS
+    end = min(before.seconds + seconds, plan.budget if plan.unit == "seconds" else float("inf"))
+    plan.advance(state, key, before.playouts)  # Compiles, off the clock.
+    began, spent, size = time.perf_counter() - before.seconds, before.seconds, 1
+    while spent < end and counts[tally.PLAYOUTS] < last:
+        score, until = counts[tally.SCORE], min(last, int(counts[tally.PLAYOUTS]) + size)
+        plan.advance(state, key, until)
+        earlier, spent = spent, time.perf_counter() - began
+        if counts[tally.SCORE] > score:
+            total = len(plan.opening.played) + int(counts[tally.SCORE])
+            improvements.append(Improvement(total, spent, int(counts[tally.PLAYOUTS])))
+            if total > to_beat:
+                break
+        elif spent - earlier < _CALL_SECONDS and counts[tally.PLAYOUTS] == until:
+            size *= 2
+        elif spent - earlier > 4 * _CALL_SECONDS:
+            size = max(1, size // 2)
+    return Progress(before.seed, state, spent, tuple(improvements))
