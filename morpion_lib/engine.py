@@ -234,11 +234,20 @@ def play(
     board: np.ndarray, moves: np.ndarray, count: int, move: int, length: int, reach: int
 ) -> int:
     """Play a legal move that is `on_board`. Returns the new number of legal moves."""
+    return play_and_tell(board, moves, count, move, length, reach)[1]
+
+
+@inlined
+def play_and_tell(
+    board: np.ndarray, moves: np.ndarray, count: int, move: int, length: int, reach: int
+) -> tuple[int, int]:
+    """`play`, returning (kept, count): the moves that it made legal are `moves[kept:count]`."""
     x, y, _, _ = unpack(move)
     _add_dot(board, x, y)
     board[BLOCKED + ((move >> 6) & 255)] |= _shadow(move, reach)
     lines = _open_lines(board, x, y, length)
-    return _add_moves(board, moves, _drop_moves(moves, count, move, reach), lines, x, y, length)
+    kept = _drop_moves(moves, count, move, reach)
+    return kept, _add_moves(board, moves, kept, lines, x, y, length)
 
 
 @inlined

@@ -3,6 +3,8 @@
 Row i of each array belongs to level i + 1. `odds` holds exp(weight) for every line.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .. import engine
@@ -11,6 +13,23 @@ from . import tally
 
 ITERATIONS = 100
 _LEAST_ODDS = 1e-290  # So that the odds of a position's moves never add up to 0.
+_TURNS = 1 + engine.MAX_MOVES
+
+
+class _Work(NamedTuple):
+    board: np.ndarray
+    moves: np.ndarray
+    numbers: np.ndarray
+    exposure: np.ndarray  # For each line, the sum of 1 / total odds over the turns it was legal.
+    game: np.ndarray
+
+
+class _Dice(NamedTuple):
+    """What decides a rollout: its random numbers, after the first `given` moves of `work.game`."""
+
+    key: int
+    playout: int
+    given: int
 
 
 def new_state(level: int) -> tally.State:
@@ -35,12 +54,12 @@ def advance(
     iterations: np.ndarray,
 ) -> None:
     game, top = np.empty(engine.MAX_SCORE, np.int32), len(odds) - 1
-    work = (opening.board.copy(), np.empty(engine.MAX_MOVES, np.int32), np.empty(engine.MAX_MOVES))
-    sums = (np.zeros(engine.MAX_MOVES), np.empty(engine.MAX_MOVES + 1, np.uint16), work[2])
-    seen, leading = np.empty(4096, np.uint16), np.empty(4096, np.uint16)
+    moves, numbers = np.empty(engine.MAX_MOVES, np.int32), np.empty(engine.MAX_MOVES)
+    work = _Work(opening.board.copy(), moves, numbers, np.zeros(engine.MAX_MOVES), game)
+    seen, leading = np.empty(2 * _TURNS, np.uint16), np.empty(2 * _TURNS, np.uint16)
     traced, stop = -1, False  # `leading` has the choices met by the leader of level `traced`.
     while counts[tally.PLAYOUTS] < until and not stop:
-        score, seen = _trace(opening, work, odds[0], key, counts[tally.PLAYOUTS], game, 0, seen)
+        score, seen = _trace(opening, work, odds[0], _Dice(key, counts[tally.PLAYOUTS], 0), seen)
         stop = tally.count_playout(counts, best, game, score)
         if score >= scores[0]:
             scores[0], traced, seen, leading = score, 0, leading, seen
@@ -59,9 +78,10 @@ def advance(
             stop = True
         else:
             if traced != level:
-                leader, traced = leaders[level], level
-                _, leading = _trace(opening, work, odds[0], key, 0, leader, scores[level], leading)
-            adapt(odds[level], leaders[level], scores[level], leading, sums)
+                traced = level
+                tally.copy_moves(game, leaders[level], scores[level])
+                _, leading = _trace(opening, work, odds[0], _Dice(key, 0, scores[level]), leading)
+            adapt(odds[level], leaders[level, : scores[level]], leading, work)
         for below in range(level):
             tally.copy_moves(odds[below], odds[level], engine.MAX_MOVES)
             scores[below], iterations[below] = 0, 0
@@ -69,18 +89,11 @@ def advance(
 
 @kernel
 def _trace(
-    opening: Opening,
-    work: tuple[np.ndarray, ...],
-    odds: np.ndarray,
-    key: int,
-    playout: int,
-    game: np.ndarray,
-    given: int,
-    choices: np.ndarray,
+    opening: Opening, work: _Work, odds: np.ndarray, dice: _Dice, choices: np.ndarray
 ) -> tuple[int, np.ndarray]:
     """`_roll_out`, with as much room for the choices as it turns out to need."""
     while True:
-        score = _roll_out(opening, work, odds, key, playout, game, given, choices)
+        score = _roll_out(opening, work, odds, dice, choices)
         if score >= 0:
             return score, choices
         choices = np.empty(2 * len(choices), np.uint16)
@@ -88,27 +101,39 @@ def _trace(
 
 @lean
 def _roll_out(
-    opening: Opening,
-    work: tuple[np.ndarray, ...],
-    odds: np.ndarray,
-    key: int,
-    playout: int,
-    game: np.ndarray,
-    given: int,
-    choices: np.ndarray,
+    opening: Opening, work: _Work, odds: np.ndarray, dice: _Dice, choices: np.ndarray
 ) -> int:
-    """Play the `given` moves of `game`, then by the odds. Returns the score.
+    if opening.length == 5 and opening.reach == 3:  # 5T is quicker with its rules as constants.
+        return _play_by_odds(opening, work, odds, dice, choices, 5, 3)
+    return _play_by_odds(opening, work, odds, dice, choices, opening.length, opening.reach)
 
-    `choices` gets, for each turn, the number of legal moves and then their lines, so that `adapt`
-    needs no replay. If they do not fit, the score is -1.
+
+@inlined
+def _play_by_odds(
+    opening: Opening,
+    work: _Work,
+    odds: np.ndarray,
+    dice: _Dice,
+    choices: np.ndarray,
+    length: int,
+    reach: int,
+) -> int:
+    """Play a game into `work.game`, and return its score; or -1, if `choices` is too short.
+
+    `choices` spares `adapt` a replay. It gets the number of lines that were ever legal, and those
+    lines; then, from `_TURNS` on, the number of legal moves and their lines for each turn.
     """
-    board, moves, running = work
-    count, score, used = engine.restart(board, moves, opening.board, opening.moves), 0, 0
+    board, moves, running, _, game = work
+    count = engine.restart(board, moves, opening.board, opening.moves)
+    score, used, met, kept = 0, _TURNS, 0, 0
+    chance = engine.chance(dice.key, dice.playout, 0) * 2.0**-32
     while count:
         if used + count >= len(choices):
             return -1
-        choices[np.uint64(used)] = count
-        chance, total = engine.chance(key, playout, score) * 2.0**-32, 0.0
+        for index in range(kept, count):
+            met += 1
+            choices[np.uint64(met)] = moves[np.uint64(index)] & LINE_MASK
+        choices[np.uint64(used)], total = count, 0.0
         for index in range(count):
             line = moves[index] & LINE_MASK
             choices[np.uint64(used + 1 + index)] = line
@@ -118,44 +143,37 @@ def _roll_out(
         chosen, mark = 0, chance * total
         while running[np.uint64(chosen)] <= mark:
             chosen += 1
-        move = game[np.uint64(score)] if score < given else moves[np.uint64(chosen)]
+        move = game[np.uint64(score)] if score < dice.given else moves[np.uint64(chosen)]
         game[np.uint64(score)] = move
         score += 1
-        count = engine.play(board, moves, count, move, opening.length, opening.reach)
+        chance = engine.chance(dice.key, dice.playout, score) * 2.0**-32
+        kept, count = engine.play_and_tell(board, moves, count, move, length, reach)
+    choices[0] = met
     return score
 
 
 @lean
-def adapt(
-    odds: np.ndarray,
-    game: np.ndarray,
-    score: int,
-    choices: np.ndarray,
-    sums: tuple[np.ndarray, ...],
-) -> None:
+def adapt(odds: np.ndarray, game: np.ndarray, choices: np.ndarray, work: _Work) -> None:
     """At each turn, add 1 to the played line's weight, and take from each line its probability."""
-    exposure, lines, factors = sums  # exposure: the sum of 1 / total odds while a line is legal.
-    used = met = 0
-    for _ in range(score):
+    exposure, factors, used = work.exposure, work.numbers, _TURNS
+    for _ in game:
         first, used = used + 1, used + 1 + np.int64(choices[np.uint64(used)])
         total = 0.0
         for index in range(first, used):
             total += odds[choices[np.uint64(index)]]
         share = 1.0 / total
         for index in range(first, used):
-            line = choices[np.uint64(index)]
-            lines[np.uint64(met)] = line
-            met += exposure[line] == 0
-            exposure[line] += share
-    for index in range(met):
+            exposure[choices[np.uint64(index)]] += share
+    lines = choices[1 : 1 + choices[0]]
+    for index in range(len(lines)):
         factors[index] = odds[lines[index]] * exposure[lines[index]]
         exposure[lines[index]] = 0.0
-    for index in range(met):
+    for index in range(len(lines)):
         factors[index] = _decay(factors[index])
-    for index in range(met):
+    for index in range(len(lines)):
         odds[lines[index]] = max(odds[lines[index]] * factors[index], _LEAST_ODDS)
-    for turn in range(score):
-        odds[game[turn] & LINE_MASK] *= np.e
+    for move in game:
+        odds[move & LINE_MASK] *= np.e
 
 
 @inlined
