@@ -15,7 +15,8 @@ test: $(READY)
 	$(BIN)/pytest
 
 bench: $(READY)
-	$(BIN)/python benchmarks/speed.py $(if $(RANDOM_PEER),--random-peer "$(RANDOM_PEER)")
+	$(BIN)/python benchmarks/speed.py $(if $(RANDOM_PEER),--random-peer "$(RANDOM_PEER)") \
+		$(if $(NRPA_PEER),--nrpa-peer "$(NRPA_PEER)")
 
 lab: $(READY)
 	$(BIN)/jupyter lab notebooks

@@ -1,4 +1,4 @@
-"""Time random and network-guided play, each beside its baselines. See docs/speed.md."""
+"""Time random play, network-guided play and search beside their baselines. See docs/speed.md."""
 
 import argparse
 import random
@@ -16,6 +16,7 @@ from morpion_lib import Game, NetworkPlayer, RandomPlayer, WeightedPlayer, play_
 from morpion_lib.encoding import to_image
 from morpion_lib.machine import hardware
 from morpion_lib.networks import predict
+from morpion_lib.search import hunt
 from morpion_lib.weights import find_network
 
 ROUNDS = 9
@@ -130,13 +131,38 @@ def network_play() -> None:
         raise SystemExit("the incremental evaluator disagrees with the network")
 
 
+def search(peer: str | None) -> None:
+    playouts = 100**3  # One whole level-3 search.
+
+    def ours(seed: int, method: str = "nrpa") -> int:
+        return hunt(method, playouts=playouts, seed=seed, progress=False).runs[0].playouts
+
+    def outside(seed: int) -> int:
+        arguments = ["--levels", "3", "--iterations", "100", "--seed", str(seed)]
+        subprocess.run([str(peer), *arguments], check=True, stdout=subprocess.DEVNULL)
+        return playouts
+
+    print("5T search, the first million playouts")
+    jobs: dict[str, Job] = {"nrpa": ours} | ({"peer": outside} if peer else {})
+    jobs |= {method: partial(ours, method=method) for method in ("pool", "nmcs", "random")}
+    measured = rates(jobs, "playouts")
+    for baseline in ["peer"] * bool(peer) + ["random"]:
+        compare(measured, "nrpa", baseline)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--random-peer", metavar="PROGRAM", help="`PROGRAM N` must play N random 5T games"
     )
-    peer_program = parser.parse_args().random_peer
+    parser.add_argument("--nrpa-peer", metavar="PROGRAM", help="morpion-lpp's `nrpa`, built")
+    parser.add_argument("--only", choices=("random", "network", "search"), help="one part alone")
+    options = parser.parse_args()
     torch.set_num_threads(1)
     print(f"{hardware()}. Median (least to most) of {ROUNDS} rounds, seeds 1 to {ROUNDS}.")
-    random_play(peer_program)
-    network_play()
+    if options.only in (None, "random"):
+        random_play(options.random_peer)
+    if options.only in (None, "network"):
+        network_play()
+    if options.only in (None, "search"):
+        search(options.nrpa_peer)

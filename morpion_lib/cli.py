@@ -5,7 +5,7 @@ import ast
 import re
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -18,7 +18,6 @@ from .players import Interrupted, NetworkPlayer, RandomPlayer, Strategy, Weighte
 from .records import load
 from .rules import variant_name
 from .search import HuntInterrupted, hunt
-from .search.cluster import dask_executor
 from .search.plan import METHODS
 from .version import __version__
 
@@ -92,7 +91,7 @@ def _parser() -> argparse.ArgumentParser:
     budget.add_argument("--seconds", type=float, metavar="T", help="each run's search time")
     budget.add_argument("--playouts", type=int, metavar="N", help="each run's games; reproducible")
     search.add_argument("--out", required=True, metavar="DIR", help="gets best.msr and checkpoints")
-    search.add_argument("--from", dest="game", metavar="GAME", help="a game file to continue")
+    search.add_argument("--from", dest="from_game", metavar="GAME", help="a game file to continue")
     search.add_argument("--moves", type=int, metavar="K", help="keep its first K; default all")
     search.add_argument("--level", type=int, metavar="L", help="for nrpa (default 4) and nmcs (3)")
     search.add_argument("--variant", help="5T, 5D, 4T or 4D; default 5T, or GAME's")
@@ -174,30 +173,22 @@ def _player(options: argparse.Namespace) -> Strategy:
 
 
 def _search(options: argparse.Namespace) -> int:
-    names = ("seconds", "playouts", "out", "moves", "level", "variant", "start", "seed", "runs")
-    given = {name: getattr(options, name) for name in (*names, "workers")}
-    settings = {name: value for name, value in given.items() if value is not None}
-    if options.game is not None:
-        settings["from_game"] = load(
-            options.game, options.variant and variant_name(options.variant)
-        )
-    status = 0
-    with (
-        nullcontext() if options.scheduler is None else dask_executor(options.scheduler) as cluster
-    ):
-        try:
-            best, runs = hunt(options.method, executor=cluster, **settings)
-        except HuntInterrupted as stopped:
-            (best, runs), status = stopped.findings, _INTERRUPTED
-            if not runs:
-                raise
-    effort = (
-        f"{sum(run.playouts for run in runs):,} playouts in {sum(r.seconds for r in runs):,.1f} s"
-    )
+    # The other flags have the names of `hunt`'s arguments.
+    given, status = vars(options) | {"command": None}, 0
+    if options.from_game is not None:
+        variant = options.variant and variant_name(options.variant)
+        given["from_game"] = load(options.from_game, variant)
+    try:
+        best, runs = hunt(**{name: value for name, value in given.items() if value is not None})
+    except HuntInterrupted as stopped:
+        (best, runs), status = stopped.findings, _INTERRUPTED
+        if not runs:
+            raise
+    playouts, seconds = sum(run.playouts for run in runs), sum(run.seconds for run in runs)
     mean = f", mean of {len(runs):,} runs {np.mean([run.game.score for run in runs]):.1f}"
     print(
         f"{Path(options.out) / 'best.msr'}: {best.variant}, score {best.score}"
-        f"{mean if len(runs) > 1 else ''}; {effort}"
+        f"{mean if len(runs) > 1 else ''}; {playouts:,} playouts in {seconds:,.1f} s"
         f"{'' if best.is_over else '; the game stops at the edge of the board'}"
         f"{' (interrupted: the same command resumes)' if status else ''}"
     )

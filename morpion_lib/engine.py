@@ -251,7 +251,7 @@ def play_and_tell(
 
 
 @inlined
-def lay(board: np.ndarray, move: int, length: int, reach: int) -> int:
+def lay(board: np.ndarray, move: int, length: int, reach: int) -> Any:
     """Draw a move if its other dots are there, and return 1 if so, else 0.
 
     The move must clash with none drawn before. No list is kept up: `find_moves` makes one after.
@@ -277,7 +277,7 @@ def find_moves(board: np.ndarray, moves: np.ndarray, spare: np.ndarray, length: 
         spare[row] = ((three_of_four & e) | (a & b & c & d & ~e)) & ~board[BLOCKED + row]
     count = 0
     for group in range(0, BLOCKED, 64):
-        rows = 0
+        rows = np.int64(0)
         for track in range(64):
             rows |= np.int64(spare[group + track] != 0) << track
         while rows:
@@ -305,8 +305,7 @@ def fence(opening: Opening) -> tuple[np.ndarray, np.ndarray]:
             _add_dot(inside, x, y)
     for offset in range(opening.length):
         board[BLOCKED:] |= ~(inside[:BLOCKED] >> offset)
-    moves = np.empty(MAX_MOVES, np.int32)
-    return board, moves[: find_moves(board, moves, inside, opening.length)].copy()
+    return board, opening.moves[np.array([on_board(move) for move in opening.moves], np.bool_)]
 
 
 @inlined

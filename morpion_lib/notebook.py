@@ -3,19 +3,23 @@
 import inspect
 import io
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import filelock
 import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import Image, Markdown, display
 from matplotlib.figure import Figure
 
 from . import paths, pictures, plots, records, results, series
+from .errors import MorpionError
 from .files import write_file
 from .game import Game
 from .machine import hardware
+from .starts import NAMES, Start, start_dots
 
 if TYPE_CHECKING:
     from .networks import GridNet
@@ -32,6 +36,12 @@ def show_source(*definitions: Any) -> None:
     """Show library code in the notebook."""
     code = "\n\n".join(inspect.getsource(getattr(item, "py_func", item)) for item in definitions)
     display(Markdown(f"```python\n{code}```"))
+
+
+def _best_file(game: Game) -> str:
+    named = {start_dots(name, int(game.variant[0])): name for name in NAMES}
+    start = named.get(game.start) or series.digest({"dots": game.start})
+    return f"data/records/best_{game.variant}_{start}.msr"
 
 
 class Run:
@@ -73,6 +83,25 @@ class Run:
         records.save(game, path)
         print(f"Saved as {paths.shown(path)}.")
 
+    def best_game(self, variant: str, start: Start = "cross") -> Game:
+        """The longest game on file, in this run's folder or committed; else an unplayed one."""
+        blank = Game(variant, start)
+        found = map(records.load, paths.find(_best_file(blank), self.folder))
+        return max(found, key=lambda game: game.score, default=blank)
+
+    def keep_if_better(self, game: Game) -> bool:
+        """Put the longer of `game` and `best_game` in this run's folder. True if it is `game`."""
+        if "warm-from" in game.metadata.get("solver", {}).get("method", ""):
+            raise MorpionError("a game continued from another is not kept as a record of ours")
+        path = self.folder / _best_file(game)
+        lock = series.scratch_folder(self.folder) / "checkpoints" / "records.lock"
+        with filelock.FileLock(lock):  # Hunts with different seeds may share `out_dir`.
+            known = self.best_game(game.variant, game.start)
+            better = game.score > known.score
+            if better or not path.exists() or records.load(path) != known:
+                records.save(game if better else known, path)
+        return better
+
     def save_table(self, table: pd.DataFrame, name: str, **parameters: Any) -> None:
         """Keep a raw result as CSV, with the parameters that gave it."""
         provenance = {"parameters": self.setting | parameters, "hardware": hardware()}
@@ -87,10 +116,9 @@ class Run:
             if note.get("parameters") == self.setting | parameters:
                 print(f"Read the stored result {path.name}, computed on {note['hardware']}.")
                 return results.load_table(path)
-        checkpoints = self._checkpoints(name, parameters)
-        table = compute(checkpoints)
-        self.save_table(table, name, **parameters)
-        shutil.rmtree(checkpoints, ignore_errors=True)
+        with self.checkpoints(name, **parameters) as checkpoints:
+            table = compute(checkpoints)
+            self.save_table(table, name, **parameters)
         return table
 
     def long_network(
@@ -107,11 +135,10 @@ class Run:
                 if path != target:  # The later notebooks of this run must find the same weights.
                     write_file(target, path.read_bytes())
                 return network
-        checkpoints = self._checkpoints(name, parameters)
-        network = compute(checkpoints)
-        network.provenance["parameters"] = self.setting | parameters
-        save_network(network, target)
-        shutil.rmtree(checkpoints, ignore_errors=True)
+        with self.checkpoints(name, **parameters) as checkpoints:
+            network = compute(checkpoints)
+            network.provenance["parameters"] = self.setting | parameters
+            save_network(network, target)
         return network
 
     def earlier_network(self, name: str) -> "GridNet":
@@ -122,15 +149,19 @@ class Run:
         print(f"Read the stored weights {name}.safetensors.")
         return network
 
+    @contextmanager
+    def checkpoints(self, name: str, **parameters: Any) -> Iterator[Path]:
+        """A folder for work with these parameters. It is deleted if the work comes to its end."""
+        label = f"{name}-{series.digest(self.setting | parameters)}"
+        folder = series.scratch_folder(self.folder) / "checkpoints" / label
+        yield folder
+        shutil.rmtree(folder, ignore_errors=True)
+
     def _table_file(self, name: str) -> str:
         return f"data/results/{self._notebook[:2]}_{name}.csv"
 
     def _stored(self, relative: str) -> list[Path]:
         return [] if self._recompute else paths.find(relative, self.folder)
-
-    def _checkpoints(self, name: str, parameters: dict[str, Any]) -> Path:
-        label = f"{name}-{series.digest(self.setting | parameters)}"
-        return series.scratch_folder(self.folder) / "checkpoints" / label
 
     def _show(self, file: str, saved: bytes, shown: bytes, caption: str) -> None:
         write_file(self.folder / "figures" / self._notebook / file, saved)

@@ -71,7 +71,7 @@ def test_every_notebook_runs_in_smoke_mode(tmp_path):
     assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
     assert contents(*committed) == before
     made = {path.relative_to(tmp_path / "out") for path in contents(tmp_path / "out")}
-    assert made == {
+    assert made - {Path("checkpoints/records.lock")} == {
         path.relative_to(ROOT) for path in before if ".ipynb_checkpoints" not in path.parts
     }
     for path in (tmp_path / "out" / "figures").glob("*/*"):

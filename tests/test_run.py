@@ -3,9 +3,10 @@
 import pandas as pd
 import pytest
 
-from morpion_lib import MorpionError, paths
+from morpion_lib import Game, MorpionError, load, paths
 from morpion_lib.networks import GridNet
 from morpion_lib.notebook import Run
+from morpion_lib.search import hunt
 from morpion_lib.weights import fingerprint
 
 
@@ -73,3 +74,18 @@ def test_retrained_weights_reach_the_later_notebooks_of_their_run_alone():
     with pytest.raises(MorpionError, match="no net network is trained for 5D"):
         read({"variant": "5D"})
     assert train({"variant": "5D"}) == read({"variant": "5D", "games": 7})
+
+
+def test_a_game_is_kept_only_if_it_beats_those_on_file(home):
+    worst, middle, best = sorted(
+        (Game().play_out(seed=seed) for seed in range(3)), key=lambda game: game.score
+    )
+    committed, own = Run("09", {}), Run("09", {"seed": 1})
+    file = "data/records/best_5T_cross.msr"
+    assert committed.best_game("5T") == Game() and committed.keep_if_better(middle)
+    assert not own.keep_if_better(worst) and load(own.folder / file) == middle
+    assert own.keep_if_better(best) and not own.keep_if_better(middle)
+    assert (load(home / file), load(own.folder / file), own.best_game("5T")) == (middle, best, best)
+    assert own.keep_if_better(Game("5T", "pipe").play_out()) and own.best_game("5T") == best
+    with pytest.raises(MorpionError, match="continued from another"):
+        own.keep_if_better(hunt("pool", playouts=5000, from_game=best, moves=5).best)

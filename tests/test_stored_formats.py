@@ -11,6 +11,7 @@ from morpion_lib import Game, Move, load, results
 from morpion_lib.datasets import Positions, any_stage
 from morpion_lib.encoding import to_image
 from morpion_lib.networks import GridNet, predict
+from morpion_lib.search import hunt
 from morpion_lib.training import train
 from morpion_lib.weights import load_network
 
@@ -54,3 +55,11 @@ def test_table_1():
     table = results.load_table(FIXTURES / "table-1.csv")
     assert np.array_equal(table[["score", "games"]], [[20, 3], [21, 5]])
     assert results.load_provenance(FIXTURES / "table-1.csv")["parameters"] == {"seed": 0}
+
+
+@pytest.mark.parametrize("method", ["pool", "nrpa", "nmcs", "weighted", "random"])
+def test_hunt_1_resumes_to_the_game_that_it_went_on_to_find(tmp_path, method):
+    shutil.unpack_archive(FIXTURES / "hunt-1.tar.xz", tmp_path, filter="data")
+    best, (run,) = hunt(method, playouts=20_000, out=tmp_path / method)
+    assert best == load(tmp_path / f"{method}-after-20000.msr")
+    assert run.improvements[0].seconds == float((tmp_path / f"{method}-first-seconds").read_text())

@@ -90,8 +90,8 @@ def replay(opening: Opening, bench: Bench, parent: np.ndarray, top_rank: int, sa
     while count:
         favourite = 0
         for index in range(count):
-            move = np.int64(moves[index])
-            rank = min(np.int64(ranks[move & LINE_MASK]), top_rank)
+            move = moves[index]
+            rank = min(ranks[move & LINE_MASK], top_rank)
             lot = ((move * 0x2545F4914F6CDD1D ^ salt) * salt >> 44) & 0xFFFFF
             favourite = max(favourite, (rank << 20 | lot) << _MOVE_BITS | move)
         move = favourite & (1 << _MOVE_BITS) - 1

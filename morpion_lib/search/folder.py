@@ -25,7 +25,7 @@ MAX_CHECKPOINT_BYTES = 100_000_000
 
 class Folder:
     def __init__(self, path: Path, plan: Plan, origin: Game, seed: int) -> None:
-        self.path, self._plan = path, plan
+        self.path, self._plan, self._origin = path, plan, origin
         self._settings = {
             "method": plan.method,
             **plan.options,
@@ -57,7 +57,12 @@ class Folder:
             leftover.unlink()
 
     def best(self) -> Game | None:
-        return load(self.path / "best.msr") if (self.path / "best.msr").exists() else None
+        if not (path := self.path / "best.msr").exists():
+            return None
+        game = load(path)
+        if Game(game.variant, game.start, game.history[: self._origin.score]) != self._origin:
+            raise MorpionError(f"{path}: not a game of this hunt: move it away")
+        return game
 
     def keep_best(self, game: Game) -> None:
         save(game, self.path / "best.msr")

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
 from tqdm import tqdm
 
+from ..engine import random_key
 from ..errors import MorpionError, brief, whole_number
 from ..files import FilePath
 from ..game import Game
@@ -16,6 +17,7 @@ from ..players import MAX_WORKERS
 from ..progress import progress_bar
 from ..starts import Start
 from . import slices, tally
+from .cluster import dask_executor
 from .findings import Findings, Ledger
 from .folder import hunt_folder
 from .plan import MAX_PLAYOUTS, Plan, make_plan, origin_of
@@ -25,7 +27,8 @@ MAX_RUNS = 100_000
 MAX_SEED = 2**63 - 1
 _RUNS_AT_ONCE = 256  # On a given executor, whose size is unknown and may change.
 _THREAD_SLICE_SECONDS = 0.5  # Ctrl-C waits for a thread's slice.
-_REMOTE_SLICE_SECONDS = 10.0  # Each slice sends the run's state there and back.
+# Any other slice sends a run's state there and back, so with more runs the slices are longer.
+_REMOTE_SLICE_SECONDS, _REMOTE_SLICES_A_SECOND = 10.0, 2
 
 
 class HuntInterrupted(KeyboardInterrupt):
@@ -50,6 +53,7 @@ def hunt(
     runs: int = 1,
     workers: int | None = None,
     executor: Executor | None = None,
+    scheduler: str | None = None,
     progress: bool = True,
     **options: Any,
 ) -> Findings:
@@ -57,8 +61,8 @@ def hunt(
 
     The search begins at the `start` (5T and the cross by default), or after the first `moves` of
     `from_game`. With `out`, the best game so far is always in `out/best.msr`, and the same call
-    resumes. `workers` runs go at once, on threads or on `executor`. docs/search.md has the methods
-    and their options.
+    resumes. `workers` runs go at once, on threads, on `executor`, or on the Dask cluster at the
+    address `scheduler`. docs/search.md has the methods and their options.
     """
     origin = origin_of(variant, start, from_game, moves)
     plan = make_plan(method, options, origin, seconds, playouts)
@@ -68,9 +72,13 @@ def hunt(
             "executor must be a concurrent.futures.Executor, such as Dask's "
             f"client.get_executor(), not {brief(executor)}"
         )
-    usual = _RUNS_AT_ONCE if executor else cores()
+    if executor and scheduler is not None:
+        raise MorpionError("give an executor or a scheduler, not both")
+    usual = cores() if executor is None and scheduler is None else _RUNS_AT_ONCE
     workers = whole_number("workers", usual if workers is None else workers, 1, MAX_WORKERS)
     with ExitStack() as stack:
+        if scheduler is not None:
+            executor = stack.enter_context(dask_executor(scheduler))
         folder = None
         if out is not None:
             folder = stack.enter_context(hunt_folder(out, plan, origin, seed, runs))
@@ -79,7 +87,7 @@ def hunt(
             executor = executor or stack.enter_context(ThreadPoolExecutor(workers))
             bar = progress_bar(plan.method, runs * plan.budget, f" {plan.unit}", show=progress)
             seeds = iter(range(seed, seed + runs))
-            _share_out(plan, seeds, workers, executor, ledger, stack.enter_context(bar))
+            _share_out(plan, seeds, min(workers, runs), executor, ledger, stack.enter_context(bar))
         except KeyboardInterrupt:
             interrupted = True
         else:
@@ -97,7 +105,7 @@ def nested_search(
     """The result of one whole search by "nmcs" or "nrpa". A run of `hunt` begins with the same."""
     game = Game(variant, start)
     plan = make_plan(method, {"level": level}, game, None, MAX_PLAYOUTS)
-    state, key = plan.new_state(), slices.run_key(whole_number("seed", seed, 0, MAX_SEED))
+    state, key = plan.new_state(), random_key(whole_number("seed", seed, 0, MAX_SEED))
     while not state["counts"][tally.PASSES]:
         plan.advance(state, key, int(state["counts"][tally.PLAYOUTS]) + 1000)
     for code in Progress(seed, state).moves:
@@ -109,7 +117,7 @@ def _share_out(
     plan: Plan, seeds: Iterator[int], workers: int, executor: Executor, ledger: Ledger, bar: tqdm
 ) -> None:
     """Keep `workers` runs going, slice after slice, until every run has spent its budget."""
-    seconds = _REMOTE_SLICE_SECONDS
+    seconds = max(_REMOTE_SLICE_SECONDS, workers / _REMOTE_SLICES_A_SECOND)
     if isinstance(executor, ThreadPoolExecutor):
         seconds = _THREAD_SLICE_SECONDS
         slices.compile_kernels(plan)  # Here, where Ctrl-C can reach.
@@ -121,7 +129,8 @@ def _share_out(
         if progress.spent(plan) < plan.budget:
             # One opaque callable, or Dask would look through the arguments for its own keys.
             task = partial(slices.next_slice, plan, progress, seconds, ledger.best.score)
-            going[executor.submit(task)] = progress
+            with _on_a_worker(progress.seed):
+                going[executor.submit(task)] = progress
 
     try:
         while True:
@@ -132,7 +141,9 @@ def _share_out(
                 return
             for future in wait(going, 1, FIRST_COMPLETED).done:
                 before = going[future]
-                ledger.enter(after := _outcome(future, before.seed))
+                with _on_a_worker(before.seed):
+                    after = future.result()
+                ledger.enter(after)
                 del going[future]
                 carry_on(after, after.spent(plan) - before.spent(plan))
     finally:
@@ -143,9 +154,10 @@ def _share_out(
             future.cancel()
 
 
-def _outcome(future: Future[Progress], seed: int) -> Progress:
+@contextmanager
+def _on_a_worker(seed: int) -> Iterator[None]:
     try:
-        return future.result()
+        yield
     except Exception as error:
         cause = " ".join(f"{type(error).__name__} {error}".split())
         raise MorpionError(f"the run with seed {seed} failed on its worker: {cause}") from error

@@ -157,7 +157,7 @@ def adapt(odds: np.ndarray, game: np.ndarray, choices: np.ndarray, work: _Work) 
     """At each turn, add 1 to the played line's weight, and take from each line its probability."""
     exposure, factors, used = work.exposure, work.numbers, _TURNS
     for _ in game:
-        first, used = used + 1, used + 1 + np.int64(choices[np.uint64(used)])
+        first, used = used + 1, used + 1 + choices[np.uint64(used)]
         total = 0.0
         for index in range(first, used):
             total += odds[choices[np.uint64(index)]]

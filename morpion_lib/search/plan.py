@@ -48,12 +48,17 @@ class Plan:
         return " ".join(words + [f"warm-from={fixed}"] * bool(fixed))
 
 
-def make_plan(
-    method: str, options: Mapping[str, Any], origin: Game, seconds: Any, playouts: Any
-) -> Plan:
+def method_name(method: Any) -> str:
     name = method.strip().lower() if isinstance(method, str) else ""
     if name not in METHODS:
         raise MorpionError(f"unknown method {brief(method)}: use {', '.join(METHODS)}")
+    return name
+
+
+def make_plan(
+    method: str, options: Mapping[str, Any], origin: Game, seconds: Any, playouts: Any
+) -> Plan:
+    name = method_name(method)
     defaults = METHODS[name][1]
     if unknown := [option for option in options if option not in defaults]:
         taken = ", ".join(defaults) or "none"

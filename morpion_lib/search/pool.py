@@ -4,6 +4,7 @@ The pool has a shelf for each of the top scores, and score s is on shelf s % SHE
 the window are the archive: they are left alone until the window reopens.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ _EVICT_DRAWS = _PICK_DRAWS + _PICK_AMONG
 _FAMILY_STEPS = 4  # Families are squares this many to a cell's side.
 _MEMORY = 1 << 20
 _DOT_CODES = np.random.PCG64(0).random_raw(engine.SIZE**2).view(np.int64)
-_HANDICAPS = np.cumprod(np.full(SHELVES, np.e))
+_HANDICAPS = np.cumprod(np.full(SHELVES, math.e))
 _TOP, _BORN, _LAST_GAIN, _PARENT_SCORE, _CHILDREN_LEFT = range(5)  # The entries of `clock`.
 
 

@@ -41,10 +41,6 @@ class Progress:
         return min(plan.budget, getattr(self, plan.unit))
 
 
-def run_key(seed: int) -> int:
-    return engine.random_key(seed)
-
-
 def compile_kernels(plan: Plan) -> None:
     plan.advance(plan.new_state(), 0, 0)
 
@@ -55,7 +51,11 @@ def next_slice(plan: Plan, before: Progress, seconds: float, to_beat: int) -> Pr
     `before` is left as it was, so a slice whose worker died can be run again.
     """
     state = {name: array.copy() for name, array in before.state.items()}
-    counts, key, improvements = state["counts"], run_key(before.seed), list(before.improvements)
+    counts, key, improvements = (
+        state["counts"],
+        engine.random_key(before.seed),
+        list(before.improvements),
+    )
     last = int(plan.budget) if plan.unit == "playouts" else MAX_PLAYOUTS
     end = min(before.seconds + seconds, plan.budget if plan.unit == "seconds" else float("inf"))
     plan.advance(state, key, before.playouts)  # Compiles, off the clock.
