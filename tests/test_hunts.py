@@ -115,6 +115,9 @@ def test_the_first_moves_of_a_game_stay_and_are_credited():
         ("--seed -1", "seed must be 0 or more"),
         ("--level 2", "pool has no option 'level'"),
         ("--method nmcs --level 7", "level must be 6 or less"),
+        ("--scheduler=", "address is like tcp://host:8786, not ''"),
+        ("--scheduler foo://127.0.0.1:1", "address is like"),
+        ("--scheduler tcp://127.0.0.1:port", "address is like"),
         ("--moves 3", "needs a game"),
         ("--from game.msr", "no move is left to search after"),
         ("--from game.msr --moves 900", "moves must be"),
@@ -141,6 +144,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(capsys, flags, message):
     [
         ({}, "give one budget"),
         ({"seconds": 1, "playouts": 1}, "give one budget"),
+        ({"seconds": 1e308, "runs": 10}, "at most"),
         ({"seconds": 0}, "seconds must be above 0"),
         ({"seconds": float("nan")}, "seconds must be a finite number"),
         ({"seconds": 1, "method": "best"}, "unknown method 'best'"),

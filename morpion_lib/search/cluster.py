@@ -13,11 +13,18 @@ _CONNECT_SECONDS = 10
 def dask_executor(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client  # Late: it is an extra.
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise MorpionError('a scheduler needs Dask: pip install ".[dask]"') from None
     try:
+        get_address_host_port(address)  # A Client hangs on an address that it cannot parse.
+    except (ValueError, TypeError, NotImplementedError):
+        raise MorpionError(
+            f"a scheduler's address is like tcp://host:8786, not {brief(address)}"
+        ) from None
+    try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
+    except OSError as error:
         raise MorpionError(f"no Dask scheduler answers at {brief(address)}: {error}") from None
     with client:
         yield client.get_executor(pure=False)

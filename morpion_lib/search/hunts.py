@@ -1,7 +1,14 @@
 """Running a method over seeds, on any executor."""
 
 from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
@@ -158,6 +165,10 @@ def _share_out(
 def _on_a_worker(seed: int) -> Iterator[None]:
     try:
         yield
+    except CancelledError:
+        raise MorpionError(
+            f"the run with seed {seed} was cancelled: has the cluster gone?"
+        ) from None
     except Exception as error:
         cause = " ".join(f"{type(error).__name__} {error}".split())
         raise MorpionError(f"the run with seed {seed} failed on its worker: {cause}") from error

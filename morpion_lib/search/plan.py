@@ -13,6 +13,7 @@ from . import nmcs, nrpa, pool, sampling, tally
 
 MAX_LEVEL = 6  # One more, and NRPA's odds could overflow.
 MAX_PLAYOUTS = 10**18
+MAX_SECONDS = 10**12
 
 # Each method's module, and its options with their defaults.
 METHODS: dict[str, tuple[ModuleType, dict[str, Any]]] = {
@@ -115,6 +116,6 @@ def _budget(seconds: Any, playouts: Any) -> tuple[str, float]:
         raise MorpionError("give one budget: seconds or playouts")
     if playouts is not None:
         return "playouts", whole_number("playouts", playouts, 1, MAX_PLAYOUTS)
-    if finite_number("seconds", seconds) <= 0:
-        raise MorpionError(f"seconds must be above 0, not {seconds}")
+    if not 0 < finite_number("seconds", seconds) <= MAX_SECONDS:
+        raise MorpionError(f"seconds must be above 0, and {MAX_SECONDS:,} at most, not {seconds}")
     return "seconds", float(seconds)
