@@ -11,6 +11,7 @@ from typing import Any
 from . import paths
 from .errors import MorpionError, brief, finite_number, whole_number
 from .rules import variant_name
+from .search.plan import method_name
 from .starts import NAMES, start_dots
 
 THEMES = ("light", "dark")
@@ -38,6 +39,14 @@ _OWN: dict[str, dict[str, Any]] = {
     "04_counting_moves": {"counting_steps": 10_000, "test_positions": 100_000},
     "05_beta_sweep": {"games": 1_000, "betas": [0, 0.25, 0.5, 1, 2, 3, 5, 10, 20, 100]},
     "06_weighted_play": {"games": 10_000, "beta": 10.0, "race_seconds": 3.0, "race_repeats": 20},
+    "07_search": {"runs": 20, "race_seconds": 60.0, "trial_seconds": 5.0},
+    "09_record_grids": {
+        "method": "pool",
+        "playouts": 2_000_000,
+        "seconds": 0.0,
+        "runs": 2,
+        "scheduler": "",
+    },
 }
 DEFAULTS = {name: _COMMON | own for name, own in _OWN.items()}
 
@@ -67,6 +76,12 @@ def _checked(name: str, value: Any, default: Any) -> Any:
         if not isinstance(value, str | os.PathLike):
             raise MorpionError(f"out_dir must be the path of a folder, not {brief(value)}")
         return os.fspath(value)
+    if name == "method":
+        return method_name(value)
+    if isinstance(default, str):
+        if not isinstance(value, str):
+            raise MorpionError(f"{name} must be text, not {brief(value)}")
+        return value
     if isinstance(default, bool):
         if not isinstance(value, bool):
             raise MorpionError(f"{name} must be True or False, not {brief(value)}")
@@ -74,7 +89,7 @@ def _checked(name: str, value: Any, default: Any) -> Any:
     if isinstance(default, int):
         return whole_number(name, value, 0 if name == "seed" else 1)
     if isinstance(default, float):
-        if name.endswith("seconds") and finite_number(name, value) <= 0:
+        if name.endswith("seconds") and finite_number(name, value) <= 0 and value != default:
             raise MorpionError(f"{name} must be above 0, not {value}")
         return finite_number(name, value)
     if not isinstance(value, list | tuple) or not value:

@@ -9,8 +9,6 @@ from .folder import Folder
 from .plan import Plan
 from .slices import Improvement, Progress
 
-_CHECKPOINT_SECONDS = 10.0
-
 
 class SeedResult(NamedTuple):
     """One run: its best game, its whole effort, and each new best score on the way."""
@@ -50,7 +48,9 @@ class Ledger:
     def enter(self, progress: Progress) -> None:
         self._unsaved[progress.seed] = progress
         self._note(progress)
-        due = time.monotonic() - self._saved_at[progress.seed] > _CHECKPOINT_SECONDS
+        # A kill costs little of a short run, and a run of days does not wear out the disk.
+        interval = min(max(1, progress.seconds / 10), 60)
+        due = time.monotonic() - self._saved_at[progress.seed] > interval
         if due or progress.spent(self._plan) == self._plan.budget:
             self._save(progress)
 

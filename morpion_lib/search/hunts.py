@@ -30,7 +30,7 @@ from .folder import hunt_folder
 from .plan import MAX_PLAYOUTS, Plan, make_plan, origin_of
 from .slices import Progress
 
-MAX_RUNS = 100_000
+MAX_RUNS = 10_000
 MAX_SEED = 2**63 - 1
 _RUNS_AT_ONCE = 256  # On a given executor, whose size is unknown and may change.
 _THREAD_SLICE_SECONDS = 0.5  # Ctrl-C waits for a thread's slice.
