@@ -1,4 +1,4 @@
-"""Time random play, network-guided play and search beside their baselines. See docs/speed.md."""
+"""Time random play, play by networks and search beside their baselines. See docs/speed.md."""
 
 import argparse
 import random
@@ -6,17 +6,27 @@ import statistics
 import subprocess
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 import torch
 
-from morpion_lib import Game, NetworkPlayer, RandomPlayer, WeightedPlayer, play_game, play_games
+from morpion_lib import (
+    Game,
+    NetworkPlayer,
+    RandomPlayer,
+    ValuePlayer,
+    WeightedPlayer,
+    play_game,
+    play_games,
+)
 from morpion_lib.encoding import to_image
 from morpion_lib.machine import hardware
 from morpion_lib.networks import predict
 from morpion_lib.search import hunt
+from morpion_lib.value import find_value
+from morpion_lib.value.network import PatternNet, patterns_of
 from morpion_lib.weights import find_network
 
 ROUNDS = 9
@@ -131,6 +141,42 @@ def network_play() -> None:
         raise SystemExit("the incremental evaluator disagrees with the network")
 
 
+def value_play() -> None:
+    model, games, seeds = find_value(), 300, range(ROUNDS + 1)
+    player, network = ValuePlayer(model), PatternNet(model)
+
+    def stages(game: Game) -> Iterator[Game]:
+        stage = Game()
+        for move in game.history:
+            yield stage
+            stage.play(move)
+
+    def tried_in(seed: int) -> int:
+        played = (play_game(player, index, seed=seed) for index in range(games))
+        return sum(len(stage.legal_moves()) for game in played for stage in stages(game))
+
+    tried = [tried_in(seed) for seed in seeds]
+    sample = [stage.copy() for stage in stages(play_game(player))]
+    patterns = [patterns_of(stage) for stage in sample]
+
+    def incremental(seed: int) -> int:
+        play_games(player, games, seed=seed, workers=1, progress=False)
+        return tried[seed]
+
+    @torch.inference_mode()
+    def from_scratch(_seed: int) -> int:
+        return len([network(each) for each in patterns])
+
+    print("Value-guided 5T play, beta = 5")
+    measured = rates({"incremental": incremental, "torch, whole grids": from_scratch}, "positions")
+    compare(measured, "incremental", "torch, whole grids")
+    pairs = zip(sample, patterns, strict=True)
+    gap = max(abs(model.estimate(stage) - network(each).item()) for stage, each in pairs)
+    print(f"  largest difference between {len(sample):,} estimates: {gap:.1e} moves")
+    if gap > 1e-2:
+        raise SystemExit("the incremental evaluator disagrees with the network")
+
+
 def search(peer: str | None) -> None:
     playouts = 100**3  # One whole level-3 search.
 
@@ -156,7 +202,9 @@ if __name__ == "__main__":
         "--random-peer", metavar="PROGRAM", help="`PROGRAM N` must play N random 5T games"
     )
     parser.add_argument("--nrpa-peer", metavar="PROGRAM", help="morpion-lpp's `nrpa`, built")
-    parser.add_argument("--only", choices=("random", "network", "search"), help="one part alone")
+    parser.add_argument(
+        "--only", choices=("random", "network", "value", "search"), help="one part alone"
+    )
     options = parser.parse_args()
     torch.set_num_threads(1)
     print(f"{hardware()}. Median (least to most) of {ROUNDS} rounds, seeds 1 to {ROUNDS}.")
@@ -164,5 +212,7 @@ if __name__ == "__main__":
         random_play(options.random_peer)
     if options.only in (None, "network"):
         network_play()
+    if options.only in (None, "value"):
+        value_play()
     if options.only in (None, "search"):
         search(options.nrpa_peer)

@@ -14,7 +14,15 @@ import numpy as np
 from . import series
 from .errors import MorpionError
 from .files import naming, replacing
-from .players import Interrupted, NetworkPlayer, RandomPlayer, Strategy, WeightedPlayer, play_games
+from .players import (
+    Interrupted,
+    NetworkPlayer,
+    RandomPlayer,
+    Strategy,
+    ValuePlayer,
+    WeightedPlayer,
+    play_games,
+)
 from .records import load
 from .rules import variant_name
 from .search import HuntInterrupted, hunt
@@ -71,13 +79,21 @@ def _parser() -> argparse.ArgumentParser:
 
     play = commands.add_parser("play", help="play many games and write their scores")
     play.add_argument(
-        "--player", required=True, type=str.lower, choices=("random", "weighted", "network")
+        "--player",
+        required=True,
+        type=str.lower,
+        choices=("random", "weighted", "network", "value"),
     )
     play.add_argument("--games", required=True, type=int, metavar="N", help="how many to play")
     play.add_argument("--out", required=True, metavar="CSV", help="gets one score a row")
-    play.add_argument("--beta", type=float, metavar="B", help="greed (default 10); not for random")
     play.add_argument(
-        "--model", metavar="FILE", help="weights for network (default: notebook 04's)"
+        "--beta",
+        type=float,
+        metavar="B",
+        help="greed (default 10, or 5 for value); not for random",
+    )
+    play.add_argument(
+        "--model", metavar="FILE", help="weights for network or value (default: the notebooks')"
     )
     play.add_argument("--variant", default="5T", help="5T (default), 5D, 4T or 4D")
     play.add_argument("--start", default="cross", help="cross (default), pipe, or a file of dots")
@@ -94,6 +110,9 @@ def _parser() -> argparse.ArgumentParser:
     search.add_argument("--from", dest="from_game", metavar="GAME", help="a game file to continue")
     search.add_argument("--moves", type=int, metavar="K", help="keep its first K; default all")
     search.add_argument("--level", type=int, metavar="L", help="for nrpa (default 4) and nmcs (3)")
+    search.add_argument(
+        "--model", metavar="FILE", help="for beam and guided; default notebook 08's"
+    )
     search.add_argument("--variant", help="5T, 5D, 4T or 4D; default 5T, or GAME's")
     search.add_argument("--start", help="cross, pipe or a file of dots; default cross, or GAME's")
     search.add_argument("--seed", type=int, default=0, metavar="S", help="the first; default 0")
@@ -151,15 +170,17 @@ def _play(options: argparse.Namespace) -> int:
 
 
 def _player(options: argparse.Namespace) -> Strategy:
-    if options.model is not None and options.player != "network":
-        raise MorpionError("--model is for --player network")
+    if options.model is not None and options.player not in ("network", "value"):
+        raise MorpionError("--model is for --player network or value")
     beta = {} if options.beta is None else {"beta": options.beta}
     if options.player == "random":
         if beta:
-            raise MorpionError("--beta is for --player weighted or network")
+            raise MorpionError("--beta is for --player weighted, network or value")
         return RandomPlayer()
     if options.player == "weighted":
         return WeightedPlayer(**beta)
+    if options.player == "value":
+        return ValuePlayer(options.model, **beta)
     from .weights import find_network, load_network, trained_for  # Late: they import torch.
 
     variant = variant_name(options.variant)

@@ -142,7 +142,8 @@ def all_on_board(moves: np.ndarray, count: int) -> bool:
 
 
 @kernel
-def _survives(other: int, move: int, reach: int) -> bool:
+def survives(other: int, move: int, reach: int) -> bool:
+    """Whether one legal move is still legal after another."""
     apart = (other & LINE_MASK) - (move & LINE_MASK)
     clear = bool(np.uint64(apart + reach) > np.uint64(2 * reach))  # |apart| > reach, in one test
     return ((other ^ move) >> _LINE_BITS != 0) & clear
@@ -200,7 +201,7 @@ def _drop_moves(moves: np.ndarray, count: int, move: int, reach: int) -> int:
     for index in range(count):
         other = moves[np.uint64(index)]
         moves[np.uint64(kept)] = other
-        kept += _survives(other, move, reach)
+        kept += survives(other, move, reach)
     return kept
 
 
@@ -324,7 +325,7 @@ def count_after(
         lines &= lines - 1
         after += 1
     for index in range(count):
-        after += _survives(moves[np.uint64(index)], move, reach)
+        after += survives(moves[np.uint64(index)], move, reach)
     return after
 
 

@@ -6,7 +6,6 @@ line, and most of those it has met before: the same move was tried a turn ago, a
 the grid has not changed. Slot 0 is blank paper. In layer 0 the slot is the cell's nine pixels.
 """
 
-import math
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,6 +17,7 @@ from numba.core import cgutils
 from . import engine
 from .engine import Opening, inlined, kernel, lean, machine_code
 from .errors import MorpionError
+from .lanes import aligned_zeros
 
 if TYPE_CHECKING:
     from .networks import GridNet
@@ -57,12 +57,6 @@ class _Memory(NamedTuple):
     sums: np.ndarray
 
 
-def _aligned_zeros(*shape: int) -> np.ndarray:
-    """float32 zeros that begin on a cache line, so that no vector load straddles two."""
-    space = np.zeros(math.prod(shape) + 16, np.float32)
-    return space[-space.ctypes.data % 64 // 4 :][: math.prod(shape)].reshape(shape)
-
-
 def weights_of(network: "GridNet") -> Weights:
     shape = getattr(network, "architecture", {})
     if shape.get("task") != "count" or shape["kernel"] != 3 or not shape["depth"]:
@@ -79,7 +73,7 @@ def weights_of(network: "GridNet") -> Weights:
 
     def padded(array: np.ndarray, axes: int = 1) -> np.ndarray:
         widened = [size + -size % _LANES for size in array.shape[-axes:]]
-        result = _aligned_zeros(*array.shape[:-axes], *widened)
+        result = aligned_zeros(*array.shape[:-axes], *widened)
         result[tuple(map(slice, array.shape))] = array
         return result
 
@@ -105,7 +99,7 @@ def new_memory(weights: Weights, length: int) -> _Memory:
                 cells[dot * step + down * _WIDTH + right] = None
             sight_ends[direction, level] = len(cells)
         sight[direction, : len(cells)] = list(cells)
-    vectors = _aligned_zeros(levels, _SLOTS, channels)
+    vectors = aligned_zeros(levels, _SLOTS, channels)
     vectors[0, : len(weights.first)] = weights.first
     return _Memory(
         grid=np.zeros((levels, _WIDTH * _WIDTH), np.uint16),
@@ -117,7 +111,7 @@ def new_memory(weights: Weights, length: int) -> _Memory:
         sight=sight,
         sight_ends=sight_ends,
         undo=np.zeros((levels, sight.shape[1]), np.uint16),
-        sums=_aligned_zeros(channels),
+        sums=aligned_zeros(channels),
     )
 
 

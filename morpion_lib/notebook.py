@@ -5,6 +5,7 @@ import io
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,8 @@ from .files import write_file
 from .game import Game
 from .machine import hardware
 from .starts import NAMES, Start, start_dots
+from .value import ValueModel, load_value, save_value
+from .value.learning import Recipe, train_value
 
 if TYPE_CHECKING:
     from .networks import GridNet
@@ -140,6 +143,28 @@ class Run:
             network.provenance["parameters"] = self.setting | parameters
             save_network(network, target)
         return network
+
+    def long_value(self, recipe: Recipe, variant: str) -> ValueModel:
+        """Like `long_table`, for a value. It trains round the cross, whatever the run's start."""
+        file, seed = paths.model_file(f"value_{variant}"), self.setting["seed"]
+        wanted = {"variant": variant, "seed": seed, **asdict(recipe)}
+        for path in self._stored(file):
+            if wanted.items() <= (model := load_value(path)).provenance.items():
+                print(f"Read the stored weights {path.name}; --recompute trains them again.")
+                if path != self.folder / file:
+                    write_file(self.folder / file, path.read_bytes())
+                return model
+        with self.checkpoints("value", **wanted) as folder:
+            model = train_value(recipe, variant=variant, seed=seed, checkpoint=folder / "training")
+            save_value(model, self.folder / file)
+        return model
+
+    def earlier_table(self, name: str) -> pd.DataFrame | None:
+        """A table such as "07_race", if one is stored for this seed, variant and start."""
+        for path in paths.find(f"data/results/{name}.csv", self.folder):
+            if self.setting.items() <= results.load_provenance(path).get("parameters", {}).items():
+                return results.load_table(path)
+        return None
 
     def earlier_network(self, name: str) -> "GridNet":
         """A network that an earlier notebook trained: this run's if it has one."""

@@ -4,19 +4,22 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import engine, incremental, playouts
+from . import engine, incremental, lookahead, playouts
 from .encoding import to_image
 from .errors import MorpionError, brief, finite_number, whole_number
+from .files import FilePath
 from .game import Game, Move
 from .machine import cores
 from .progress import progress_bar
 from .rules import off_board
 from .starts import Start
+from .value import ValueModel, selfplay
+from .value.model import model_for
 
 if TYPE_CHECKING:
     from .networks import GridNet
@@ -96,6 +99,36 @@ class NetworkPlayer(_Player):
         )
 
 
+class ValuePlayer(_Player):
+    """Plays move i with probability ∝ exp(beta * v_i); a learned value expects v_i moves after it.
+
+    `model` is a `ValueModel` or its file; by default, notebook 08's for the game's variant.
+    """
+
+    def __init__(self, model: ValueModel | FilePath | None = None, beta: float = 5.0) -> None:
+        self.beta = finite_number("beta", beta)
+        self._model = cache(lambda variant: model_for(Game(variant), model))
+
+    def _kernel(self, game: Game) -> Kernel:
+        weights = self._model(game.variant)._weights
+        return partial(selfplay.value_games, game._opening(), beta=self.beta, weights=weights)
+
+
+class LookaheadPlayer(_Player):
+    """`WeightedPlayer` that looks `depth` moves ahead, exactly.
+
+    n_i is the most that the moves played and the legal moves left can add up to, in `depth` - 1
+    moves or fewer after move i.
+    """
+
+    def __init__(self, depth: int, beta: float = 10.0) -> None:
+        self.depth = whole_number("depth", depth, 1, lookahead.DEEPEST)
+        self.beta = finite_number("beta", beta)
+
+    def _kernel(self, game: Game) -> Kernel:
+        return partial(lookahead.games, game._opening(), beta=self.beta, depth=self.depth)
+
+
 class _PythonPlayer(_Player):
     _threads = False  # Users' code need not be thread-safe, and may keep its own random state.
 
@@ -171,12 +204,17 @@ def play_games(
     seed: int = 0,
     workers: int | None = None,
     progress: bool = True,
+    from_game: Game | None = None,
 ) -> np.ndarray:
     """The scores of many games, as int16. They depend on the seed, and not on `workers`.
 
+    With `from_game`, each plays on from that position, whatever `variant` and `start` are.
     Ctrl-C raises `Interrupted`, which holds the scores so far.
     """
-    strategy, game, key = as_player(player), Game(variant, start), _key(seed)
+    game = Game(variant, start) if from_game is None else from_game
+    if not isinstance(game, Game):
+        raise MorpionError(f"from_game must be a Game, such as `load` gives, not {brief(game)}")
+    strategy, key = as_player(player), _key(seed)
     scores = np.empty(whole_number("games", games, 0, MAX_GAMES), np.int16)
     threads = whole_number("workers", cores() if workers is None else workers, 1, MAX_WORKERS)
     threads = threads if strategy._threads else 1
@@ -195,6 +233,7 @@ def play_games(
             play(key, first, scores[first:last], history)
             if (scores[first:last] == engine.OFF_BOARD).any():
                 raise off_board(f"game {first + scores[first:last].argmin()}")
+            scores[first:last] += game.score
             if time.perf_counter() - began < _SLICE_SECONDS:
                 size = min(2 * size, games)
 

@@ -40,6 +40,13 @@ _OWN: dict[str, dict[str, Any]] = {
     "05_beta_sweep": {"games": 1_000, "betas": [0, 0.25, 0.5, 1, 2, 3, 5, 10, 20, 100]},
     "06_weighted_play": {"games": 10_000, "beta": 10.0, "race_seconds": 3.0, "race_repeats": 20},
     "07_search": {"runs": 20, "race_seconds": 60.0, "trial_seconds": 5.0},
+    "08_looking_ahead": {
+        "value_steps": 56_000,
+        "image_steps": 1_500,
+        "openings": 40,
+        "test_seconds": 30.0,
+        "long_runs": 4,
+    },
     "09_record_grids": {
         "method": "pool",
         "playouts": 2_000_000,

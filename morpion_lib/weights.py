@@ -1,23 +1,19 @@
 """Networks in files: safetensors, with the architecture and the training in the header."""
 
 import hashlib
-import json
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
 import torch
 
 from . import paths, series
-from .errors import MorpionError, brief
-from .files import FilePath, naming, write_file
+from .errors import MorpionError
+from .files import FilePath, naming
 from .networks import GridNet
 from .rules import variant_name
+from .tensors import read_arrays, write_arrays
 
 __all__ = ["find_network", "fingerprint", "load_network", "save_network"]
-
-FORMAT = 1
-MAX_BYTES = 500_000_000
 
 
 def save_network(network: GridNet, path: FilePath) -> None:
@@ -67,23 +63,10 @@ def fingerprint(network: GridNet) -> str:
 def write_tensors(
     path: FilePath, kind: str, tensors: dict[str, torch.Tensor], header: dict[str, Any]
 ) -> None:
-    plain = {name: value.detach().cpu().contiguous() for name, value in tensors.items()}
-    text = json.dumps({"kind": kind, "format": FORMAT, **header})
-    write_file(path, safetensors.torch.save(plain, {"morpion": text}))
+    plain = {name: value.detach().cpu().contiguous().numpy() for name, value in tensors.items()}
+    write_arrays(path, kind, plain, header)
 
 
 def read_tensors(path: FilePath, kind: str) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
-    with naming(path):
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise MorpionError(f"the file is larger than the limit of {MAX_BYTES:,} bytes")
-        try:
-            with safetensors.safe_open(path, "pt") as file:
-                header = json.loads((file.metadata() or {}).get("morpion", "{}"))
-                tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-        except (safetensors.SafetensorError, ValueError, RecursionError) as error:
-            raise MorpionError(f"not a whole safetensors file ({error})") from None
-        if not isinstance(header, dict) or header.get("kind") != kind:
-            raise MorpionError(f"not a {kind} saved by morpion_lib")
-        if header.get("format") != FORMAT:
-            raise MorpionError(f"format {brief(header.get('format'))} needs a newer morpion_lib")
-    return tensors, header
+    arrays, header = read_arrays(path, kind)
+    return {name: torch.tensor(array) for name, array in arrays.items()}, header

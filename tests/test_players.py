@@ -150,3 +150,9 @@ def test_ctrl_c_keeps_the_finished_games():
     kept = stopped.value.scores
     assert np.array_equal(kept[:20], expected)
     assert kept.min() >= 20 and kept[-1] == play_game(WeightedPlayer(), len(kept) - 1).score
+
+
+def test_games_play_on_from_a_position():
+    origin = Game("5D", "pipe").play_out(seed=1).undo(15)
+    scores = play_games(RandomPlayer(), 20, from_game=origin, seed=4)
+    assert scores[0] == origin.copy().play_out(seed=4).score and scores.min() > origin.score

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from plain_rules import PlainGame
 from plain_search import PlainSearch, Spent, longest, no_weights
+from values import untrained
 
 from morpion_lib import Game, RandomPlayer, WeightedPlayer, engine, play_game, play_games
 from morpion_lib.rules import VARIANTS
@@ -17,6 +18,8 @@ TOP = pool._TOP
 
 
 def only_run(method, **settings):
+    if "model" in METHODS[method][1]:
+        settings["model"] = untrained(settings["variant"])
     (run,) = hunt(method, progress=False, **settings).runs
     return run
 

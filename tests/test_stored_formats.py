@@ -13,6 +13,8 @@ from morpion_lib.encoding import to_image
 from morpion_lib.networks import GridNet, predict
 from morpion_lib.search import hunt
 from morpion_lib.training import train
+from morpion_lib.value import load_value
+from morpion_lib.value.learning import Recipe, train_value
 from morpion_lib.weights import load_network
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -63,3 +65,32 @@ def test_hunt_1_resumes_to_the_game_that_it_went_on_to_find(tmp_path, method):
     best, (run,) = hunt(method, playouts=20_000, out=tmp_path / method)
     assert best == load(tmp_path / f"{method}-after-20000.msr")
     assert run.improvements[0].seconds == float((tmp_path / f"{method}-first-seconds").read_text())
+
+
+@pytest.fixture(scope="module")
+def value_1(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("value")
+    shutil.unpack_archive(FIXTURES / "value-1.tar.xz", folder, filter="data")
+    return folder
+
+
+def test_value_model_1(value_1):
+    model = load_value(value_1 / "model")
+    assert model.estimate(Game("5D")) == pytest.approx(float((value_1 / "estimate").read_text()))
+    assert model.provenance["steps"] == len(model.provenance["curve"]) == 6
+
+
+def test_value_checkpoint_1_resumes_to_value_model_1(value_1):
+    recipe = Recipe(6, lessons=16, lesson_playouts=1200)
+    resumed = train_value(recipe, variant="5D", checkpoint=value_1 / "checkpoint")
+    stored = load_value(value_1 / "model")
+    assert resumed.provenance["curve"][:3] == stored.provenance["curve"][:3]  # With their times.
+    assert resumed.fingerprint == stored.fingerprint
+
+
+@pytest.mark.parametrize("method", ["beam", "guided"])
+def test_hunt_1_with_a_value_resumes_to_the_game_that_it_went_on_to_find(value_1, method):
+    best, _ = hunt(
+        method, model=value_1 / "model", variant="5D", playouts=20_000, out=value_1 / method
+    )
+    assert best == load(value_1 / f"{method}-after-20000.msr")

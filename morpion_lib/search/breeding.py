@@ -9,7 +9,7 @@ from ..engine import LINE_MASK, Opening, inlined, kernel, lean
 
 REWIND_SHARE = 0.2
 MOST_DEMOTED = 3
-_DEMOTED, _OTHER, _OWN = range(3)  # A line's rank.
+_DEMOTED, _OTHER, OWN = range(3)  # A line's rank.
 # Which of a playout's random numbers does what.
 _WAY, _AMOUNT, _SALT, _MORE_SALT, _VICTIM, FIRST_FREE_DRAW = 0, 1, 2, 3, 4, 4 + MOST_DEMOTED
 _MOVE_BITS = 26
@@ -40,7 +40,7 @@ def new_bench() -> Bench:
 def rank_parent(bench: Bench, parent: np.ndarray, on_top: bool) -> None:
     """Put a parent's lines above all others, or back among them."""
     for move in parent:
-        bench.ranks[move & LINE_MASK] = _OWN if on_top else _OTHER
+        bench.ranks[move & LINE_MASK] = OWN if on_top else _OTHER
 
 
 @lean
@@ -56,8 +56,8 @@ def breed(
     at_random = way < REWIND_SHARE + refill * (1 - REWIND_SHARE)
     demoted = 1 if at_random else 1 + engine.pick(amount, MOST_DEMOTED)
     _rank_victims(bench, parent, key, playout, demoted, _DEMOTED)
-    score = replay(opening, bench, parent, _OTHER if at_random else _OWN, salt)
-    _rank_victims(bench, parent, key, playout, demoted, _OWN)
+    score = replay(opening, bench, parent, _OTHER if at_random else OWN, salt)
+    _rank_victims(bench, parent, key, playout, demoted, OWN)
     return score
 
 

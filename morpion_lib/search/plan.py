@@ -9,7 +9,9 @@ from .. import engine
 from ..errors import MorpionError, brief, finite_number, whole_number
 from ..game import Game
 from ..starts import Start
-from . import nmcs, nrpa, pool, sampling, tally
+from ..value.evaluator import Weights
+from ..value.model import model_for
+from . import beam, guided, nmcs, nrpa, pool, sampling, tally
 
 MAX_LEVEL = 6  # One more, and NRPA's odds could overflow.
 MAX_PLAYOUTS = 10**18
@@ -17,7 +19,20 @@ MAX_SECONDS = 10**12
 
 # Each method's module, and its options with their defaults.
 METHODS: dict[str, tuple[ModuleType, dict[str, Any]]] = {
-    "pool": (pool, {"patience": 10_000_000, "by_family": True, "refill": 0.0, "nrpa_playouts": 0}),
+    "guided": (
+        guided,
+        {
+            "model": None,
+            "noise": 1.0,
+            "breeding": 4.0,
+            "completing": 0.0,
+        },
+    ),
+    "beam": (beam, {"model": None, "noise": 1.0, "detour": beam.DETOUR}),
+    "pool": (
+        pool,
+        {"patience": pool.PATIENCE, "by_family": True, "refill": 0.0, "nrpa_playouts": 0},
+    ),
     "nrpa": (nrpa, {"level": 4}),
     "nmcs": (nmcs, {"level": 3}),
     "weighted": (sampling, {"beta": 10.0}),
@@ -34,12 +49,15 @@ class Plan:
     opening: engine.Opening
     unit: str  # "seconds" or "playouts"
     budget: float
+    weights: Weights | None  # The value's, for a method that has the option `model`.
 
     def new_state(self) -> tally.State:
-        return METHODS[self.method][0].new_state(**self.options)
+        options = {name: value for name, value in self.options.items() if name != "model"}
+        return METHODS[self.method][0].new_state(**options)
 
     def advance(self, state: tally.State, key: int, until: int) -> None:
-        METHODS[self.method][0].advance(self.opening, key, until, **state)
+        learned = [] if self.weights is None else [self.weights]
+        METHODS[self.method][0].advance(self.opening, key, until, *learned, **state)
 
     @property
     def label(self) -> str:
@@ -64,13 +82,18 @@ def make_plan(
     if unknown := [option for option in options if option not in defaults]:
         taken = ", ".join(defaults) or "none"
         raise MorpionError(f"{name} has no option {brief(unknown[0])}: it takes {taken}")
-    checked = {option: _option(option, value) for option, value in {**defaults, **options}.items()}
+    given = {**defaults, **options}
+    model = model_for(origin, given.pop("model")) if "model" in given else None
+    checked = {"model": model.fingerprint} if model else {}
+    checked |= {option: _option(option, value) for option, value in given.items()}
     board, moves = engine.fence(origin._opening())
     if not len(moves):
         advice = ": keep fewer of its moves" if origin.score else ""
         raise MorpionError(f"no move is left to search after {origin.score} moves{advice}")
     opening = origin._opening()._replace(board=board, moves=moves)
-    return Plan(name, checked, opening, *_budget(seconds, playouts))
+    return Plan(
+        name, checked, opening, *_budget(seconds, playouts), model._weights if model else None
+    )
 
 
 def origin_of(variant: str | None, start: Start | None, game: Any, moves: Any) -> Game:
@@ -106,8 +129,10 @@ def _option(name: str, value: Any) -> Any:
         if not isinstance(value, bool):
             raise MorpionError(f"by_family must be True or False, not {brief(value)}")
         return value
-    if name == "refill" and not 0 <= finite_number(name, value) <= 1:
-        raise MorpionError(f"refill must be a share from 0 to 1, not {value}")
+    if name in ("refill", "completing") and not 0 <= finite_number(name, value) <= 1:
+        raise MorpionError(f"{name} must be a share from 0 to 1, not {value}")
+    if name in ("noise", "detour", "breeding") and not 0 <= finite_number(name, value) <= 1e6:
+        raise MorpionError(f"{name} must be from 0 to 1,000,000, not {value}")
     return finite_number(name, value)
 
 

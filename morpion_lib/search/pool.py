@@ -18,6 +18,7 @@ WINDOW_PLAYOUTS = 100_000  # The window narrows over this many, then reopens.
 SHELVES = WIDEST + 1
 SHELF_GAMES = 256
 LITTER = 16  # Children for each pick of a parent.
+PATIENCE = 10_000_000
 MAX_NRPA_PLAYOUTS = 10**7
 
 _SHELF_MOVES = SHELF_GAMES * 192  # A shelf of longer games holds fewer.
@@ -58,6 +59,10 @@ def new_state(patience: int, by_family: bool, refill: float, nrpa_playouts: int)
     )
     options = {"options": np.array([patience, by_family, refill, nrpa_playouts], float)}
     return (nrpa.new_state(4) if nrpa_playouts else tally.new_tally()) | pool._asdict() | options
+
+
+def pool_in(state: tally.State) -> Pool:
+    return Pool(*(state[name] for name in Pool._fields))
 
 
 def advance(
@@ -144,6 +149,13 @@ def _pick_parent(pool: Pool, window: int, by_family: float, key: int, playout: i
     pool.family_visits[pool.families[shelf, slot]] += by_family
     tally.copy_moves(pool.parent, pool.games[shelf, slot * score :], score)
     pool.clock[_PARENT_SCORE], pool.clock[_CHILDREN_LEFT] = score, LITTER
+
+
+@lean
+def offer(pool: Pool, game: np.ndarray, key: int, playout: int) -> None:
+    """Shelve a game from elsewhere, unless it is too short for any shelf."""
+    if len(game) and len(game) >= pool.clock[_TOP] - WIDEST:
+        _admit(pool, game, key, playout)
 
 
 @lean

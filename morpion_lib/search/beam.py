@@ -1,0 +1,214 @@
+"""Beam search on a learned value. Internal; see docs/search.md.
+
+Beams follow one another, each wider than the last. Every position expanded counts as a playout.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import engine, lanes
+from ..engine import BLOCKED, Opening, kernel, lean
+from ..value import evaluator
+from ..value.evaluator import WIDTH, Position, Weights, wide
+from . import tally
+
+WIDEST = 4096
+DETOUR = 3.0
+_MOVES = WIDEST * 192  # A beam of longer games holds fewer.
+_CHILDREN = 4  # At most, for one position.
+_DOT_CODES = np.random.PCG64(1).random_raw(engine.SIZE**2).view(np.int64)
+DEPTH, SIZE, ROUND = range(3)  # The entries of `stage`.
+
+
+class Beam(NamedTuple):
+    paths: np.ndarray  # [depth % 2, slot * depth + turn]
+    sums: np.ndarray  # [depth % 2 * WIDEST + slot, channel] Before the path's last move.
+    hashes: np.ndarray  # [depth % 2, slot] Of the set of dots.
+    stage: np.ndarray
+
+
+class _Children(NamedTuple):
+    merits: np.ndarray
+    parents: np.ndarray
+    moves: np.ndarray
+
+
+def new_beam() -> Beam:
+    return Beam(
+        paths=np.zeros((2, _MOVES), np.int32),
+        sums=np.zeros((2 * WIDEST, WIDTH), np.float32),
+        hashes=np.zeros((2, WIDEST), np.int64),
+        stage=np.zeros(3, np.int64),
+    )
+
+
+def new_state(noise: float, detour: float) -> tally.State:
+    return tally.new_tally() | new_beam()._asdict() | {"options": np.array([noise, detour], float)}
+
+
+def advance(
+    opening: Opening,
+    key: int,
+    until: int,
+    weights: Weights,
+    options: np.ndarray,
+    **state: np.ndarray,
+) -> None:
+    beam, counts = Beam(*(state[name] for name in Beam._fields)), state["counts"]
+    noise, detour = options.tolist()
+    game = deepen(opening, weights, beam, width_of(beam, 1, 3), detour, noise, key, counts, until)
+    keep_if_best(counts, state["best"], game)
+
+
+def width_of(beam: Beam, first: int, growth: float) -> int:
+    return int(min(WIDEST, first * growth ** min(int(beam.stage[ROUND]), 100)))
+
+
+def keep_if_best(counts: np.ndarray, best: np.ndarray, game: np.ndarray) -> None:
+    if len(game) > counts[tally.SCORE]:
+        counts[tally.SCORE], best[: len(game)] = len(game), game
+
+
+@kernel
+def begin_after(opening: Opening, weights: Weights, beam: Beam, moves: np.ndarray) -> None:
+    """Have the next beam keep these first moves, if there are any."""
+    if len(moves):
+        position, depth = evaluator.new_position(), len(moves)
+        evaluator.set_up(weights, position, opening)
+        for move in moves[:-1]:
+            evaluator.draw(weights, position, np.int64(move), weights.line, np.int64(0))
+        lanes.store(beam.sums, depth % 2 * WIDEST, wide(position.sums, 0))
+        tally.copy_moves(beam.paths[depth % 2], moves, depth)
+        beam.stage[DEPTH], beam.stage[SIZE], beam.hashes[depth % 2, 0] = depth, 1, 0
+
+
+@kernel
+def deepen(
+    opening: Opening,
+    weights: Weights,
+    beam: Beam,
+    width: int,
+    detour: float,
+    noise: float,
+    key: int,
+    counts: np.ndarray,
+    until: int,
+) -> np.ndarray:
+    """Take a beam on, move by move. Returns its longest game if it ends, and else no moves.
+
+    A run's first beam goes on to its end whatever `until` is, so that the run has a game.
+    """
+    position, stage = evaluator.new_position(), beam.stage
+    evaluator.set_up(weights, position, opening)
+    if not stage[DEPTH]:
+        stage[SIZE], beam.hashes[0, 0], beam.sums[0] = 1, 0, position.sums[0]
+    most = _CHILDREN * width
+    children = _Children(np.empty(most), np.empty(most, np.int32), np.empty(most, np.int32))
+    trail = np.zeros((engine.MAX_SCORE + 1, 2), np.int64)
+    while counts[tally.PLAYOUTS] < until or (stage[DEPTH] and not counts[tally.SCORE]):
+        depth, born = stage[DEPTH], 0
+        for slot in range(stage[SIZE]):
+            path = beam.paths[depth % 2, slot * depth : (slot + 1) * depth]
+            _walk(opening, weights, position, trail, path)
+            born = _expand(opening, weights, position, beam, slot, detour, children, born)
+        counts[tally.PLAYOUTS] += stage[SIZE]
+        if not born:
+            position.played[:depth], position.played[depth] = path, position.moves[0]
+            stage[DEPTH], stage[ROUND] = 0, stage[ROUND] + 1
+            return position.played[: depth + 1]
+        room = min(width, _MOVES // (depth + 1))
+        _select(beam, children, born, room, noise, key + stage[ROUND])
+    return position.played[:0]
+
+
+@lean
+def _walk(
+    opening: Opening, weights: Weights, position: Position, trail: np.ndarray, path: np.ndarray
+) -> None:
+    """Bring the position to the end of `path`. Neighbours in a beam share most of their paths.
+
+    `trail` has each move now on the board with what it overwrote, and then a zero.
+    """
+    board, same = position.board, 0
+    while same < len(path) and trail[same, 0] == path[same]:
+        same += 1
+    end = same
+    while trail[end, 0]:
+        end += 1
+    for turn in range(end - 1, same - 1, -1):
+        evaluator.toggle(weights, position, trail[turn, 0], weights.line)
+        board[BLOCKED + ((trail[turn, 0] >> 6) & 255)] = trail[turn, 1]
+    for turn in range(same, len(path)):
+        trail[turn, 0], trail[turn, 1] = path[turn], board[BLOCKED + ((path[turn] >> 6) & 255)]
+        evaluator.toggle(weights, position, np.int64(path[turn]), weights.line)
+        engine.lay(board, path[turn], opening.length, opening.reach)
+    trail[len(path), 0] = 0
+
+
+@lean
+def _expand(
+    opening: Opening,
+    weights: Weights,
+    position: Position,
+    beam: Beam,
+    slot: int,
+    detour: float,
+    children: _Children,
+    born: int,
+) -> int:
+    """Add a position's best children to the `born` so far, and return their new number."""
+    depth, moves, values = beam.stage[DEPTH], position.moves, position.values
+    row = depth % 2 * WIDEST + slot
+    if depth:
+        last = np.int64(beam.paths[depth % 2, (slot + 1) * depth - 1])
+        undoing = evaluator.change(weights, position, last, weights.line)
+        lanes.store(beam.sums, row, wide(beam.sums, row) - undoing)
+    lanes.store(position.sums, 0, wide(beam.sums, row))
+    count = engine.find_moves(position.board, moves, position.spare, opening.length)
+    evaluator.judge_moves(weights, position, np.int64(0), count, opening.length, opening.reach)
+    for index in range(count):
+        values[index] = values[index] or -np.inf  # A game that ends here is not taken on.
+    for _ in range(_CHILDREN):
+        best = 0
+        for index in range(count):
+            best = index if values[index] > values[best] else best
+        if values[best] == -np.inf:
+            break
+        children.merits[born], children.parents[born] = values[best], slot
+        children.moves[born], values[best] = moves[best], -np.inf
+        born += 1
+        # A move that leaves a better one legal mostly leads to the same games in another order.
+        for index in range(count):
+            values[index] -= detour * engine.survives(moves[index], moves[best], opening.reach)
+    return born
+
+
+@kernel
+def _select(beam: Beam, children: _Children, born: int, room: int, noise: float, key: int) -> None:
+    """Make the next beam of the best children, one for each set of dots."""
+    depth = beam.stage[DEPTH]
+    old, new = depth % 2, 1 - depth % 2
+    hashes, costs = np.empty(born, np.int64), np.empty(born)
+    for child in range(born):
+        hashes[child] = (
+            beam.hashes[old, children.parents[child]] ^ _DOT_CODES[children.moves[child] >> 14]
+        )
+        costs[child] = (
+            noise * engine.chance(key, hashes[child], 0) * 2.0**-32 - children.merits[child]
+        )
+    taken, chosen, size = np.zeros(4 * born, np.int64), np.zeros(born, np.bool_), 0
+    for child in np.argsort(costs):
+        place = hashes[child] % len(taken)
+        while taken[place] and taken[place] != hashes[child]:
+            place = (place + 1) % len(taken)
+        chosen[child], taken[place] = not taken[place], hashes[child]
+        size += chosen[child]
+        if size == room:
+            break
+    for slot, kept in enumerate(np.flatnonzero(chosen)):  # In their parents' order, for `_walk`.
+        parent, path = children.parents[kept], beam.paths[new, slot * (depth + 1) :]
+        tally.copy_moves(path, beam.paths[old, parent * depth :], depth)
+        path[depth], beam.hashes[new, slot] = children.moves[kept], hashes[kept]
+        lanes.store(beam.sums, new * WIDEST + slot, wide(beam.sums, old * WIDEST + parent))
+    beam.stage[DEPTH], beam.stage[SIZE] = depth + 1, size

@@ -1,0 +1,49 @@
+"""Arrays in files: safetensors, with a JSON header of ours. Internal."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from .errors import MorpionError, brief
+from .files import FilePath, naming, write_file
+
+FORMAT = 1
+MAX_BYTES = 500_000_000
+Arrays = dict[str, np.ndarray]
+
+
+def write_arrays(
+    path: FilePath, kind: str, arrays: Arrays, header: dict[str, Any], sealed: bool = False
+) -> None:
+    """`sealed` adds a checksum, for arrays that go to kernels: those check no bounds."""
+    header = {"kind": kind, "format": FORMAT, **header}
+    text = json.dumps(header | ({"sha256": _checksum(arrays, header)} if sealed else {}))
+    write_file(path, safetensors.numpy.save(arrays, {"morpion": text}))
+
+
+def read_arrays(path: FilePath, kind: str, sealed: bool = False) -> tuple[Arrays, dict[str, Any]]:
+    with naming(path):
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise MorpionError(f"the file is larger than the limit of {MAX_BYTES:,} bytes")
+        try:
+            with safetensors.safe_open(path, "np") as file:
+                header = json.loads((file.metadata() or {}).get("morpion", "{}"))
+                ours = isinstance(header, dict) and header.get("kind") == kind
+                tensors = {name: file.get_tensor(name) for name in file.keys() if ours}  # noqa: SIM118
+        except (safetensors.SafetensorError, ValueError, TypeError, RecursionError) as error:
+            raise MorpionError(f"not a whole safetensors file ({error})") from None
+        if not ours:
+            raise MorpionError(f"not a {kind} saved by morpion_lib")
+        if header.get("format") != FORMAT:
+            raise MorpionError(f"format {brief(header.get('format'))} needs a newer morpion_lib")
+        if sealed and header.pop("sha256", None) != _checksum(tensors, header):
+            raise MorpionError("damaged (its checksum does not match): delete it to start again")
+    return tensors, header
+
+
+def _checksum(arrays: Arrays, header: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(header).encode() + safetensors.numpy.save(arrays)).hexdigest()

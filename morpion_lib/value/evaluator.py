@@ -1,0 +1,214 @@
+"""A `PatternNet` as kernels that revisit only the cells which a move changes. Internal.
+
+Embeddings are whole numbers, so a position's sums are exact, whichever way it was reached.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import engine, lanes
+from ..engine import BLOCKED, Opening, kernel, lean
+
+WIDTH, HIDDEN = 64, 32
+GRAIN = 128  # Embeddings are whole numbers of 1/GRAIN,
+LIMIT = 400  # and so few of them that the 40 patterns of a move cannot overflow 16 bits.
+SHRINK, STRETCH = 32, 10  # The head takes sums / SHRINK, and gives moves / STRETCH.
+SEGMENTS = 2 * BLOCKED  # After the engine's rows, a board has a bit for each segment drawn.
+CELL_STEPS = tuple(dy * engine.SIZE + dx for dx, dy in engine.STEPS)
+wide, narrow = lanes.loader(WIDTH), lanes.loader(HIDDEN)
+
+
+class Layers(NamedTuple):
+    """The parameters of a `PatternNet`, or their gradient."""
+
+    embeddings: np.ndarray  # [pattern, then again for diagonals; channel]
+    hidden: np.ndarray  # [channel, unit]
+    bias: np.ndarray  # [1, unit]
+    output: np.ndarray  # [1, unit]
+    linear: np.ndarray  # [1, channel]
+    offset: np.ndarray  # [1, 1]
+
+
+class Weights(NamedTuple):
+    layers: Layers  # with the embeddings in grains
+    numbers: np.ndarray  # `pattern_numbers`
+    line: int  # A bit for each segment of a line.
+
+
+class Position(NamedTuple):
+    """A position as the network sees it, and working memory. `board` serves the engine too."""
+
+    board: np.ndarray
+    patterns: np.ndarray  # [4 * cell + direction] -> row of the embeddings
+    sums: np.ndarray  # [turn, channel] What the head takes.
+    moves: np.ndarray
+    values: np.ndarray  # of `moves`
+    played: np.ndarray
+    spare: np.ndarray
+
+
+@kernel
+def new_position() -> Position:
+    return Position(
+        np.empty(3 * BLOCKED, np.int64),
+        np.empty(4 * engine.SIZE**2, np.uint16),
+        np.empty((engine.MAX_SCORE + 2, WIDTH), np.float32),
+        np.empty(engine.MAX_MOVES, np.int32),
+        np.empty(engine.MAX_MOVES, np.float64),
+        np.empty(engine.MAX_SCORE, np.int32),
+        np.empty(BLOCKED, np.int64),
+    )
+
+
+@lanes.step
+def track(board: np.ndarray, move: int, direction: int, line: int) -> tuple[Any, ...]:
+    """One track through a move's dot, as `toggle` would leave it.
+
+    Returns its dots and its segments, from the edge of sight of the first cell that can change;
+    that cell; the index of the move's own cell; and the number of cells.
+    """
+    x, y, own, position = engine.unpack(move)
+    row, place = engine.locate(direction, x, y)
+    along = direction == own
+    behind = 4 + position * along
+    dots = board[np.uint64(row)] ^ 1 << place
+    drawn = board[np.uint64(SEGMENTS + row)] ^ (line * along) << (move & 63)
+    dots = np.int64(np.uint64(dots << 4) >> np.uint64(place - behind))
+    drawn = np.int64(np.uint64(drawn << 4) >> np.uint64(place - behind))
+    first = (y << 6 | x) - behind * CELL_STEPS[direction]
+    return dots, drawn, first, behind, 9 + (3 + (line >> 3)) * (along & (line > 0))
+
+
+@lanes.step
+def pattern_at(weights: Weights, dots: int, drawn: int, index: int, direction: int) -> np.int64:
+    """The row of the embeddings for one cell of a `track`."""
+    code = (dots >> index) & 511 | ((drawn >> index) & 255) << 9
+    table = (direction >> 1) * (len(weights.layers.embeddings) >> 1)
+    return np.int64(weights.numbers[np.uint64(code)]) + table
+
+
+@lanes.step
+def seen(position: Position, cell: int, direction: int) -> np.int64:
+    return np.int64(position.patterns[np.uint64(4 * cell + direction)])
+
+
+@lanes.step
+def across(weights: Weights, position: Position, cell: int, direction: int) -> Any:
+    """The sum of a cell's embeddings in the three other directions."""
+    table = weights.layers.embeddings
+    return (
+        wide(table, seen(position, cell, direction ^ 1))
+        + wide(table, seen(position, cell, direction ^ 2))
+        + wide(table, seen(position, cell, direction ^ 3))
+    )
+
+
+@lanes.step
+def flip_bits(board: np.ndarray, move: int, line: int) -> None:
+    x, y, _, _ = engine.unpack(move)
+    for direction in range(4):
+        row, place = engine.locate(direction, x, y)
+        board[row] ^= 1 << place
+    board[SEGMENTS + ((move >> 6) & 255)] ^= line << (move & 63)
+
+
+@lean
+def toggle(weights: Weights, position: Position, move: int, line: int) -> None:
+    """Draw a move, or rub it out. `line` is `weights.line`, or 0 for the dot alone."""
+    for direction in range(4):
+        dots, drawn, first, _, cells = track(position.board, move, direction, line)
+        for index in range(cells):
+            slot = np.uint64(4 * (first + index * CELL_STEPS[direction]) + direction)
+            position.patterns[slot] = pattern_at(weights, dots, drawn, index, direction)
+    flip_bits(position.board, move, line)
+
+
+@lanes.step
+def change(weights: Weights, position: Position, move: int, line: int) -> Any:
+    """What `toggle` would add to the sums."""
+    table, centre = weights.layers.embeddings, move >> 14
+    gain = old_centre = new_centre = wide(table, 0)
+    for direction in range(4):
+        dots, drawn, first, middle, cells = track(position.board, move, direction, line)
+        old_centre = old_centre + wide(table, seen(position, centre, direction))
+        new_centre = new_centre + wide(table, pattern_at(weights, dots, drawn, middle, direction))
+        for other in range(cells - 1):
+            index = other + (other >= middle)
+            cell = first + index * CELL_STEPS[direction]
+            rest = across(weights, position, cell, direction)
+            old = rest + wide(table, seen(position, cell, direction))
+            new = rest + wide(table, pattern_at(weights, dots, drawn, index, direction))
+            gain = gain + lanes.relu(new) - lanes.relu(old)
+    gain = gain + lanes.relu(new_centre) - lanes.relu(old_centre)
+    return lanes.as_floats(gain) * np.float32(1 / (GRAIN * SHRINK))
+
+
+@lean
+def draw(weights: Weights, position: Position, move: int, line: int, turn: int) -> None:
+    """`toggle`, and add the change to the sums of `turn`."""
+    sums = wide(position.sums, turn) + change(weights, position, move, line)
+    lanes.store(position.sums, turn, sums)
+    toggle(weights, position, move, line)
+
+
+@lean
+def set_up(weights: Weights, position: Position, opening: Opening) -> None:
+    """Make the opening turn 0. Its list of legal moves is not read."""
+    position.patterns[:], position.board[:], position.sums[0, :] = 0, 0, 0
+    for row in range(BLOCKED, SEGMENTS):
+        position.board[row] = opening.board[row]
+    for x, y in opening.dots:
+        draw(weights, position, engine.pack(x, y, 0, 0), np.int64(0), np.int64(0))
+    for move in opening.played:
+        draw(weights, position, np.int64(move), weights.line, np.int64(0))
+
+
+@lanes.step
+def hidden_units(layers: Layers, sums: np.ndarray, turn: int) -> Any:
+    even, row = narrow(layers.bias, 0), sums[np.uint64(turn)]
+    odd = narrow(layers.hidden, 1) * row[1]  # Apart, so that no addition waits for the last one.
+    even = even + narrow(layers.hidden, 0) * row[0]
+    for channel in range(2, WIDTH, 2):
+        even = even + narrow(layers.hidden, channel) * row[np.uint64(channel)]
+        odd = odd + narrow(layers.hidden, channel + 1) * row[np.uint64(channel + 1)]
+    return lanes.relu(even + odd)
+
+
+@lanes.step
+def value_of(layers: Layers, sums: np.ndarray, turn: int) -> float:
+    curved = lanes.total(hidden_units(layers, sums, turn) * narrow(layers.output, 0))
+    straight = lanes.total(wide(sums, turn) * wide(layers.linear, 0))
+    return STRETCH * np.float64(curved + straight + layers.offset[0, 0])
+
+
+@lean
+def judge_moves(
+    weights: Weights, position: Position, turn: int, count: int, length: int, reach: int
+) -> None:
+    """Fill `values` with the moves to come after each move: 0 if it ends the game, else 1 or more.
+
+    Overwrites the sums of the next turn.
+    """
+    sums, moves = position.sums, position.moves
+    for index in range(count):
+        move = np.int64(moves[index])
+        lanes.store(
+            sums, turn + 1, wide(sums, turn) + change(weights, position, move, weights.line)
+        )
+        position.values[index] = max(1.0, value_of(weights.layers, sums, turn + 1))
+        # A quick sign that the game goes on: another move stays legal.
+        if not engine.survives(moves[index - 1 if index else count - 1], move, reach):
+            position.values[index] *= (
+                engine.count_after(position.board, moves, count, move, length, reach) > 0
+            )
+
+
+@kernel
+def estimates(weights: Weights, opening: Opening) -> tuple[float, np.ndarray]:
+    """The network's output for the opening, and `judge_moves` for its legal moves."""
+    position, count = new_position(), len(opening.moves)
+    set_up(weights, position, opening)
+    position.moves[:count] = opening.moves
+    judge_moves(weights, position, np.int64(0), count, opening.length, opening.reach)
+    return value_of(weights.layers, position.sums, 0), position.values[:count].copy()

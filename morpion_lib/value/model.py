@@ -1,0 +1,127 @@
+"""A trained value, and its file."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import engine, paths
+from ..errors import MorpionError, brief
+from ..files import FilePath, naming
+from ..game import Game
+from ..lanes import aligned_zeros
+from ..rules import off_board, variant_name
+from ..tensors import read_arrays, write_arrays
+from . import evaluator
+from .evaluator import GRAIN, HIDDEN, LIMIT, WIDTH, Layers, Weights
+from .patterns import pattern_numbers
+
+_KIND = "value model"
+_LARGEST = 1e6  # Below this, no sum in the head can overflow.
+
+
+def shapes(variant: str) -> dict[str, tuple[int, int]]:
+    patterns = int(pattern_numbers(int(variant[0])).max()) + 1
+    sizes = [(2 * patterns, WIDTH), (WIDTH, HIDDEN), (1, HIDDEN), (1, HIDDEN), (1, WIDTH), (1, 1)]
+    return dict(zip(Layers._fields, sizes, strict=True))
+
+
+def compiled(variant: str, parameters: Mapping[str, np.ndarray]) -> Weights:
+    """Parameters as the kernels take them."""
+    grains = np.rint(parameters["embeddings"] * GRAIN).clip(-LIMIT, LIMIT).astype(np.int16)
+    grains[:: len(grains) // 2] = 0  # Blank paper.
+    layers = {}
+    for name, array in {**parameters, "embeddings": grains}.items():
+        layers[name] = aligned_zeros(*array.shape, dtype=array.dtype)
+        layers[name][:] = array
+    length = int(variant[0])
+    return Weights(Layers(**layers), pattern_numbers(length), (1 << length - 1) - 1)
+
+
+class ValueModel:
+    """The parameters of a `PatternNet`, ready to judge games. It needs no torch."""
+
+    def __init__(
+        self,
+        variant: str,
+        parameters: Mapping[str, Any],
+        provenance: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.variant = variant_name(variant)
+        self.provenance = dict(provenance or {})  # How it was trained.
+        if {name: np.shape(array) for name, array in parameters.items()} != shapes(self.variant):
+            raise MorpionError(f"the weights are not those of a {self.variant} value")
+        self.parameters = {
+            name: np.asarray(parameters[name]).astype(np.float32) for name in Layers._fields
+        }
+        if not all((np.abs(array) < _LARGEST).all() for array in self.parameters.values()):
+            raise MorpionError(f"some weights are not numbers below {_LARGEST:,.0f}")
+        self._weights = compiled(self.variant, self.parameters)
+
+    @property
+    def fingerprint(self) -> str:
+        """A short digest of the weights, to tie a result to the model that gave it."""
+        content = b"".join(array.tobytes() for array in self._weights.layers)
+        return hashlib.sha256(content).hexdigest()[:12]
+
+    def estimate(self, game: Game) -> float:
+        """The network's output: how many more moves it expects."""
+        opening = game._opening()
+        return evaluator.estimates(self._for(game), opening._replace(moves=opening.moves[:0]))[0]
+
+    def estimates(self, game: Game) -> np.ndarray:
+        """The moves to come after each of `game.legal_moves()`: exactly 0, or at least 1."""
+        opening = game._opening()
+        if not engine.all_on_board(opening.moves, len(opening.moves)):
+            raise off_board("a legal move")
+        return evaluator.estimates(self._for(game), opening)[1]
+
+    def _for(self, game: Game) -> Weights:
+        if game.variant != self.variant:
+            raise MorpionError(
+                f"the value is trained for {self.variant}, but the variant is {game.variant}"
+            )
+        return self._weights
+
+
+def save_value(model: ValueModel, path: FilePath) -> None:
+    """Write the weights, the variant and the provenance, atomically."""
+    header = {"variant": model.variant, "provenance": model.provenance}
+    write_arrays(path, _KIND, model.parameters, header)
+
+
+def load_value(path: FilePath) -> ValueModel:
+    parameters, header = read_arrays(path, _KIND)
+    with naming(path):
+        if not isinstance(header.get("provenance"), dict):
+            raise MorpionError("its header has no provenance")
+        return ValueModel(header.get("variant", ""), parameters, header["provenance"])
+
+
+def find_value(variant: str = "5T", *folders: Path) -> ValueModel:
+    """The value that notebook 08 trained for `variant`: from a run's folder, or the default."""
+    from ..series import output_folder  # Late: `series` imports the searches, and they this.
+
+    variant = variant_name(variant)
+    file = paths.model_file(f"value_{variant}")
+    for path in paths.find(file, *folders, output_folder({"variant": variant})):
+        return load_value(path)
+    raise MorpionError(
+        f"no value is trained for {variant}: `morpion run 08 -p variant {variant}` trains one"
+    )
+
+
+def model_for(game: Game, model: Any) -> ValueModel:
+    """What a `model` argument means: a `ValueModel`, its file, or None for the default."""
+    if model is None:
+        model = find_value(game.variant)
+    if isinstance(model, ValueModel):
+        model._for(game)
+        return model
+    if not isinstance(model, str | Path):
+        raise MorpionError(f"model must be a ValueModel or its file, not {brief(model)}")
+    loaded = load_value(model)
+    with naming(model):
+        return model_for(game, loaded)
