@@ -16,21 +16,28 @@ MAX_BYTES = 500_000_000
 Arrays = dict[str, np.ndarray]
 
 
+def metadata(kind: str, header: dict[str, Any]) -> dict[str, str]:
+    return {"morpion": json.dumps({"kind": kind, "format": FORMAT, **header})}
+
+
 def write_arrays(
     path: FilePath, kind: str, arrays: Arrays, header: dict[str, Any], sealed: bool = False
 ) -> None:
     """`sealed` adds a checksum, for arrays that go to kernels: those check no bounds."""
-    header = {"kind": kind, "format": FORMAT, **header}
-    text = json.dumps(header | ({"sha256": _checksum(arrays, header)} if sealed else {}))
-    write_file(path, safetensors.numpy.save(arrays, {"morpion": text}))
+    if sealed:
+        header = header | {"sha256": _checksum(arrays, {"kind": kind, "format": FORMAT, **header})}
+    write_file(path, safetensors.numpy.save(arrays, metadata(kind, header)))
 
 
-def read_arrays(path: FilePath, kind: str, sealed: bool = False) -> tuple[Arrays, dict[str, Any]]:
+def read_arrays(
+    path: FilePath, kind: str, sealed: bool = False, framework: str = "np"
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The arrays, as numpy's ("np") or torch's ("pt"), and the header."""
     with naming(path):
         if Path(path).stat().st_size > MAX_BYTES:
             raise MorpionError(f"the file is larger than the limit of {MAX_BYTES:,} bytes")
         try:
-            with safetensors.safe_open(path, "np") as file:
+            with safetensors.safe_open(path, framework) as file:
                 header = json.loads((file.metadata() or {}).get("morpion", "{}"))
                 ours = isinstance(header, dict) and header.get("kind") == kind
                 tensors = {name: file.get_tensor(name) for name in file.keys() if ours}  # noqa: SIM118

@@ -4,14 +4,15 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+import safetensors.torch
 import torch
 
 from . import paths, series
 from .errors import MorpionError
-from .files import FilePath, naming
+from .files import FilePath, naming, write_file
 from .networks import GridNet
 from .rules import variant_name
-from .tensors import read_arrays, write_arrays
+from .tensors import metadata, read_arrays
 
 __all__ = ["find_network", "fingerprint", "load_network", "save_network"]
 
@@ -63,10 +64,10 @@ def fingerprint(network: GridNet) -> str:
 def write_tensors(
     path: FilePath, kind: str, tensors: dict[str, torch.Tensor], header: dict[str, Any]
 ) -> None:
-    plain = {name: value.detach().cpu().contiguous().numpy() for name, value in tensors.items()}
-    write_arrays(path, kind, plain, header)
+    plain = {name: value.detach().cpu().contiguous() for name, value in tensors.items()}
+    write_file(path, safetensors.torch.save(plain, metadata(kind, header)))
 
 
 def read_tensors(path: FilePath, kind: str) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
-    arrays, header = read_arrays(path, kind)
-    return {name: torch.tensor(array) for name, array in arrays.items()}, header
+    arrays, header = read_arrays(path, kind, framework="pt")
+    return {name: array.clone() for name, array in arrays.items()}, header

@@ -17,7 +17,7 @@ from morpion_lib.cli import main
 from morpion_lib.encoding import image_to_planes
 from morpion_lib.tensors import write_arrays
 from morpion_lib.value import find_value, learning, lessons, load_value, save_value
-from morpion_lib.value.examples import examples, is_a_lesson
+from morpion_lib.value.examples import examples, unseen
 from morpion_lib.value.learning import Recipe, train_value
 
 SMALL = Recipe(60, lessons=12, lesson_playouts=1500)
@@ -111,11 +111,11 @@ def test_examples_show_positions_with_the_moves_that_remained():
     assert (scores == scores[:, :1]).all() and scores.min() >= 20 and estimates.shape == (15,)
 
 
-def test_the_openings_of_lessons_are_recognised(small):
+def test_the_openings_of_lessons_are_recognised():
     key = learning.engine.random_key(0, learning.LESSONS)
     codes = [lessons.opening_of(learning.fenced_cross("5D"), key, n).played for n in (11, 12)]
     games = [Game("5D", moves=map(Game("5D")._decode, each.tolist())) for each in codes]
-    assert is_a_lesson(small, games) == [True, False]
+    assert unseen(games, 12) == games[1:]
 
 
 def test_a_model_comes_back_from_its_file(small):

@@ -9,7 +9,7 @@ from . import evaluator, lessons, selfplay
 from .learning import LESSONS, Recipe, fenced_cross
 from .model import ValueModel
 
-__all__ = ["examples", "is_a_lesson"]
+__all__ = ["examples", "unseen"]
 
 _EXAMPLES = LESSONS + 2  # A purpose that no training has, so these games are new.
 
@@ -63,17 +63,15 @@ def examples(
     return datasets.Batch(stack, targets, np.zeros((len(stack), 0, 0)), stages.astype(int)), outputs
 
 
-def is_a_lesson(model: ValueModel, games: list[Game]) -> list[bool]:
-    """For each position from the cross, whether a lesson began there or in a mirror image of it."""
-    cross, key = fenced_cross(model.variant), engine.random_key(model.provenance["seed"], LESSONS)
+def unseen(games: list[Game], lessons_found: int, seed: int = 0) -> list[Game]:
+    """The positions, of one variant, at which no lesson of a training begins, even in a mirror."""
+    cross, key = fenced_cross(games[0].variant), engine.random_key(seed, LESSONS)
     known = {
         frozenset((lessons.opening_of(cross, key, number).played & engine.LINE_MASK).tolist())
-        for number in range(model.provenance["lessons"])
+        for number in range(lessons_found)
     }
-    return [
-        any(
-            frozenset(lessons.turned_line(code, turn, cross) for code in game._played) in known
-            for turn in range(8)
-        )
-        for game in games
-    ]
+
+    def turned(game: Game, symmetry: int) -> frozenset[int]:
+        return frozenset(lessons.turned_line(code, symmetry, cross) for code in game._played)
+
+    return [game for game in games if all(turned(game, way) not in known for way in range(8))]
