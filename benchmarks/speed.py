@@ -20,13 +20,13 @@ from morpion_lib import (
     play_game,
     play_games,
 )
-from morpion_lib.encoding import to_image
-from morpion_lib.machine import hardware
-from morpion_lib.networks import predict
+from morpion_lib.cnn.encoding import to_image
+from morpion_lib.cnn.networks import predict
+from morpion_lib.cnn.weights import find_network
 from morpion_lib.search import hunt
+from morpion_lib.util.machine import hardware
 from morpion_lib.value import find_value
 from morpion_lib.value.network import PatternNet, patterns_of
-from morpion_lib.weights import find_network
 
 
 def random_play(peer: str | None) -> None:

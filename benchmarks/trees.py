@@ -12,7 +12,7 @@ from timing import Job, compare, rates
 
 from morpion_lib.alphazero import Recipe, find_agent
 from morpion_lib.alphazero.network import Frozen, quick_type
-from morpion_lib.alphazero.search import Search, look
+from morpion_lib.alphazero.search import Search, observe
 from morpion_lib.alphazero.selfplay import new_episode
 
 SIMULATIONS, AT_ONCE, ONE_BY_ONE = 250, 128, 8
@@ -30,7 +30,7 @@ class Evaluator(mcts.Evaluator):
         if (key := str(state)) not in self.answers:
             drops = state.history()
             cells = [7 * (5 - drops[:turn].count(x)) + x for turn, x in enumerate(drops)]
-            logits, values = self.network(look(AGENT.game, [cells]).planes)
+            logits, values = self.network(observe(AGENT.game, [cells]).planes)
             self.answers[key] = softmax(logits[0]).reshape(6, 7).sum(axis=0), float(values[0])
         return self.answers[key]
 
@@ -44,8 +44,8 @@ class Evaluator(mcts.Evaluator):
 
 def positions(seed: int, count: int) -> list[list[int]]:
     """Where the agent's training games began."""
-    dice, recipe = np.random.default_rng(seed), Recipe(1, random_moves=24)
-    return [new_episode(AGENT.game, recipe, [], dice).moves for _ in range(count)]
+    rng, recipe = np.random.default_rng(seed), Recipe(1, random_moves=24)
+    return [new_episode(AGENT.game, recipe, [], rng).moves for _ in range(count)]
 
 
 def ours(seed: int, batch: int, kind: torch.dtype) -> int:

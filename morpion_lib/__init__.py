@@ -1,7 +1,10 @@
 """Morpion Solitaire: the rules, players and game files. docs/library.md lists what is public."""
 
-from .errors import IllegalMoveError, MorpionError, OffBoardError
-from .game import Game, Move
+import sys
+
+from .aliases import MovedModules, moved_module
+from .core.game import Game, Move
+from .core.symmetry import same_game
 from .players import (
     Interrupted,
     LookaheadPlayer,
@@ -14,8 +17,11 @@ from .players import (
     play_games,
 )
 from .records import load, save
-from .symmetry import same_game
+from .util.errors import IllegalMoveError, MorpionError, OffBoardError
 from .version import __version__
+
+sys.meta_path.append(MovedModules())
+__getattr__ = moved_module
 
 __all__ = [
     "Game",

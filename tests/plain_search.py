@@ -1,10 +1,10 @@
-"""The searches as their papers give them: recursive, and slow. They share only the dice."""
+"""The searches as their papers give them: recursive, and slow. They share only the rng."""
 
 import math
 from collections import defaultdict
 from itertools import accumulate
 
-from morpion_lib import engine
+from morpion_lib.core import engine
 
 
 class Spent(Exception):
@@ -21,7 +21,7 @@ class PlainSearch:
             raise Spent
         game = game.copy()
         while moves := game.legal_moves():
-            chance = engine.chance(self.key, self.playouts, game.score - first_turn) / 2**32
+            chance = engine.random_bits(self.key, self.playouts, game.score - first_turn) / 2**32
             game.play(choose(game, moves, chance))
         self.playouts += 1
         if self.best is None or game.score > self.best.score:

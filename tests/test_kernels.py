@@ -30,6 +30,6 @@ def test_an_edit_to_the_engine_reaches_cached_kernels_in_other_files(tmp_path):
         return int(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path))
 
     assert different_scores() > 1
-    engine = package / "engine.py"
+    engine = package / "core/engine.py"
     engine.write_text(engine.read_text().replace("return (bits * count) >> 32", "return 0"))
     assert different_scores() == 1

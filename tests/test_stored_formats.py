@@ -7,17 +7,18 @@ import numpy as np
 import pytest
 import torch
 
-from morpion_lib import Game, Move, alphazero, load, results
-from morpion_lib.datasets import Positions, any_stage
-from morpion_lib.encoding import to_image
-from morpion_lib.networks import GridNet, predict
+from morpion_lib import Game, Move, alphazero, load
+from morpion_lib.cnn.datasets import Positions, any_stage
+from morpion_lib.cnn.encoding import to_image
+from morpion_lib.cnn.networks import GridNet, predict
+from morpion_lib.cnn.training import train
+from morpion_lib.cnn.weights import load_network
+from morpion_lib.experiments import results
 from morpion_lib.neurosolver import load_neurosolver
 from morpion_lib.search import hunt
-from morpion_lib.tensors import read_arrays
-from morpion_lib.training import train
+from morpion_lib.util.tensors import read_arrays
 from morpion_lib.value import load_value
-from morpion_lib.value.learning import Recipe, train_value
-from morpion_lib.weights import load_network
+from morpion_lib.value.training.learning import Recipe, train_value
 
 FIXTURES = Path(__file__).parent / "fixtures"
 CROSS = to_image(Game())[None]
@@ -128,7 +129,7 @@ def test_self_play_checkpoint_1_resumes(self_play_1, name):
     if name == "solitaire":
         game = alphazero.Solitaire("4D", side=14, revisits=1)
     file, network = self_play_1 / name, patterned(alphazero.ResidualNet(game, 2, 1))
-    curve = read_arrays(file, "self-play checkpoint", sealed=True)[1]["state"]["curve"]
+    curve = read_arrays(file, "self-play checkpoint")[1]["state"]["curve"]
     recipe = alphazero.Recipe(20, simulations=6, at_once=4)
     story = alphazero.train(game, network, recipe, checkpoint=file)
     assert 10 <= len(curve) < len(story["curve"]) == 20

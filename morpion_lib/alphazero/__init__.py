@@ -2,7 +2,7 @@
 
 from .agent import Agent, Thought, find_agent, load_agent, save_agent
 from .connect import Connect
-from .learning import train
+from .learning import losses, train
 from .network import ResidualNet
 from .recipe import Recipe
 from .solitaire import Solitaire
@@ -16,6 +16,7 @@ __all__ = [
     "Thought",
     "find_agent",
     "load_agent",
+    "losses",
     "save_agent",
     "train",
 ]

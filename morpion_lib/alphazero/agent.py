@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from .. import paths
-from ..errors import MorpionError, brief, whole_number
-from ..files import FilePath, naming
-from ..weights import fingerprint, read_tensors, write_tensors
+from ..cnn.weights import as_arrays, fingerprint, read_module
+from ..util import paths
+from ..util.errors import MorpionError, brief, whole_number
+from ..util.files import FilePath
+from ..util.tensors import write_arrays
 from .connect import Connect
 from .network import Frozen, ResidualNet
 from .recipe import Recipe
-from .search import MAX_SIMULATIONS, Search, look
+from .search import MAX_SIMULATIONS, Search
 
 _KIND = "agent"
 _NODES_AT_ONCE = 100_000
@@ -58,19 +59,19 @@ class Agent:
         batches = [checked[first : first + size] for first in range(0, len(checked), size)]
         if not simulations:
             return [thought for batch in batches for thought in self._alone(batch)]
-        search, thoughts = (
-            Search(self.game, self._evaluate, size, simulations, self.exploration),
-            [],
-        )
+        search = Search(self.game, self._evaluate, size, simulations, self.exploration)
+        thoughts = []
         for batch in batches:
-            for moves, _, shares, value, proven, _ in zip(*search(batch, simulations), strict=True):
-                cells = np.bincount(moves, shares, self.game.longest)
-                move = int(moves[shares.argmax()])
+            for moves, _, visit_counts, value, proven, _ in zip(
+                *search(batch, simulations), strict=True
+            ):
+                cells = np.bincount(moves, visit_counts, self.game.longest)
+                move = int(moves[visit_counts.argmax()])
                 thoughts.append(Thought(move, float(value), cells, bool(proven)))
         return thoughts
 
     def _menu(self) -> dict[str, Any]:
-        """For a board, as are the next two: see web/table.js."""
+        """This and the next two methods serve the boards: see web/static/table.js."""
         strengths = [("Network alone", 0), *((f"{n:,} simulations", n) for n in (30, 250, 1000))]
         return {
             "name": self.game.name,
@@ -87,7 +88,7 @@ class Agent:
         return ""
 
     def _alone(self, positions: Sequence[Sequence[int]]) -> list[Thought]:
-        logits, values = self._evaluate(look(self.game, positions).planes)
+        logits, values = self._evaluate(self.game.planes(positions))
         return [
             Thought(int(own.argmax()), float(value), softmax(own.astype(float)), False)
             for own, value in zip(logits, values, strict=True)
@@ -97,24 +98,15 @@ class Agent:
 def save_agent(agent: Agent, path: FilePath) -> None:
     """Write the game, the architecture, the weights and the provenance, atomically."""
     header = {"game": agent.game.settings, "architecture": agent.network.architecture}
-    write_tensors(
-        path, _KIND, agent.network.state_dict(), header | {"provenance": agent.provenance}
-    )
+    header["provenance"] = agent.provenance
+    write_arrays(path, _KIND, as_arrays(agent.network.state_dict()), header)
 
 
 def load_agent(path: FilePath) -> Agent:
-    tensors, header = read_tensors(path, _KIND)
-    with naming(path):
-        try:
-            game = Connect(**header["game"])
-            network = ResidualNet(game, **header["architecture"])
-            network.load_state_dict(tensors)
-            network.provenance = {**header["provenance"]}
-        except (KeyError, TypeError, RuntimeError):
-            raise MorpionError("the weights do not fit the architecture in the header") from None
-        if not all(value.isfinite().all() for value in tensors.values()):
-            raise MorpionError("some weights are not finite numbers")
-    return Agent(game, network)
+    network, header = read_module(
+        path, _KIND, lambda header: ResidualNet(Connect(**header["game"]), **header["architecture"])
+    )
+    return Agent(Connect(**header["game"]), network)
 
 
 def find_agent(name: str) -> Agent:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .. import engine
-from ..errors import MorpionError, whole_number
+from ..core import engine
+from ..util.errors import MorpionError, whole_number
 from . import connect
 from .connect import Connect
 
@@ -19,9 +19,9 @@ MAX_SOLVED_CELLS = 12
 def match(game: Connect, ours: Player, theirs: Player, games: int, seed: int = 0) -> np.ndarray:
     """1, 0 or −1 for each game that `ours` wins, draws or loses. It begins the even ones."""
     positions: list[list[int]] = [[] for _ in range(whole_number("games", games, 1))]
-    dice = np.random.default_rng(whole_number("seed", seed, 0))
+    rng = np.random.default_rng(whole_number("seed", seed, 0))
     for turn in range(game.longest):
-        seeds = dice.integers(2**31, size=games).tolist()
+        seeds = rng.integers(2**31, size=games).tolist()
         going = [index for index, moves in enumerate(positions) if game.result(moves) is None]
         for side, player in enumerate((ours, theirs)):
             if own := [index for index in going if (index + turn) % 2 == side]:
@@ -80,7 +80,7 @@ def _uct(
 ) -> int:
     cells, nodes = len(root), 1
     moves, visits, totals = np.zeros((3, simulations + 1), np.int64)
-    child, sibling, trail = np.zeros((3, max(simulations, cells) + 1), np.int64)
+    child, sibling, search_path = np.zeros((3, max(simulations, cells) + 1), np.int64)
     for simulation in range(simulations):
         stones, node, depth, side, winner = root.copy(), 0, 0, 1, 0
         free = [cell for cell in range(cells) if connect.is_open(stones, cell, drop)]
@@ -97,12 +97,12 @@ def _uct(
                 each = sibling[each]
             move = moves[chosen]
             if options:
-                move = options[engine.pick(engine.chance(key, simulation, turn), len(options))]
+                move = options[engine.pick(engine.random_bits(key, simulation, turn), len(options))]
             if in_tree:
                 if options:  # One new node, then chance takes over.
                     chosen, in_tree, nodes = nodes, False, nodes + 1
                     moves[chosen], sibling[chosen], child[node] = move, child[node], chosen
-                node, trail[depth], depth = chosen, chosen, depth + 1
+                node, search_path[depth], depth = chosen, chosen, depth + 1
             stones[move] = side
             free.remove(move)
             if drop and move >= drop:
@@ -111,8 +111,8 @@ def _uct(
             side, turn = -side, turn + 1
         visits[0] += 1
         for step in range(depth):
-            visits[trail[step]] += 1
-            totals[trail[step]] += winner * (1 - 2 * (step & 1))
+            visits[search_path[step]] += 1
+            totals[search_path[step]] += winner * (1 - 2 * (step & 1))
     chosen = each = child[0]
     while each:
         chosen, each = each if visits[each] > visits[chosen] else chosen, sibling[each]

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import engine
-from ..errors import IllegalMoveError, MorpionError, brief, true_or_false, whole_number
+from ..core import engine
+from ..util.errors import IllegalMoveError, MorpionError, brief, one_of, true_or_false, whole_number
+from .search import observe
 from .tree import Leaves, Scoring
 
 MAX_SIDE = 19
@@ -52,9 +53,7 @@ class Connect:
     @classmethod
     def named(cls, name: str) -> "Connect":
         """One of tic-tac-toe, connect-4 and five-in-a-row."""
-        if (key := str(name).strip().lower()) not in NAMED:
-            raise MorpionError(f"unknown game {brief(name)}: use {', '.join(NAMED)}")
-        return cls(*NAMED[key])
+        return cls(*NAMED[one_of("game", name, NAMED)])
 
     @property
     def name(self) -> str:
@@ -105,16 +104,18 @@ class Connect:
             raise MorpionError("the game is over: there is no move to choose")
         return [int(cell) for cell in played]
 
-    def keep(self, leaders: list[dict], moves: list[int]) -> None:
-        """Internal: here a long game is no better than a short one, so none is revisited."""
+    def planes(self, positions: Iterable[Iterable[int]]) -> np.ndarray:
+        """What the network sees of each position: (positions, 6, rows, columns) of 0 and 1."""
+        return observe(self, [self.unfinished(moves) for moves in positions]).planes
 
-    def beginning(self, leaders: list[dict], dice: np.random.Generator) -> list[int]:
-        """Internal: the empty board."""
+    def keep(self, leaders: list[dict], moves: list[int]) -> None:
+        """Here a long game is no better than a short one, so none is revisited."""
+
+    def beginning(self, leaders: list[dict], rng: np.random.Generator) -> list[int]:
         return []
 
-    def look(self, leaves: Leaves, which: np.ndarray) -> None:
-        """Internal: what the search asks."""
-        _look(leaves, which, self.lines, self._drop)
+    def observe(self, leaves: Leaves, which: np.ndarray) -> None:
+        _observe(leaves, which, self.lines, self._drop)
 
     @property
     def _drop(self) -> int:
@@ -160,7 +161,7 @@ def _replay(moves: np.ndarray, stones: np.ndarray, lines: np.ndarray, drop: int)
 
 
 @engine.kernel
-def _look(leaves: Leaves, which: np.ndarray, lines: np.ndarray, drop: int) -> None:
+def _observe(leaves: Leaves, which: np.ndarray, lines: np.ndarray, drop: int) -> None:
     """Offer the wins if there are any, else the blocks if one is needed, else every move."""
     cells, in_a_row = leaves.planes[0, 0].size, lines.shape[1]
     stones = np.empty(cells, np.int8)
@@ -170,7 +171,7 @@ def _look(leaves: Leaves, which: np.ndarray, lines: np.ndarray, drop: int) -> No
         for turn in range(length):
             cell, side = leaves.paths[leaf, turn], (length - turn) & 1
             stones[cell], planes[side, cell] = 1 - 2 * side, 1
-            key ^= engine.chance(1, cell, side) << 30 ^ engine.chance(2, cell, side)
+            key ^= engine.random_bits(1, cell, side) << 30 ^ engine.random_bits(2, cell, side)
         lost = False
         for line in range(len(lines)):
             total = _sum(stones, lines, line)

@@ -7,11 +7,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from ..errors import whole_number
-from ..machine import has_bfloat16
+from ..util.errors import whole_number
+from ..util.machine import has_bfloat16
 from .search import Playable
-
-_ILLEGAL = -1e4  # Finite, so that it times a probability of 0 is 0.
 
 
 class ResidualNet(nn.Module):
@@ -42,7 +40,8 @@ class ResidualNet(nn.Module):
         for block in self.blocks:
             cells = block(cells).add_(cells).relu_()
         legal = planes[:, -self.policy.out_channels :]
-        logits = torch.where(legal > 0, self.policy(cells).float(), _ILLEGAL).flatten(1)
+        # Not minus infinity, which times a probability of 0 would be NaN.
+        logits = torch.where(legal > 0, self.policy(cells).float(), -1e4).flatten(1)
         pooled = torch.cat([cells.mean((2, 3)), cells.amax((2, 3))], dim=1)
         value = self.value(pooled)[:, 0].float()
         return logits, value.tanh() if self.bounded else value

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..errors import MorpionError, finite_number, share, whole_number
+from ..util.errors import positive_number, share, whole_number
 from .search import MAX_SIMULATIONS
 
 
@@ -12,12 +12,12 @@ class Recipe:
     simulations: int = 250
     full_searches: float = 0.25  # The share of moves that get them all. The others get a sixth.
     exploration: float = 1.5  # PUCT's constant.
-    random_moves: int = 0  # A game begins with up to so many, which are not learned from,
-    sampled_moves: int = 6  # then draws so many in proportion to their visits.
-    foresight: float = 0.8  # λ. At 1 the value learns outcomes alone; at 0, the search's values.
+    random_moves: int = 0  # The most random moves that begin a game. They are not learned from.
+    sampled_moves: int = 6  # The moves after those that are drawn by their visit counts.
+    foresight: float = 0.8  # TD(λ)'s λ: at 1 the target is the outcome; at 0, the search's value.
     train_every: int = 10  # Games.
     reuse: float = 6.0  # How often a position is learned from, on average.
-    memory: int = 200_000  # The most positions kept.
+    memory: int = 200_000  # The replay buffer's size, in positions.
     learning_rate: float = 0.002
     at_once: int = 128  # Games under way.
 
@@ -35,5 +35,4 @@ class Recipe:
         for name in ("full_searches", "foresight"):
             share(name, getattr(self, name))
         for name in ("exploration", "reuse", "learning_rate"):
-            if finite_number(name, getattr(self, name)) <= 0:
-                raise MorpionError(f"{name} must be above 0, not {getattr(self, name)}")
+            positive_number(name, getattr(self, name))

@@ -5,14 +5,14 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..errors import MorpionError
+from ..util.errors import MorpionError
 from . import tree
 from .tree import Leaves, Scoring
 
 # Planes, to a logit for each move and a value.
 Evaluate = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 MAX_SIMULATIONS = 20_000
-_NOISE_SHARE, _NOISE_WEIGHT = 0.25, 10.0  # Dirichlet's alpha: the weight over the moves' count.
+_NOISE_SHARE, _NOISE_WEIGHT = 0.25, 10.0  # Dirichlet's alpha is the weight / the number of moves.
 _FULL_BATCH = 0.9
 
 
@@ -29,18 +29,18 @@ class Playable(Protocol):
 
     def keep(self, leaders: list[dict], moves: list[int]) -> None: ...
 
-    def beginning(self, leaders: list[dict], dice: np.random.Generator) -> list[int]: ...
+    def beginning(self, leaders: list[dict], rng: np.random.Generator) -> list[int]: ...
 
-    def look(self, leaves: Leaves, which: np.ndarray) -> None: ...
+    def observe(self, leaves: Leaves, which: np.ndarray) -> None: ...
 
 
-class Verdicts(NamedTuple):
+class SearchResult(NamedTuple):
     """What the search found: a row for each position, padded to the game's width."""
 
     moves: np.ndarray
     counts: np.ndarray
-    shares: np.ndarray  # Of the visits, without the moves proven worse.
-    values: np.ndarray  # Of the move with the largest share.
+    visit_counts: np.ndarray  # They sum to 1, and leave out the moves proven worse.
+    values: np.ndarray  # Of the most visited move.
     proven: np.ndarray
     planes: np.ndarray
 
@@ -50,11 +50,11 @@ def place(leaves: Leaves, positions: Sequence[Sequence[int]]) -> None:
         leaves.paths[index, : len(moves)], leaves.lengths[index] = moves, len(moves)
 
 
-def look(game: Playable, positions: Sequence[Sequence[int]]) -> Leaves:
+def observe(game: Playable, positions: Sequence[Sequence[int]]) -> Leaves:
     """What the game says about positions, which must be legal."""
     leaves = tree.new_leaves(len(positions), game.width, game.longest, game.shape)
     place(leaves, positions)
-    game.look(leaves, np.arange(len(positions)))
+    game.observe(leaves, np.arange(len(positions)))
     return leaves
 
 
@@ -79,7 +79,7 @@ class Search:
         positions: Sequence[Sequence[int]],
         simulations: int,
         noise: np.random.Generator | None = None,
-    ) -> Verdicts:
+    ) -> SearchResult:
         trees, size = self._trees, len(positions)
         place(self._leaves, positions)
         for counter in (trees.steps, trees.nodes, trees.simulations):
@@ -95,15 +95,15 @@ class Search:
             trees.priors[:size, 0] += _NOISE_SHARE * (draws - trees.priors[:size, 0])
         self._grow(size, simulations)
         self.simulations += int(trees.simulations.sum())
-        return self._verdicts(offered, planes)
+        return self._result(offered, planes)
 
     def _grow(self, size: int, simulations: int) -> None:
         trees, leaves, cache, scoring = self._trees, self._leaves, self._cache, self._game.scoring
         trees.status[:size], trees.status[size:] = tree.RUNNING, tree.DONE
         while True:
-            which = tree.descend(trees, leaves, simulations, self._exploration, scoring)
-            self._game.look(leaves, which)
-            tree.settle(trees, leaves, which, cache, scoring)
+            which = tree.simulate(trees, leaves, simulations, self._exploration, scoring)
+            self._game.observe(leaves, which)
+            tree.resolve_leaves(trees, leaves, which, cache, scoring)
             waiting = np.flatnonzero(trees.status == tree.WAITING)
             if not (unfinished := np.count_nonzero(trees.status != tree.DONE)):
                 return
@@ -111,20 +111,24 @@ class Search:
                 logits, values = self._evaluate(leaves.planes[waiting])
                 if not np.isfinite(logits.sum() + values.sum()):
                     raise MorpionError("the network's output is not finite: has training diverged?")
-                tree.receive(trees, leaves, waiting, logits, values, cache, scoring)
+                tree.receive_evaluations(trees, leaves, waiting, (logits, values), cache, scoring)
                 self.evaluations += len(waiting)
 
-    def _verdicts(self, offered: np.ndarray, planes: np.ndarray) -> Verdicts:
+    def _result(self, offered: np.ndarray, planes: np.ndarray) -> SearchResult:
         trees, size = self._trees, len(offered)
         moves, priors, visits, totals, proofs, _ = (array[:size, 0] for array in trees[:6])
         proven = ~np.isnan(trees.proven[:size])
         lost = proofs <= -self._game.scoring.ceiling
         good = offered & np.where(proven[:, None], proofs == trees.proven[:size, None], ~lost)
-        shares = good * (visits + 1e-3 * priors.astype(float) + 1e-9)  # The prior breaks ties.
-        shares /= shares.sum(axis=1, keepdims=True).clip(1e-30)
-        best = np.arange(size), shares.argmax(axis=1)
+        visit_counts = good * (
+            visits + 1e-3 * priors.astype(float) + 1e-9
+        )  # The prior breaks ties.
+        visit_counts /= visit_counts.sum(axis=1, keepdims=True).clip(1e-30)
+        best = np.arange(size), visit_counts.argmax(axis=1)
         tries = visits[best]
         means = np.where(tries, totals[best] / tries.clip(1), trees.estimates[:size, 0])
         values = np.where(np.isnan(proofs[best]), means, proofs[best])
         values = np.where(proven, trees.proven[:size], values)
-        return Verdicts(moves * offered, offered.sum(axis=1), shares, values, proven, planes)
+        return SearchResult(
+            moves * offered, offered.sum(axis=1), visit_counts, values, proven, planes
+        )

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..tensors import Arrays
+from ..util.tensors import Arrays
 from .recipe import Recipe
-from .search import Playable, Search, look
+from .search import Playable, Search, observe
 
 
 @dataclass
@@ -26,7 +26,7 @@ def row_shapes(game: Playable) -> dict[str, tuple[tuple[int, ...], type]]:
         "shares": ((game.width,), np.float16),
         "effort": ((), np.float32),  # The share of a full search that it got.
         "greedy": ((), np.bool_),  # Whether the most visited move was played.
-        "value": ((), np.float32),  # The search's; once the game is over, the one to learn.
+        "value": ((), np.float32),  # The search's value, until the game's end makes it a target.
         "outcome": ((), np.float32),
     }
 
@@ -39,14 +39,14 @@ def stacked(game: Playable, rows: list[Arrays]) -> Arrays:
 
 
 def new_episode(
-    game: Playable, recipe: Recipe, leaders: list[dict], dice: np.random.Generator
+    game: Playable, recipe: Recipe, leaders: list[dict], rng: np.random.Generator
 ) -> Episode:
     """A game begins with some random moves, more often few than many."""
-    moves = game.beginning(leaders, dice)
-    for _ in range(int(dice.random() ** 2 * (recipe.random_moves + 1))):
-        before = look(game, [moves])
-        move = int(dice.choice(before.moves[0, : before.counts[0]]))
-        if not np.isnan(look(game, [[*moves, move]]).exact[0]):
+    moves = game.beginning(leaders, rng)
+    for _ in range(int(rng.random() ** 2 * (recipe.random_moves + 1))):
+        before = observe(game, [moves])
+        move = int(rng.choice(before.moves[0, : before.counts[0]]))
+        if not np.isnan(observe(game, [[*moves, move]]).exact[0]):
             break
         moves.append(move)
     return Episode(moves)
@@ -57,38 +57,38 @@ def play_a_move(
     recipe: Recipe,
     search: Search,
     episodes: list[Episode],
-    dice: np.random.Generator,
+    rng: np.random.Generator,
 ) -> Iterator[tuple[int, Arrays]]:
     """Move in every game. Yields the index and the examples of each one that has ended."""
     # Every game gets the same effort, so that batches stay full.
-    full = dice.random() < recipe.full_searches
+    full = rng.random() < recipe.full_searches
     simulations = recipe.simulations if full else max(1, recipe.simulations // 6)
-    found = search([episode.moves for episode in episodes], simulations, dice)
+    found = search([episode.moves for episode in episodes], simulations, rng)
     packed = np.packbits(found.planes.reshape(len(episodes), -1), axis=1)
     for index, episode in enumerate(episodes):
-        shares = found.shares[index]
-        choice = best = shares.argmax()
+        visit_counts = found.visit_counts[index]
+        choice = best = visit_counts.argmax()
         if len(episode.rows) < recipe.sampled_moves:
-            choice = dice.choice(len(shares), p=shares)
+            choice = rng.choice(len(visit_counts), p=visit_counts)
         effort = 1 if found.proven[index] else simulations / recipe.simulations
-        row: list[Any] = [packed[index], found.moves[index], shares, effort, choice == best]
+        row: list[Any] = [packed[index], found.moves[index], visit_counts, effort, choice == best]
         row += [found.values[index], 0]
         episode.rows.append(dict(zip(row_shapes(game), row, strict=True)))
         episode.moves.append(int(found.moves[index, choice]))
-    after = look(game, [episode.moves for episode in episodes])
+    after = observe(game, [episode.moves for episode in episodes])
     for index in np.flatnonzero(after.counts == 0).tolist():
         examples = stacked(game, episodes[index].rows)
-        look_back(game, examples, after.exact[index], recipe.foresight)
+        compute_targets(game, examples, after.exact[index], recipe.foresight)
         yield index, examples
 
 
-def look_back(game: Playable, examples: Arrays, last_value: float, foresight: float) -> None:
+def compute_targets(game: Playable, examples: Arrays, last_value: float, td_lambda: float) -> None:
     """Fill in the outcomes, and turn the search's values into λ-returns."""
     sign, reward, _ = game.scoring
     outcome = target = last_value
     for turn in reversed(range(len(examples["value"]))):
         outcome = examples["outcome"][turn] = reward + sign * outcome
         # What follows a move made only to explore says little about the position.
-        weight = foresight if examples["greedy"][turn] or foresight == 1 else 0
+        weight = td_lambda if examples["greedy"][turn] or td_lambda == 1 else 0
         target = weight * (reward + sign * target) + (1 - weight) * examples["value"][turn]
         examples["value"][turn] = target

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .. import engine
-from ..engine import LINE_MASK, Opening
-from ..errors import MorpionError, share, whole_number
-from ..game import Game
-from ..starts import Start
-from .search import look
+from ..core import engine
+from ..core.engine import LINE_MASK, Opening
+from ..core.game import Game
+from ..core.starts import Start
+from ..util.errors import MorpionError, share, whole_number
+from .search import observe
 from .tree import Leaves, Scoring
 
 UNIT = 10  # A value of 1 is so many moves.
@@ -19,7 +19,7 @@ _DOTS, _SEGMENTS, _LEGAL = 0, 1, 5  # The planes; there are four of each but the
 _LEADERS, _FAMILY_COST = 256, 2.0
 _FAMILY_STEPS = 6  # A family has its dots' centre of mass in one square, so many to a cell's side.
 _MOST_DROPPED, _TRIES = 4, 50
-_LOST = range(3, 30)  # Moves that a revisit gives up: with fewer it repeats, with more it forgets.
+_LOST = range(3, 30)  # A revisit that drops fewer moves repeats its game; more, and little is left.
 _STEPS = np.array(engine.STEPS)
 
 
@@ -57,10 +57,10 @@ class Solitaire:
         return game
 
     def keep(self, leaders: list[dict], moves: list[int]) -> None:
-        """Internal: a finished game joins the leaders, in place of any with the same dots."""
+        """Keep a finished game among the longest, in place of any with the same dots."""
         if not self.revisits:
             return
-        plane = look(self, [moves]).planes[0, _DOTS]
+        plane = observe(self, [moves]).planes[0, _DOTS]
         family = (np.argwhere(plane).mean(axis=0) * _FAMILY_STEPS).astype(int).tolist()
         new: dict = {"dots": zlib.crc32(plane), "moves": moves, "family": family}
         new |= {"visits": 0, "family_visits": 0}
@@ -72,31 +72,30 @@ class Solitaire:
                 new["family_visits"] = leader["family_visits"]
         leaders.append(new)
         if len(leaders) > _LEADERS:
-            leaders.remove(min(leaders, key=_promise))
+            leaders.remove(min(leaders, key=_priority))
 
-    def beginning(self, leaders: list[dict], dice: np.random.Generator) -> list[int]:
-        """Internal: a leader without a few of its moves, nor any that need their dots."""
-        if not leaders or dice.random() >= self.revisits:
+    def beginning(self, leaders: list[dict], rng: np.random.Generator) -> list[int]:
+        """A new game's first moves: a kept game, less a few moves and all that need their dots."""
+        if not leaders or rng.random() >= self.revisits:
             return []
-        leader = max(leaders, key=_promise)
+        leader = max(leaders, key=_priority)
         leader["visits"] += 1
         for other in leaders:
             other["family_visits"] += other["family"] == leader["family"]
         moves = leader["moves"]
         for _ in range(_TRIES):
-            dropped = dice.integers(len(moves), size=dice.integers(1, _MOST_DROPPED + 1))
+            dropped = rng.integers(len(moves), size=rng.integers(1, _MOST_DROPPED + 1))
             kept = _still_legal(np.delete(moves, dropped), self._opening, self._low, self.side)
             if len(moves) - len(kept) in _LOST:
                 break
         return kept
 
-    def look(self, leaves: Leaves, which: np.ndarray) -> None:
-        """Internal: what the search asks."""
-        _look(leaves, which, self._opening, self._low)
+    def observe(self, leaves: Leaves, which: np.ndarray) -> None:
+        _observe(leaves, which, self._opening, self._low)
 
 
-def _promise(leader: dict) -> float:
-    """Long, and seldom visited. Counting by family keeps one game's near copies from ruling."""
+def _priority(leader: dict) -> float:
+    """High for a long game that is seldom visited. Near copies share their family's visits."""
     visits, family_visits = math.log1p(leader["visits"]), math.log1p(leader["family_visits"])
     return len(leader["moves"]) - visits - _FAMILY_COST * family_visits
 
@@ -125,7 +124,7 @@ def _still_legal(wanted: np.ndarray, opening: Opening, low: int, side: int) -> l
 
 
 @engine.kernel
-def _look(leaves: Leaves, which: np.ndarray, opening: Opening, low: int) -> None:
+def _observe(leaves: Leaves, which: np.ndarray, opening: Opening, low: int) -> None:
     side, length = leaves.planes.shape[2], opening.length
     board, moves = np.empty_like(opening.board), np.empty(engine.MAX_MOVES, np.int32)
     for leaf in which:
@@ -142,7 +141,7 @@ def _look(leaves: Leaves, which: np.ndarray, opening: Opening, low: int) -> None
             while moves[index] & LINE_MASK != line:
                 index += 1
             count = engine.play(board, moves, count, moves[index], length, opening.reach)
-            key ^= engine.chance(1, played, 0) << 30 ^ engine.chance(2, played, 0)
+            key ^= engine.random_bits(1, played, 0) << 30 ^ engine.random_bits(2, played, 0)
             for step in range(length):
                 planes[_DOTS, y + step * dy, x + step * dx] = 1
                 planes[_SEGMENTS + direction, y + step * dy, x + step * dx] |= step < length - 1

@@ -1,4 +1,4 @@
-"""Many search trees in flat arrays, for any game. Internal; web/search.js is its twin.
+"""Many search trees in flat arrays, for any game. Internal; web/static/search.js is its twin.
 
 A position is the list of its moves. A value is for the player to move, and a move is worth
 `reward + sign * value` of the position after it. A value that is not known exactly is NaN.
@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine import kernel, lean
+from ..core.engine import kernel, lean
 
 RUNNING, WAITING, DONE = range(3)
-_DOUBT = 0.1  # An untried move is taken to be this much worse than its position.
+_FPU_REDUCTION = 0.1  # First-play urgency: an untried move is valued this far below its node.
 
 
 class Scoring(NamedTuple):
@@ -31,7 +31,7 @@ class Trees(NamedTuple):
     children: np.ndarray  # 0 for none
     counts: np.ndarray  # [tree, node] -> its edges
     estimates: np.ndarray  # [tree, node] -> the network's value
-    trail: np.ndarray  # [tree, step] -> the node and the edge on the way to the leaf
+    search_path: np.ndarray  # [tree, step] -> the node and the edge on the way to the leaf
     steps: np.ndarray  # [tree], as are the rest
     nodes: np.ndarray
     simulations: np.ndarray
@@ -40,7 +40,7 @@ class Trees(NamedTuple):
 
 
 class Leaves(NamedTuple):
-    """One position for each tree. A game's `look` fills in all but the first two."""
+    """One position for each tree. A game's `observe` fills in all but the first two."""
 
     paths: np.ndarray
     lengths: np.ndarray
@@ -96,7 +96,7 @@ def select(trees: Trees, tree: int, node: int, exploration: float, ceiling: floa
         if not trees.proofs[tree, node, edge] <= -ceiling:
             visits += trees.visits[tree, node, edge]
             total += trees.totals[tree, node, edge]
-    untried, reach = total / visits - _DOUBT, exploration * np.sqrt(visits)
+    untried, weight = total / visits - _FPU_REDUCTION, exploration * np.sqrt(visits)
     choice, best = 0, -np.inf
     for edge in range(count):
         tries, value = trees.visits[tree, node, edge], np.float64(trees.proofs[tree, node, edge])
@@ -104,7 +104,7 @@ def select(trees: Trees, tree: int, node: int, exploration: float, ceiling: floa
             value = trees.totals[tree, node, edge] / tries if tries else untried
         elif value <= -ceiling:
             continue
-        value += reach * trees.priors[tree, node, edge] / (1 + tries)
+        value += weight * trees.priors[tree, node, edge] / (1 + tries)
         if value > best:
             choice, best = edge, value
     return choice
@@ -124,26 +124,29 @@ def _proof(trees: Trees, tree: int, node: int, ceiling: float) -> float:
 
 
 @lean
-def backward(trees: Trees, tree: int, worth: float, exact: bool, scoring: Scoring) -> None:
-    """Credit the trail, whose last move is `worth` so much. That ends a simulation."""
+def backward(trees: Trees, tree: int, q_value: float, exact: bool, scoring: Scoring) -> None:
+    """End a simulation: add a visit and a return to each edge from the leaf up to the root.
+
+    `q_value` is the return of the last edge. If it is `exact`, proofs go up as far as they hold.
+    """
     for step in range(trees.steps[tree] - 1, -1, -1):
-        node, edge = trees.trail[tree, step, 0], trees.trail[tree, step, 1]
+        node, edge = trees.search_path[tree, step, 0], trees.search_path[tree, step, 1]
         trees.visits[tree, node, edge] += 1
-        trees.totals[tree, node, edge] += worth
+        trees.totals[tree, node, edge] += q_value
         if exact:
-            trees.proofs[tree, node, edge] = worth
+            trees.proofs[tree, node, edge] = q_value
             proof = _proof(trees, tree, node, scoring.ceiling)
             exact = not np.isnan(proof)
             if exact:
-                worth = proof
+                q_value = proof
                 if step == 0:
                     trees.proven[tree] = proof
-        worth = scoring.reward + scoring.sign * worth
+        q_value = scoring.reward + scoring.sign * q_value
     trees.simulations[tree] += trees.steps[tree] > 0
 
 
 @kernel
-def descend(
+def simulate(
     trees: Trees, leaves: Leaves, simulations: int, exploration: float, scoring: Scoring
 ) -> np.ndarray:
     """Take each running tree down to a new leaf. Returns the trees that got to one."""
@@ -156,7 +159,7 @@ def descend(
             node, step, proof = 0, 0, np.nan
             while step == 0 or (node and np.isnan(proof)):
                 edge = select(trees, tree, node, exploration, scoring.ceiling)
-                trees.trail[tree, step, 0], trees.trail[tree, step, 1] = node, edge
+                trees.search_path[tree, step, 0], trees.search_path[tree, step, 1] = node, edge
                 leaves.paths[tree, root_length + step] = trees.moves[tree, node, edge]
                 proof, node = trees.proofs[tree, node, edge], trees.children[tree, node, edge]
                 step += 1
@@ -173,7 +176,9 @@ def expand(trees: Trees, leaves: Leaves, tree: int, priors: np.ndarray, value: f
     node, step = trees.nodes[tree], trees.steps[tree] - 1
     trees.nodes[tree] += 1
     if node:
-        trees.children[tree, trees.trail[tree, step, 0], trees.trail[tree, step, 1]] = node
+        trees.children[tree, trees.search_path[tree, step, 0], trees.search_path[tree, step, 1]] = (
+            node
+        )
     trees.counts[tree, node], trees.estimates[tree, node] = leaves.counts[tree], value
     for edge in range(leaves.counts[tree]):
         trees.moves[tree, node, edge] = leaves.moves[tree, edge]
@@ -183,7 +188,9 @@ def expand(trees: Trees, leaves: Leaves, tree: int, priors: np.ndarray, value: f
 
 
 @kernel
-def settle(trees: Trees, leaves: Leaves, which: np.ndarray, cache: Cache, scoring: Scoring) -> None:
+def resolve_leaves(
+    trees: Trees, leaves: Leaves, which: np.ndarray, cache: Cache, scoring: Scoring
+) -> None:
     """Deal with the leaves that need no network, and leave the others waiting."""
     even = np.ones(leaves.moves.shape[1], np.float32)
     for tree in which:
@@ -197,13 +204,15 @@ def settle(trees: Trees, leaves: Leaves, which: np.ndarray, cache: Cache, scorin
         elif leaves.counts[tree] == 1 and has_room:  # A forced move: this simulation goes on.
             expand(trees, leaves, tree, even, 0.0)
         elif cache.keys[slot] == leaves.keys[tree]:
-            _judge(trees, leaves, tree, cache, scoring)
+            _use_evaluation(trees, leaves, tree, cache, scoring)
         else:
             trees.status[tree] = WAITING
 
 
 @lean
-def _judge(trees: Trees, leaves: Leaves, tree: int, cache: Cache, scoring: Scoring) -> None:
+def _use_evaluation(
+    trees: Trees, leaves: Leaves, tree: int, cache: Cache, scoring: Scoring
+) -> None:
     slot = leaves.keys[tree] & len(cache.keys) - 1
     value = np.float64(cache.values[slot])
     expand(trees, leaves, tree, cache.priors[slot], value)
@@ -212,20 +221,15 @@ def _judge(trees: Trees, leaves: Leaves, tree: int, cache: Cache, scoring: Scori
 
 
 @kernel
-def receive(
-    trees: Trees,
-    leaves: Leaves,
-    which: np.ndarray,
-    logits: np.ndarray,
-    values: np.ndarray,
-    cache: Cache,
-    scoring: Scoring,
+def receive_evaluations(
+    trees: Trees, leaves: Leaves, which: np.ndarray, outputs: tuple, cache: Cache, scoring: Scoring
 ) -> None:
     """Take the network's answers for the waiting trees."""
+    logits, values = outputs
     for row, tree in enumerate(which):
         slot, count = leaves.keys[tree] & len(cache.keys) - 1, leaves.counts[tree]
         own = logits[row][leaves.moves[tree, :count]].astype(np.float64)
         odds = np.exp(own - own.max())
         cache.keys[slot], cache.values[slot] = leaves.keys[tree], values[row]
         cache.priors[slot, :count] = odds / odds.sum()
-        _judge(trees, leaves, tree, cache, scoring)
+        _use_evaluation(trees, leaves, tree, cache, scoring)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import MorpionError, brief, finite_number, whole_number
-from ..files import FilePath, naming
-from ..tensors import read_arrays, write_arrays
+from ..util.errors import MorpionError, brief, finite_number, one_of, whole_number
+from ..util.files import FilePath, naming
+from ..util.tensors import read_arrays, write_arrays
 from . import activity
 from .activity import MAXIMUM, SIGNAL
 
@@ -41,10 +41,8 @@ class Neurosolver:
         firing_threshold: float = 0.6,
         patience: int = 10_000,
     ) -> None:
-        if (name := str(rule).lower()) not in RULES:
-            raise MorpionError(f"unknown rule {brief(rule)}: use {', '.join(RULES)}")
         self.settings: dict[str, Any] = {
-            "rule": name,
+            "rule": one_of("rule", rule, RULES),
             "increment": _between("increment", increment, 0, 1),
             "search_threshold": _between("search_threshold", search_threshold, 0, MAXIMUM),
             "firing_threshold": _between(
@@ -119,18 +117,16 @@ class Neurosolver:
         return self._strongest(state, self.successors(state), allowed)
 
     def _strongest(
-        self, state: Any, pulls: dict[Any, float], allowed: Container | None
+        self, state: Any, strengths: dict[Any, float], allowed: Container | None
     ) -> Solution:
-        if options := [each for each in pulls if allowed is None or each in allowed]:
-            return Solution([state, max(options, key=pulls.__getitem__)], "found")
+        if options := [each for each in strengths if allowed is None or each in allowed]:
+            return Solution([state, max(options, key=strengths.__getitem__)], "found")
         return Solution([state], "unreachable" if state in self else "unknown state")
 
     def _anticipation(self, state: Hashable, goals: np.ndarray) -> dict[Any, float]:
         if (node := self._node(state)) is None:
             return {}
-        limits = [
-            self.settings[key] for key in ("search_threshold", "firing_threshold", "patience")
-        ]
+        limits = map(self.settings.get, ("search_threshold", "firing_threshold", "patience"))
         wiring = self._sources, self._by_target, self._afferent
         upper, fired = activity.spread(*wiring, goals[goals != node], node, *limits)
         return {
@@ -204,11 +200,11 @@ def save_neurosolver(network: Neurosolver, path: FilePath) -> None:
     with naming(path):
         header = {"settings": network.settings, "states": list(map(_plain, network._states))}
     arrays = {name: getattr(network, f"_{name}").copy() for name in _ARRAYS}
-    write_arrays(path, _KIND, arrays, header, sealed=True)
+    write_arrays(path, _KIND, arrays, header)
 
 
 def load_neurosolver(path: FilePath) -> Neurosolver:
-    arrays, header = read_arrays(path, _KIND, sealed=True)
+    arrays, header = read_arrays(path, _KIND)
     with naming(path):
         network = Neurosolver(**header["settings"])
         network._nodes = {_plain(state): node for node, state in enumerate(header["states"])}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..errors import MorpionError, brief, true_or_false, whole_number
+from ..util.errors import MorpionError, brief, true_or_false, whole_number
 from . import tictactoe
 from .network import Neurosolver
 from .tictactoe import EMPTY, O_WINS, O, X, after, label, positions, swapped, with_turn
@@ -38,7 +38,7 @@ class Opponent:
             raise MorpionError(f"this network has not learned tic-tac-toe {kind} turns")
         finals = tictactoe.final_boards(X) | tictactoe.final_boards(O)
         self._goals = [board for board, result in finals.items() if result != O_WINS]
-        self._dice = np.random.default_rng(whole_number("seed", seed, 0))
+        self._rng = np.random.default_rng(whole_number("seed", seed, 0))
 
     def learn(self, games: Iterable[Sequence[str]]) -> "Opponent":
         """Learn whole games, each a list of boards. Ties count too."""
@@ -85,7 +85,7 @@ class Opponent:
         self.quick, board = bool(quick), boards_of(moves)[-1]
         cells, outcome = self.choices(swapped(board) if len(moves) % 2 else board)
         return {
-            "move": int(self._dice.choice(cells)),
+            "move": int(self._rng.choice(cells)),
             "probabilities": [(cell in cells) / len(cells) for cell in range(9)],
             "note": "" if outcome == "found" else f"It guessed: {outcome}.",
         }

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import share
+from ..util.errors import share
 from .tictactoe import EMPTY, TIE, O, Policy, X, _label, after, at_random, label, swapped
 
 __all__ = ["Record", "at_random", "minimax", "perfect", "record", "worth"]
@@ -31,11 +31,11 @@ def minimax(care: float) -> Policy:
     """Plays perfectly with the chance `care`, and else at random."""
     share("care", care)
     return lambda board: (
-        care * _chances(perfect, board) + (1 - care) * _chances(at_random, board)
+        care * _probabilities(perfect, board) + (1 - care) * _probabilities(at_random, board)
     ).tolist()
 
 
-def _chances(policy: Policy, board: str) -> np.ndarray:
+def _probabilities(policy: Policy, board: str) -> np.ndarray:
     weights = np.array(policy(board), float)
     return weights / weights.sum()
 
@@ -59,20 +59,22 @@ def record(player: Policy, opponent: Policy) -> Record:
         if result := label(board):
             totals[result - 1] = 1
             return totals
-        chances = _chances(player, board) if mark == X else _chances(opponent, swapped(board))
+        probabilities = (
+            _probabilities(player, board) if mark == X else _probabilities(opponent, swapped(board))
+        )
         for cell, later in after(board, mark).items():
-            if chances[cell]:
-                totals += chances[cell] * expected(later, swapped(mark))
+            if probabilities[cell]:
+                totals += probabilities[cell] * expected(later, swapped(mark))
         if mark == X:
             wins, threats = (
                 [cell for cell, later in after(board, each).items() if _label(later) == int(each)]
                 for each in (X, O)
             )
             if len(threats) == 1 and not wins:
-                totals[3:5] += 1, chances[threats[0]]
+                totals[3:5] += 1, probabilities[threats[0]]
             results = {cell: np.sign(value) for cell, value in worth(board).items()}
             best = max(results.values())
-            totals[5:] += 1, sum(chances[cell] for cell in results if results[cell] == best)
+            totals[5:] += 1, sum(probabilities[cell] for cell in results if results[cell] == best)
         return totals
 
     wins, losses, draws, due, made, moves, sound = (

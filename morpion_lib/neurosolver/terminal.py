@@ -4,8 +4,8 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from ..errors import brief
-from ..files import FilePath, naming
+from ..util.errors import brief
+from ..util.files import FilePath, naming
 from . import tictactoe
 from .network import load_neurosolver, save_neurosolver
 from .opponent import Opponent, boards_of

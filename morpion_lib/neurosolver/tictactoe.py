@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate, pairwise
 
-from ..errors import MorpionError, brief, whole_number
+from ..util.errors import MorpionError, brief, whole_number
 
 __all__ = ["EMPTY", "fault", "final_boards", "games", "label", "lessons", "positions", "swapped"]
 
@@ -101,12 +101,12 @@ def games(
         weights = x(board) if mark == X else o(swapped(board))
         return list(later.values()), list(accumulate(weights[cell] for cell in later))
 
-    chance = random.Random(whole_number("seed", seed, 0)).random  # The same in every Python.
+    uniform = random.Random(whole_number("seed", seed, 0)).random  # The same in every Python.
     for number in range(whole_number("count", count, 0)):
         game, (mark, other) = [EMPTY], (O, X) if alternate and number % 2 else (X, O)
         boards, bounds = options(EMPTY, mark)
         while boards:
-            game.append(boards[bisect(bounds, chance() * bounds[-1])])
+            game.append(boards[bisect(bounds, uniform() * bounds[-1])])
             mark, other = other, mark
             boards, bounds = options(game[-1], mark)
         yield game

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ..errors import MorpionError
-from ..files import FilePath, naming, read_text, write_file
-from ..game import Game
+from ..core.game import Game
+from ..util.errors import MorpionError
+from ..util.files import FilePath, naming, read_text, write_file
 from . import documents, msr, pentasol, pymorpion
 
 __all__ = ["load", "save"]

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
-from ..errors import MorpionError, brief
-from ..game import Game, Move
+from ..core.game import Game, Move
+from ..util.errors import MorpionError, brief
 
 MAX_DEPTH = 32
 _PUNCTUATION = re.compile(r"[\s,:]*")

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from ..errors import MorpionError, brief
-from ..game import Game
+from ..core.game import Game
+from ..util.errors import MorpionError, brief
 from . import documents
 
 FIELDS = {

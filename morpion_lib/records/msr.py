@@ -7,9 +7,9 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
-from ..errors import MorpionError, brief
-from ..game import Game, Move
-from ..starts import start_dots
+from ..core.game import Game, Move
+from ..core.starts import start_dots
+from ..util.errors import MorpionError, brief
 from ..version import __version__
 from . import documents, metadata
 

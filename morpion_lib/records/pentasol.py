@@ -5,11 +5,11 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ..errors import IllegalMoveError, MorpionError, brief
-from ..game import Game, Move
-from ..rules import variant_name
-from ..starts import start_dots
-from ..symmetry import in_usual_frame
+from ..core.game import Game, Move
+from ..core.rules import variant_name
+from ..core.starts import start_dots
+from ..core.symmetry import in_usual_frame
+from ..util.errors import IllegalMoveError, MorpionError, brief
 from . import documents, metadata
 
 _SIGNS = {"H": "-", "V": "|", "DP": "/", "DN": "\\"}

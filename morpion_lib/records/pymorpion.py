@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ..errors import IllegalMoveError, MorpionError, brief, whole_number
-from ..game import STEPS, Game, Move
-from ..symmetry import in_usual_frame
+from ..core.game import STEPS, Game, Move
+from ..core.symmetry import in_usual_frame
+from ..util.errors import IllegalMoveError, MorpionError, brief, whole_number
 from . import documents
 
 FIELDS = ("LineLength", "Disjoint", "InitialDots", "Moves")

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import engine, lanes
-from ..engine import BLOCKED, Opening, kernel, lean
+from ..core import engine, lanes
+from ..core.engine import BLOCKED, Opening, kernel, lean
 from ..value import evaluator
 from ..value.evaluator import WIDTH, Position, Weights, wide
-from . import tally
+from .search_state import PLAYOUTS, SCORE, State, Task, copy_moves, keep_if_best, new_search_state
 
 WIDEST = 4096
 DETOUR = 3.0
@@ -29,7 +29,7 @@ class Beam(NamedTuple):
 
 
 class _Children(NamedTuple):
-    merits: np.ndarray
+    values: np.ndarray
     parents: np.ndarray
     moves: np.ndarray
 
@@ -43,31 +43,17 @@ def new_beam() -> Beam:
     )
 
 
-def new_state(noise: float, detour: float) -> tally.State:
-    return tally.new_tally() | new_beam()._asdict() | {"options": np.array([noise, detour], float)}
+def new_state(noise: float, detour: float) -> State:
+    return new_search_state() | new_beam()._asdict() | {"options": np.array([noise, detour], float)}
 
 
-def advance(
-    opening: Opening,
-    key: int,
-    until: int,
-    weights: Weights,
-    options: np.ndarray,
-    **state: np.ndarray,
-) -> None:
-    beam, counts = Beam(*(state[name] for name in Beam._fields)), state["counts"]
-    noise, detour = options.tolist()
-    game = deepen(opening, weights, beam, width_of(beam, 1, 3), detour, noise, key, counts, until)
-    keep_if_best(counts, state["best"], game)
+def advance(task: Task, weights: Weights, options: np.ndarray, **state: np.ndarray) -> None:
+    beam, (noise, detour) = Beam(**state), options.tolist()
+    keep_if_best(task, deepen(task, weights, beam, width_of(beam, 1, 3), detour, noise))
 
 
 def width_of(beam: Beam, first: int, growth: float) -> int:
     return int(min(WIDEST, first * growth ** min(int(beam.stage[ROUND]), 100)))
-
-
-def keep_if_best(counts: np.ndarray, best: np.ndarray, game: np.ndarray) -> None:
-    if len(game) > counts[tally.SCORE]:
-        counts[tally.SCORE], best[: len(game)] = len(game), game
 
 
 @kernel
@@ -79,71 +65,67 @@ def begin_after(opening: Opening, weights: Weights, beam: Beam, moves: np.ndarra
         for move in moves[:-1]:
             evaluator.draw(weights, position, np.int64(move), weights.line, np.int64(0))
         lanes.store(beam.sums, depth % 2 * WIDEST, wide(position.sums, 0))
-        tally.copy_moves(beam.paths[depth % 2], moves, depth)
+        copy_moves(beam.paths[depth % 2], moves, depth)
         beam.stage[DEPTH], beam.stage[SIZE], beam.hashes[depth % 2, 0] = depth, 1, 0
 
 
 @kernel
 def deepen(
-    opening: Opening,
-    weights: Weights,
-    beam: Beam,
-    width: int,
-    detour: float,
-    noise: float,
-    key: int,
-    counts: np.ndarray,
-    until: int,
+    task: Task, weights: Weights, beam: Beam, width: int, detour: float, noise: float
 ) -> np.ndarray:
     """Take a beam on, move by move. Returns its longest game if it ends, and else no moves.
 
-    A run's first beam goes on to its end whatever `until` is, so that the run has a game.
+    A run's first beam goes on to its end whatever the budget is, so that the run has a game.
     """
+    opening, counts = task.opening, task.counts
     position, stage = evaluator.new_position(), beam.stage
     evaluator.set_up(weights, position, opening)
     if not stage[DEPTH]:
         stage[SIZE], beam.hashes[0, 0], beam.sums[0] = 1, 0, position.sums[0]
     most = _CHILDREN * width
     children = _Children(np.empty(most), np.empty(most, np.int32), np.empty(most, np.int32))
-    trail = np.zeros((engine.MAX_SCORE + 1, 2), np.int64)
-    while counts[tally.PLAYOUTS] < until or (stage[DEPTH] and not counts[tally.SCORE]):
-        depth, born = stage[DEPTH], 0
+    undo_stack = np.zeros((engine.MAX_SCORE + 1, 2), np.int64)
+    while counts[PLAYOUTS] < task.until or (stage[DEPTH] and not counts[SCORE]):
+        depth, made = stage[DEPTH], 0
         for slot in range(stage[SIZE]):
             path = beam.paths[depth % 2, slot * depth : (slot + 1) * depth]
-            _walk(opening, weights, position, trail, path)
-            born = _expand(opening, weights, position, beam, slot, detour, children, born)
-        counts[tally.PLAYOUTS] += stage[SIZE]
-        if not born:
+            _walk(opening, weights, position, undo_stack, path)
+            made = _expand(opening, weights, position, beam, slot, detour, children, made)
+        counts[PLAYOUTS] += stage[SIZE]
+        if not made:
             position.played[:depth], position.played[depth] = path, position.moves[0]
             stage[DEPTH], stage[ROUND] = 0, stage[ROUND] + 1
             return position.played[: depth + 1]
         room = min(width, _MOVES // (depth + 1))
-        _select(beam, children, born, room, noise, key + stage[ROUND])
+        _select(beam, children, made, room, noise, task.key + stage[ROUND])
     return position.played[:0]
 
 
 @lean
 def _walk(
-    opening: Opening, weights: Weights, position: Position, trail: np.ndarray, path: np.ndarray
+    opening: Opening, weights: Weights, position: Position, undo_stack: np.ndarray, path: np.ndarray
 ) -> None:
     """Bring the position to the end of `path`. Neighbours in a beam share most of their paths.
 
-    `trail` has each move now on the board with what it overwrote, and then a zero.
+    `undo_stack` has each move now on the board with what it overwrote, and then a zero.
     """
     board, same = position.board, 0
-    while same < len(path) and trail[same, 0] == path[same]:
+    while same < len(path) and undo_stack[same, 0] == path[same]:
         same += 1
     end = same
-    while trail[end, 0]:
+    while undo_stack[end, 0]:
         end += 1
     for turn in range(end - 1, same - 1, -1):
-        evaluator.toggle(weights, position, trail[turn, 0], weights.line)
-        board[BLOCKED + ((trail[turn, 0] >> 6) & 255)] = trail[turn, 1]
+        evaluator.toggle(weights, position, undo_stack[turn, 0], weights.line)
+        board[BLOCKED + ((undo_stack[turn, 0] >> 6) & 255)] = undo_stack[turn, 1]
     for turn in range(same, len(path)):
-        trail[turn, 0], trail[turn, 1] = path[turn], board[BLOCKED + ((path[turn] >> 6) & 255)]
+        undo_stack[turn, 0], undo_stack[turn, 1] = (
+            path[turn],
+            board[BLOCKED + ((path[turn] >> 6) & 255)],
+        )
         evaluator.toggle(weights, position, np.int64(path[turn]), weights.line)
         engine.lay(board, path[turn], opening.length, opening.reach)
-    trail[len(path), 0] = 0
+    undo_stack[len(path), 0] = 0
 
 
 @lean
@@ -155,9 +137,9 @@ def _expand(
     slot: int,
     detour: float,
     children: _Children,
-    born: int,
+    made: int,
 ) -> int:
-    """Add a position's best children to the `born` so far, and return their new number."""
+    """Append a position's best children to the `made` so far, and return the new total."""
     depth, moves, values = beam.stage[DEPTH], position.moves, position.values
     row = depth % 2 * WIDEST + slot
     if depth:
@@ -175,29 +157,29 @@ def _expand(
             best = index if values[index] > values[best] else best
         if values[best] == -np.inf:
             break
-        children.merits[born], children.parents[born] = values[best], slot
-        children.moves[born], values[best] = moves[best], -np.inf
-        born += 1
+        children.values[made], children.parents[made] = values[best], slot
+        children.moves[made], values[best] = moves[best], -np.inf
+        made += 1
         # A move that leaves a better one legal mostly leads to the same games in another order.
         for index in range(count):
             values[index] -= detour * engine.survives(moves[index], moves[best], opening.reach)
-    return born
+    return made
 
 
 @kernel
-def _select(beam: Beam, children: _Children, born: int, room: int, noise: float, key: int) -> None:
+def _select(beam: Beam, children: _Children, made: int, room: int, noise: float, key: int) -> None:
     """Make the next beam of the best children, one for each set of dots."""
     depth = beam.stage[DEPTH]
     old, new = depth % 2, 1 - depth % 2
-    hashes, costs = np.empty(born, np.int64), np.empty(born)
-    for child in range(born):
+    hashes, costs = np.empty(made, np.int64), np.empty(made)
+    for child in range(made):
         hashes[child] = (
             beam.hashes[old, children.parents[child]] ^ _DOT_CODES[children.moves[child] >> 14]
         )
         costs[child] = (
-            noise * engine.chance(key, hashes[child], 0) * 2.0**-32 - children.merits[child]
+            noise * engine.random_bits(key, hashes[child], 0) * 2.0**-32 - children.values[child]
         )
-    taken, chosen, size = np.zeros(4 * born, np.int64), np.zeros(born, np.bool_), 0
+    taken, chosen, size = np.zeros(4 * made, np.int64), np.zeros(made, np.bool_), 0
     for child in np.argsort(costs):
         place = hashes[child] % len(taken)
         while taken[place] and taken[place] != hashes[child]:
@@ -208,7 +190,7 @@ def _select(beam: Beam, children: _Children, born: int, room: int, noise: float,
             break
     for slot, kept in enumerate(np.flatnonzero(chosen)):  # In their parents' order, for `_walk`.
         parent, path = children.parents[kept], beam.paths[new, slot * (depth + 1) :]
-        tally.copy_moves(path, beam.paths[old, parent * depth :], depth)
+        copy_moves(path, beam.paths[old, parent * depth :], depth)
         path[depth], beam.hashes[new, slot] = children.moves[kept], hashes[kept]
         lanes.store(beam.sums, new * WIDEST + slot, wide(beam.sums, old * WIDEST + parent))
     beam.stage[DEPTH], beam.stage[SIZE] = depth + 1, size

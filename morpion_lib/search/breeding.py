@@ -1,21 +1,21 @@
-"""Making a new game from an old one, by replaying a disturbed ranking of lines. Internal."""
+"""Making a new game from an old one, by replaying it with a few lines ranked last. Internal."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .. import engine
-from ..engine import LINE_MASK, Opening, inlined, kernel, lean
+from ..core import engine
+from ..core.engine import LINE_MASK, Opening, inlined, kernel, lean
 
 REWIND_SHARE = 0.2
 MOST_DEMOTED = 3
 _DEMOTED, _OTHER, OWN = range(3)  # A line's rank.
 # Which of a playout's random numbers does what.
-_WAY, _AMOUNT, _SALT, _MORE_SALT, _VICTIM, FIRST_FREE_DRAW = 0, 1, 2, 3, 4, 4 + MOST_DEMOTED
+_WAY, _AMOUNT, _SALT, _MORE_SALT, _DEMOTION, FIRST_FREE_DRAW = 0, 1, 2, 3, 4, 4 + MOST_DEMOTED
 _MOVE_BITS = 26
 
 
-class Bench(NamedTuple):
+class Workspace(NamedTuple):
     """Working memory."""
 
     board: np.ndarray
@@ -26,8 +26,8 @@ class Bench(NamedTuple):
 
 
 @kernel
-def new_bench() -> Bench:
-    return Bench(
+def new_workspace() -> Workspace:
+    return Workspace(
         np.empty(2 * engine.BLOCKED, np.int64),
         np.empty(engine.MAX_MOVES, np.int32),
         np.empty(engine.BLOCKED, np.int64),
@@ -37,46 +37,60 @@ def new_bench() -> Bench:
 
 
 @inlined
-def rank_parent(bench: Bench, parent: np.ndarray, on_top: bool) -> None:
+def rank_parent(workspace: Workspace, parent: np.ndarray, on_top: bool) -> None:
     """Put a parent's lines above all others, or back among them."""
     for move in parent:
-        bench.ranks[move & LINE_MASK] = OWN if on_top else _OTHER
+        workspace.ranks[move & LINE_MASK] = OWN if on_top else _OTHER
 
 
 @lean
 def breed(
-    opening: Opening, bench: Bench, parent: np.ndarray, key: int, playout: int, refill: float
+    opening: Opening,
+    workspace: Workspace,
+    parent: np.ndarray,
+    key: int,
+    playout: int,
+    refill: float,
 ) -> int:
-    """Leave a child of the ranked `parent` in `bench.child`, and return its score."""
-    way, amount = engine.chance(key, playout, _WAY) * 2.0**-32, engine.chance(key, playout, _AMOUNT)
-    salt = engine.chance(key, playout, _SALT) << 32 | engine.chance(key, playout, _MORE_SALT) | 1
+    """Leave a child of the ranked `parent` in `workspace.child`, and return its score."""
+    way, amount = (
+        engine.random_bits(key, playout, _WAY) * 2.0**-32,
+        engine.random_bits(key, playout, _AMOUNT),
+    )
+    salt = (
+        engine.random_bits(key, playout, _SALT) << 32
+        | engine.random_bits(key, playout, _MORE_SALT)
+        | 1
+    )
     if way < REWIND_SHARE or not len(parent):
         kept = max(0, len(parent) - 1 - engine.pick(amount, len(parent) * 2 // 5))
-        return replay(opening, bench, parent[:kept], _OTHER, salt)
+        return replay(opening, workspace, parent[:kept], _OTHER, salt)
     at_random = way < REWIND_SHARE + refill * (1 - REWIND_SHARE)
     demoted = 1 if at_random else 1 + engine.pick(amount, MOST_DEMOTED)
-    _rank_victims(bench, parent, key, playout, demoted, _DEMOTED)
-    score = replay(opening, bench, parent, _OTHER if at_random else OWN, salt)
-    _rank_victims(bench, parent, key, playout, demoted, OWN)
+    _rank_demoted(workspace, parent, key, playout, demoted, _DEMOTED)
+    score = replay(opening, workspace, parent, _OTHER if at_random else OWN, salt)
+    _rank_demoted(workspace, parent, key, playout, demoted, OWN)
     return score
 
 
 @inlined
-def _rank_victims(
-    bench: Bench, parent: np.ndarray, key: int, playout: int, victims: int, rank: int
+def _rank_demoted(
+    workspace: Workspace, parent: np.ndarray, key: int, playout: int, count: int, rank: int
 ) -> None:
-    for victim in range(victims):
-        turn = engine.pick(engine.chance(key, playout, _VICTIM + victim), len(parent))
-        bench.ranks[parent[turn] & LINE_MASK] = rank
+    for number in range(count):
+        turn = engine.pick(engine.random_bits(key, playout, _DEMOTION + number), len(parent))
+        workspace.ranks[parent[turn] & LINE_MASK] = rank
 
 
 @lean
-def replay(opening: Opening, bench: Bench, parent: np.ndarray, top_rank: int, salt: int) -> int:
+def replay(
+    opening: Opening, workspace: Workspace, parent: np.ndarray, top_rank: int, salt: int
+) -> int:
     """Always play the legal line of highest rank. `salt` orders lines of equal rank.
 
     Ranks above `top_rank` count as `top_rank` once the parent's own order has run out.
     """
-    board, moves, spare, ranks, child = bench
+    board, moves, spare, ranks, child = workspace
     length, reach, score = opening.length, opening.reach, 0
     for row in range(len(board)):
         board[row] = opening.board[row]
@@ -92,8 +106,8 @@ def replay(opening: Opening, bench: Bench, parent: np.ndarray, top_rank: int, sa
         for index in range(count):
             move = moves[index]
             rank = min(ranks[move & LINE_MASK], top_rank)
-            lot = ((move * 0x2545F4914F6CDD1D ^ salt) * salt >> 44) & 0xFFFFF
-            favourite = max(favourite, (rank << 20 | lot) << _MOVE_BITS | move)
+            tie_break = ((move * 0x2545F4914F6CDD1D ^ salt) * salt >> 44) & 0xFFFFF
+            favourite = max(favourite, (rank << 20 | tie_break) << _MOVE_BITS | move)
         move = favourite & (1 << _MOVE_BITS) - 1
         child[np.uint64(score)] = move
         score += 1

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 
-from ..errors import MorpionError, brief
+from ..util.errors import MorpionError, brief
 
 _CONNECT_SECONDS = 10
 

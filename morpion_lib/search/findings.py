@@ -1,10 +1,10 @@
 """What a hunt has found, kept as it comes in."""
 
-import time
 from typing import NamedTuple
 
-from ..files import write_file
-from ..game import Game
+from ..core.game import Game
+from ..util.checkpoints import Checkpoint
+from ..util.files import write_file
 from .folder import Folder
 from .plan import Plan
 from .slices import Improvement, Progress
@@ -27,30 +27,33 @@ class Findings(NamedTuple):
     runs: list[SeedResult]
 
 
-class Ledger:
+class Recorder:
     """Takes in the runs' progress. It holds a run's state only while the run is under way."""
 
     def __init__(self, plan: Plan, origin: Game, folder: Folder | None) -> None:
         self._plan, self._origin, self._folder = plan, origin, folder
         self._results: dict[int, SeedResult] = {}
         self._unsaved: dict[int, Progress] = {}
-        self._saved_at: dict[int, float] = {}
+        self._checkpoints: dict[int, Checkpoint] = {}
         self.best = (folder and folder.best()) or origin
 
     def begin(self, seed: int) -> Progress:
         """A run as its checkpoint left it, or else new."""
-        self._saved_at[seed] = time.monotonic()
-        if progress := self._folder and self._folder.checkpoint(seed):
-            self._note(progress)
-            return progress
-        return Progress(seed, self._plan.new_state())
+        checkpoint = self._folder.checkpoint(seed) if self._folder else Checkpoint(None, "search")
+        self._checkpoints[seed] = checkpoint
+        if not (stored := checkpoint.load()):
+            return Progress(seed, self._plan.new_state())
+        state, header = stored
+        improvements = tuple(map(Improvement._make, header["improvements"]))
+        self._note(progress := Progress(seed, state, header["seconds"], improvements))
+        return progress
 
     def enter(self, progress: Progress) -> None:
         self._unsaved[progress.seed] = progress
         self._note(progress)
         # A kill costs little of a short run, and a run of days does not wear out the disk.
         interval = min(max(1, progress.seconds / 10), 60)
-        due = time.monotonic() - self._saved_at[progress.seed] > interval
+        due = self._checkpoints[progress.seed].is_older_than(interval)
         if due or progress.spent(self._plan) == self._plan.budget:
             self._save(progress)
 
@@ -73,7 +76,7 @@ class Ledger:
         seed, known = progress.seed, self._results.get(progress.seed)
         same = known and known.improvements == progress.improvements
         game = known.game if known and same else self._replay(progress)
-        if _merit(game) > _merit(self.best):
+        if _rank(game) > _rank(self.best):
             if self._folder:
                 self._folder.keep_best(game)
             self.best = game
@@ -97,13 +100,12 @@ class Ledger:
         return game
 
     def _save(self, progress: Progress) -> None:
-        if self._folder:
-            self._folder.keep_checkpoint(progress)
-        self._saved_at[progress.seed] = time.monotonic()
+        header = {"seconds": progress.seconds, "improvements": progress.improvements}
+        self._checkpoints[progress.seed].save(progress.state, header)
         del self._unsaved[progress.seed]
 
 
-def _merit(game: Game) -> tuple[int, int]:
+def _rank(game: Game) -> tuple[int, int]:
     """Of equal scores the lowest seed wins, whichever worker was the first."""
     seed = game.metadata.get("solver", {}).get("seed")
     return game.score, -seed if isinstance(seed, int) else 0

@@ -4,23 +4,22 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import filelock
-import safetensors.numpy
 
-from ..errors import MorpionError, brief
-from ..files import FilePath, naming, read_text, write_file
-from ..game import Game
+from ..core.game import Game
 from ..records import load, save
-from . import tally
+from ..util.checkpoints import Checkpoint
+from ..util.errors import MorpionError, brief
+from ..util.files import FilePath, naming, read_text, write_file
 from .plan import Plan
-from .slices import Improvement, Progress
+from .search_state import State
 
 FORMAT = 1
 MAX_SETTINGS_BYTES = 1_000_000
-MAX_CHECKPOINT_BYTES = 100_000_000
 
 
 class Folder:
@@ -49,10 +48,8 @@ class Folder:
             raise MorpionError(
                 f"{self.path} has a {theirs[0]} but no hunt.json: choose another folder"
             )
-        write_file(
-            file,
-            json.dumps({"format": FORMAT, "effort": effort, "settings": self._settings}) + "\n",
-        )
+        note = {"format": FORMAT, "effort": effort, "settings": self._settings}
+        write_file(file, json.dumps(note) + "\n")
         for leftover in (*self.path.glob(".*.partial"), *self.path.glob("checkpoints/.*.partial")):
             leftover.unlink()
 
@@ -67,42 +64,12 @@ class Folder:
     def keep_best(self, game: Game) -> None:
         save(game, self.path / "best.msr")
 
-    def checkpoint(self, seed: int) -> Progress | None:
-        path = self._checkpoint_file(seed)
-        if not path.exists():
-            return None
-        with naming(path):
-            try:
-                if path.stat().st_size > MAX_CHECKPOINT_BYTES:
-                    raise ValueError(f"over the limit of {MAX_CHECKPOINT_BYTES:,} bytes")
-                with safetensors.safe_open(path, "np") as file:
-                    note, names = json.loads(file.metadata()["morpion"]), file.keys()
-                    state = {name: file.get_tensor(name) for name in names}
-                # Kernels check no bounds, so they get nothing but what they wrote themselves.
-                if note.pop("sha256") != self._digest(seed, note, state):
-                    raise ValueError("its checksum does not match")
-            except (safetensors.SafetensorError, *_DAMAGE) as error:
-                raise MorpionError(
-                    f"damaged, or from another hunt ({error}): delete it to start this run again"
-                ) from None
-        steps = tuple(Improvement(*step) for step in note["improvements"])
-        return Progress(seed, state, note["seconds"], steps)
+    def checkpoint(self, seed: int) -> Checkpoint:
+        path = self.path / "checkpoints" / f"seed-{seed}.safetensors"
+        return Checkpoint(path, "search", partial(self._digest, seed))
 
-    def keep_checkpoint(self, progress: Progress) -> None:
-        note = {
-            "kind": "search",
-            "format": FORMAT,
-            "seconds": progress.seconds,
-            "improvements": progress.improvements,
-        }
-        note["sha256"] = self._digest(progress.seed, note, progress.state)
-        content = safetensors.numpy.save(progress.state, {"morpion": json.dumps(note)})
-        write_file(self._checkpoint_file(progress.seed), content)
-
-    def _checkpoint_file(self, seed: int) -> Path:
-        return self.path / "checkpoints" / f"seed-{seed}.safetensors"
-
-    def _digest(self, seed: int, note: dict[str, Any], state: tally.State) -> str:
+    def _digest(self, seed: int, state: State, note: dict[str, Any]) -> str:
+        """It covers the hunt's settings, so that a checkpoint of another hunt is refused."""
         layout = {name: [array.dtype.name, array.shape] for name, array in state.items()}
         text = json.dumps([self._settings, seed, note, layout], sort_keys=True)
         digest = hashlib.sha256(text.encode())
@@ -118,14 +85,11 @@ class Folder:
                 if (version := note["format"]) == FORMAT:
                     effort = {name: value + 0 for name, value in note["effort"].items()}
                     return dict(note["settings"]), effort
-            except _DAMAGE as error:
+            except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
                 raise MorpionError(
                     f"damaged ({error}): restore it, or choose another folder"
                 ) from None
             raise MorpionError(f"format {brief(version)} needs a newer morpion_lib")
-
-
-_DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 
 
 @contextmanager

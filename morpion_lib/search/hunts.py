@@ -9,25 +9,26 @@ from concurrent.futures import (
     ThreadPoolExecutor,
     wait,
 )
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
 from tqdm import tqdm
 
-from ..engine import random_key
-from ..errors import MorpionError, brief, whole_number
-from ..files import FilePath
-from ..game import Game
-from ..machine import cores
-from ..players import MAX_WORKERS
-from ..progress import progress_bar
-from ..starts import Start
-from . import slices, tally
+from ..core.engine import random_key
+from ..core.game import Game
+from ..core.starts import Start
+from ..players import Player
+from ..util.errors import MorpionError, brief, whole_number
+from ..util.files import FilePath
+from ..util.machine import worker_count
+from ..util.progress import progress_bar
+from . import slices
 from .cluster import dask_executor
-from .findings import Findings, Ledger
+from .findings import Findings, Recorder
 from .folder import hunt_folder
 from .plan import MAX_PLAYOUTS, Plan, make_plan, origin_of
+from .search_state import PASSES, PLAYOUTS
 from .slices import Progress
 
 MAX_RUNS = 10_000
@@ -47,7 +48,7 @@ class HuntInterrupted(KeyboardInterrupt):
 
 
 def hunt(
-    method: str,
+    method: str | Player,
     *,
     seconds: float | None = None,
     playouts: int | None = None,
@@ -81,29 +82,24 @@ def hunt(
         )
     if executor and scheduler is not None:
         raise MorpionError("give an executor or a scheduler, not both")
-    usual = cores() if executor is None and scheduler is None else _RUNS_AT_ONCE
-    workers = whole_number("workers", usual if workers is None else workers, 1, MAX_WORKERS)
+    is_local = executor is None and scheduler is None
+    workers = worker_count(workers, None if is_local else _RUNS_AT_ONCE)
     with ExitStack() as stack:
         if scheduler is not None:
             executor = stack.enter_context(dask_executor(scheduler))
-        folder = None
-        if out is not None:
-            folder = stack.enter_context(hunt_folder(out, plan, origin, seed, runs))
-        ledger = Ledger(plan, origin, folder)
+        folder = nullcontext() if out is None else hunt_folder(out, plan, origin, seed, runs)
+        recorder = Recorder(plan, origin, stack.enter_context(folder))
         try:
             executor = executor or stack.enter_context(ThreadPoolExecutor(workers))
             bar = progress_bar(plan.method, runs * plan.budget, f" {plan.unit}", show=progress)
             seeds = iter(range(seed, seed + runs))
-            _share_out(plan, seeds, min(workers, runs), executor, ledger, stack.enter_context(bar))
+            _schedule(plan, seeds, min(workers, runs), executor, recorder, stack.enter_context(bar))
+            return recorder.findings()
         except KeyboardInterrupt:
-            interrupted = True
-        else:
-            interrupted = False
+            pass
         finally:
-            ledger.close()
-    if interrupted:
-        raise HuntInterrupted(ledger.findings())
-    return ledger.findings()
+            recorder.close()
+    raise HuntInterrupted(recorder.findings())
 
 
 def nested_search(
@@ -113,15 +109,20 @@ def nested_search(
     game = Game(variant, start)
     plan = make_plan(method, {"level": level}, game, None, MAX_PLAYOUTS)
     state, key = plan.new_state(), random_key(whole_number("seed", seed, 0, MAX_SEED))
-    while not state["counts"][tally.PASSES]:
-        plan.advance(state, key, int(state["counts"][tally.PLAYOUTS]) + 1000)
+    while not state["counts"][PASSES]:
+        plan.advance(state, key, int(state["counts"][PLAYOUTS]) + 1000)
     for code in Progress(seed, state).moves:
         game.play(game._decode(code))
     return game
 
 
-def _share_out(
-    plan: Plan, seeds: Iterator[int], workers: int, executor: Executor, ledger: Ledger, bar: tqdm
+def _schedule(
+    plan: Plan,
+    seeds: Iterator[int],
+    workers: int,
+    executor: Executor,
+    recorder: Recorder,
+    bar: tqdm,
 ) -> None:
     """Keep `workers` runs going, slice after slice, until every run has spent its budget."""
     seconds = max(_REMOTE_SLICE_SECONDS, workers / _REMOTE_SLICES_A_SECOND)
@@ -131,18 +132,18 @@ def _share_out(
     going: dict[Future[Progress], Progress] = {}
 
     def carry_on(progress: Progress, newly_spent: float) -> None:
-        bar.set_postfix_str(f"best {ledger.best.score}", refresh=False)
+        bar.set_postfix_str(f"best {recorder.best.score}", refresh=False)
         bar.update(min(newly_spent, bar.total - bar.n))
         if progress.spent(plan) < plan.budget:
             # One opaque callable, or Dask would look through the arguments for its own keys.
-            task = partial(slices.next_slice, plan, progress, seconds, ledger.best.score)
+            task = partial(slices.next_slice, plan, progress, seconds, recorder.best.score)
             with _on_a_worker(progress.seed):
                 going[executor.submit(task)] = progress
 
     try:
         while True:
             while len(going) < workers and (seed := next(seeds, None)) is not None:
-                resumed = ledger.begin(seed)
+                resumed = recorder.begin(seed)
                 carry_on(resumed, resumed.spent(plan))
             if not going:
                 return
@@ -150,13 +151,13 @@ def _share_out(
                 before = going[future]
                 with _on_a_worker(before.seed):
                     after = future.result()
-                ledger.enter(after)
+                recorder.enter(after)
                 del going[future]
                 carry_on(after, after.spent(plan) - before.spent(plan))
     finally:
         for future in wait(going, 2 * _THREAD_SLICE_SECONDS).done:
             if not future.cancelled() and not future.exception():
-                ledger.enter(future.result())
+                recorder.enter(future.result())
         for future in going:
             future.cancel()
 

@@ -6,15 +6,15 @@ move with a search of the level below, then plays the next move of the best game
 
 import numpy as np
 
-from .. import engine
-from ..engine import Opening, kernel, lean
-from . import tally
+from ..core import engine
+from ..core.engine import kernel, lean
+from .search_state import PASSES, PLAYOUTS, State, Task, copy_moves, count_playout, new_search_state
 
 _DEPTH, _COUNT, _TRIED, _SCORE = range(4)  # The columns of `frames`.
 
 
-def new_state(level: int) -> tally.State:
-    return tally.new_tally() | {
+def new_state(level: int) -> State:
+    return new_search_state() | {
         "boards": np.zeros((level + 1, 2 * engine.BLOCKED), np.int64),
         "moves": np.zeros((level + 1, engine.MAX_MOVES), np.int32),
         "leaders": np.zeros((level + 1, engine.MAX_SCORE), np.int32),  # Each level's best game.
@@ -27,11 +27,7 @@ def new_state(level: int) -> tally.State:
 
 @kernel
 def advance(
-    opening: Opening,
-    key: int,
-    until: int,
-    counts: np.ndarray,
-    best: np.ndarray,
+    task: Task,
     boards: np.ndarray,
     moves: np.ndarray,
     leaders: np.ndarray,
@@ -39,8 +35,9 @@ def advance(
     game: np.ndarray,
     active: np.ndarray,
 ) -> None:
+    opening, counts = task.opening, task.counts
     level, top, stop = active[0], len(frames) - 1, False
-    while counts[tally.PLAYOUTS] < until and not stop:
+    while counts[PLAYOUTS] < task.until and not stop:
         if level > top:
             level = top
             frames[top] = 0
@@ -54,63 +51,53 @@ def advance(
                 boards[level], moves[level], boards[level + 1], legal
             )
             frames[level, _DEPTH], frames[level, _SCORE] = frames[level + 1, _DEPTH], 0
-            _step(opening, boards[level], moves[level], frames[level], game, move)
+            _step(task, boards[level], moves[level], frames[level], game, move)
 
-        playout = counts[tally.PLAYOUTS]
-        score = _finish(opening, boards[level], moves[level], frames[level], game, key, playout)
-        stop, found = tally.count_playout(counts, best, game, score), game
+        score = _finish(task, boards[level], moves[level], frames[level], game)
+        stop, found = count_playout(task, game, score), game
 
         level += 1
         while level <= top:
             frame = frames[level]
             if score > frame[_SCORE]:
                 frame[_SCORE] = score
-                tally.copy_moves(leaders[level], found, score)
+                copy_moves(leaders[level], found, score)
             frame[_TRIED] += 1
             if frame[_TRIED] == frame[_COUNT]:
                 move = leaders[level, frame[_DEPTH]]
-                _step(opening, boards[level], moves[level], frame, game, move)
+                _step(task, boards[level], moves[level], frame, game, move)
             if frame[_COUNT]:
                 break
             score, found = frame[_SCORE], leaders[level]
             level += 1
         if level > top:
-            counts[tally.PASSES] += 1
+            counts[PASSES] += 1
             stop = True
     active[0] = level
 
 
 @lean
 def _step(
-    opening: Opening,
-    board: np.ndarray,
-    moves: np.ndarray,
-    frame: np.ndarray,
-    game: np.ndarray,
-    move: int,
+    task: Task, board: np.ndarray, moves: np.ndarray, frame: np.ndarray, game: np.ndarray, move: int
 ) -> None:
     game[frame[_DEPTH]] = move
-    frame[_COUNT] = engine.play(board, moves, frame[_COUNT], move, opening.length, opening.reach)
+    length, reach = task.opening.length, task.opening.reach
+    frame[_COUNT] = engine.play(board, moves, frame[_COUNT], move, length, reach)
     frame[_DEPTH] += 1
     frame[_TRIED] = 0
 
 
 @lean
 def _finish(
-    opening: Opening,
-    board: np.ndarray,
-    moves: np.ndarray,
-    frame: np.ndarray,
-    game: np.ndarray,
-    key: int,
-    playout: int,
+    task: Task, board: np.ndarray, moves: np.ndarray, frame: np.ndarray, game: np.ndarray
 ) -> int:
+    opening, key, playout = task.opening, task.key, task.counts[PLAYOUTS]
     count, score = frame[_COUNT], frame[_DEPTH]
-    chance = engine.chance(key, playout, score)
+    bits = engine.random_bits(key, playout, score)
     while count:
-        move = moves[np.uint64(engine.pick(chance, count))]
+        move = moves[np.uint64(engine.pick(bits, count))]
         game[np.uint64(score)] = move
         score += 1
-        chance = engine.chance(key, playout, score)  # Early, to overlap with `play`.
+        bits = engine.random_bits(key, playout, score)  # Early, to overlap with `play`.
         count = engine.play(board, moves, count, move, opening.length, opening.reach)
     return score

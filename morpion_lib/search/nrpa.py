@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import engine
-from ..engine import LINE_MASK, Opening, inlined, kernel, lean
-from . import tally
+from ..core import engine
+from ..core.engine import LINE_MASK, inlined, kernel, lean
+from .search_state import PASSES, PLAYOUTS, State, Task, copy_moves, count_playout, new_search_state
 
 ITERATIONS = 100
 _LEAST_ODDS = 1e-290  # So that the odds of a position's moves never add up to 0.
@@ -24,16 +24,8 @@ class _Work(NamedTuple):
     game: np.ndarray
 
 
-class _Dice(NamedTuple):
-    """What decides a rollout: its random numbers, after the first `given` moves of `work.game`."""
-
-    key: int
-    playout: int
-    given: int
-
-
-def new_state(level: int) -> tally.State:
-    return tally.new_tally() | {
+def new_state(level: int) -> State:
+    return new_search_state() | {
         "odds": np.ones((level, engine.MAX_MOVES)),
         "leaders": np.zeros((level, engine.MAX_SCORE), np.int32),  # Each level's best game,
         "scores": np.zeros(level, np.int64),  # its length,
@@ -43,27 +35,20 @@ def new_state(level: int) -> tally.State:
 
 @kernel
 def advance(
-    opening: Opening,
-    key: int,
-    until: int,
-    counts: np.ndarray,
-    best: np.ndarray,
-    odds: np.ndarray,
-    leaders: np.ndarray,
-    scores: np.ndarray,
-    iterations: np.ndarray,
+    task: Task, odds: np.ndarray, leaders: np.ndarray, scores: np.ndarray, iterations: np.ndarray
 ) -> None:
+    opening, counts = task.opening, task.counts
     game, top = np.empty(engine.MAX_SCORE, np.int32), len(odds) - 1
     moves, numbers = np.empty(engine.MAX_MOVES, np.int32), np.empty(engine.MAX_MOVES)
     work = _Work(opening.board.copy(), moves, numbers, np.zeros(engine.MAX_MOVES), game)
     seen, leading = np.empty(2 * _TURNS, np.uint16), np.empty(2 * _TURNS, np.uint16)
     traced, stop = -1, False  # `leading` has the choices met by the leader of level `traced`.
-    while counts[tally.PLAYOUTS] < until and not stop:
-        score, seen = _trace(opening, work, odds[0], _Dice(key, counts[tally.PLAYOUTS], 0), seen)
-        stop = tally.count_playout(counts, best, game, score)
+    while counts[PLAYOUTS] < task.until and not stop:
+        score, seen = _trace(task, work, odds[0], np.int64(0), seen)
+        stop = count_playout(task, game, score)
         if score >= scores[0]:
             scores[0], traced, seen, leading = score, 0, leading, seen
-            tally.copy_moves(leaders[0], game, score)
+            copy_moves(leaders[0], game, score)
         level = 0
         iterations[0] += 1
         while iterations[level] == ITERATIONS and level < top:
@@ -71,62 +56,52 @@ def advance(
             iterations[level] += 1
             if scores[level - 1] >= scores[level]:
                 scores[level] = scores[level - 1]
-                tally.copy_moves(leaders[level], leaders[level - 1], scores[level])
+                copy_moves(leaders[level], leaders[level - 1], scores[level])
         if iterations[level] == ITERATIONS:
             odds[top], scores[top], iterations[top] = 1.0, 0, 0
-            counts[tally.PASSES] += 1
+            counts[PASSES] += 1
             stop = True
         else:
             if traced != level:
                 traced = level
-                tally.copy_moves(game, leaders[level], scores[level])
-                _, leading = _trace(opening, work, odds[0], _Dice(key, 0, scores[level]), leading)
+                copy_moves(game, leaders[level], scores[level])
+                _, leading = _trace(
+                    opening, work, odds[0], _Rollout(key, 0, scores[level]), leading
+                )
             adapt(odds[level], leaders[level, : scores[level]], leading, work)
         for below in range(level):
-            tally.copy_moves(odds[below], odds[level], engine.MAX_MOVES)
+            copy_moves(odds[below], odds[level], engine.MAX_MOVES)
             scores[below], iterations[below] = 0, 0
 
 
 @kernel
-def _trace(
-    opening: Opening, work: _Work, odds: np.ndarray, dice: _Dice, choices: np.ndarray
-) -> tuple[int, np.ndarray]:
+def _trace(task: Task, work: _Work, odds: np.ndarray, given: int, choices: np.ndarray) -> tuple:
     """`_roll_out`, with as much room for the choices as it turns out to need."""
+    rules = task.opening.length, task.opening.reach
     while True:
-        score = _roll_out(opening, work, odds, dice, choices)
+        if rules == (5, 3):  # 5T is quicker with its rules as constants.
+            score = _roll_out(task, work, odds, given, choices, (5, 3))
+        else:
+            score = _roll_out(task, work, odds, given, choices, rules)
         if score >= 0:
             return score, choices
         choices = np.empty(2 * len(choices), np.uint16)
 
 
-@lean
-def _roll_out(
-    opening: Opening, work: _Work, odds: np.ndarray, dice: _Dice, choices: np.ndarray
-) -> int:
-    if opening.length == 5 and opening.reach == 3:  # 5T is quicker with its rules as constants.
-        return _play_by_odds(opening, work, odds, dice, choices, 5, 3)
-    return _play_by_odds(opening, work, odds, dice, choices, opening.length, opening.reach)
-
-
 @inlined
-def _play_by_odds(
-    opening: Opening,
-    work: _Work,
-    odds: np.ndarray,
-    dice: _Dice,
-    choices: np.ndarray,
-    length: int,
-    reach: int,
+def _roll_out(
+    task: Task, work: _Work, odds: np.ndarray, given: int, choices: np.ndarray, rules: tuple
 ) -> int:
-    """Play a game into `work.game`, and return its score; or -1, if `choices` is too short.
+    """Play on from `given` moves of `work.game`. Returns the score, or -1 if `choices` is short.
 
     `choices` spares `adapt` a replay. It gets the number of lines that were ever legal, and those
     lines; then, from `_TURNS` on, the number of legal moves and their lines for each turn.
     """
     board, moves, running, _, game = work
+    opening, playout, (length, reach) = task.opening, task.counts[PLAYOUTS], rules
     count = engine.restart(board, moves, opening.board, opening.moves)
     score, used, met, kept = 0, _TURNS, 0, 0
-    chance = engine.chance(dice.key, dice.playout, 0) * 2.0**-32
+    uniform = engine.random_bits(task.key, playout, 0) * 2.0**-32
     while count:
         if used + count >= len(choices):
             return -1
@@ -140,14 +115,14 @@ def _play_by_odds(
             total += odds[np.uint64(line)]
             running[index] = total
         used += 1 + count
-        chosen, mark = 0, chance * total
+        chosen, mark = 0, uniform * total
         while running[np.uint64(chosen)] <= mark:
             chosen += 1
-        move = game[np.uint64(score)] if score < dice.given else moves[np.uint64(chosen)]
+        move = game[np.uint64(score)] if score < given else moves[np.uint64(chosen)]
         game[np.uint64(score)] = move
         score += 1
-        chance = engine.chance(dice.key, dice.playout, score) * 2.0**-32
-        kept, count = engine.play_and_tell(board, moves, count, move, length, reach)
+        uniform = engine.random_bits(task.key, playout, score) * 2.0**-32
+        kept, count = engine.play_and_list_new(board, moves, count, move, length, reach)
     choices[0] = met
     return score
 

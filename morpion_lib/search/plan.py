@@ -5,14 +5,24 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from .. import engine
-from ..errors import MorpionError, brief, finite_number, share, true_or_false, whole_number
-from ..game import Game, given_game
+from ..core import engine
+from ..core.game import Game, given_game
+from ..core.starts import Start
+from ..players import Player
 from ..records.metadata import credit
-from ..starts import Start
+from ..util.errors import (
+    MorpionError,
+    brief,
+    finite_number,
+    one_of,
+    share,
+    true_or_false,
+    whole_number,
+)
 from ..value.evaluator import Weights
 from ..value.model import model_for
-from . import beam, guided, nmcs, nrpa, pool, sampling, tally
+from . import beam, guided, nmcs, nrpa, pool, sampling
+from .search_state import State, Task
 
 MAX_LEVEL = 6  # One more, and NRPA's odds could overflow.
 MAX_PLAYOUTS = 10**18
@@ -20,15 +30,7 @@ MAX_SECONDS = 10**12
 
 # Each method's module, and its options with their defaults.
 METHODS: dict[str, tuple[ModuleType, dict[str, Any]]] = {
-    "guided": (
-        guided,
-        {
-            "model": None,
-            "noise": 1.0,
-            "breeding": 4.0,
-            "completing": 0.0,
-        },
-    ),
+    "guided": (guided, {"model": None, "noise": 1.0, "breeding": 4.0, "completing": 0.0}),
     "beam": (beam, {"model": None, "noise": 1.0, "detour": beam.DETOUR}),
     "pool": (
         pool,
@@ -51,14 +53,17 @@ class Plan:
     unit: str  # "seconds" or "playouts"
     budget: float
     weights: Weights | None  # The value's, for a method that has the option `model`.
+    own: Any  # A method that is not in METHODS.
 
-    def new_state(self) -> tally.State:
+    def new_state(self) -> State:
         options = {name: value for name, value in self.options.items() if name != "model"}
-        return METHODS[self.method][0].new_state(**options)
+        return (self.own or METHODS[self.method][0]).new_state(**options)
 
-    def advance(self, state: tally.State, key: int, until: int) -> None:
+    def advance(self, state: State, key: int, until: int) -> None:
+        arrays = dict(state)
+        task = Task(self.opening, key, until, arrays.pop("counts"), arrays.pop("best"))
         learned = [] if self.weights is None else [self.weights]
-        METHODS[self.method][0].advance(self.opening, key, until, *learned, **state)
+        (self.own or METHODS[self.method][0]).advance(task, *learned, **arrays)
 
     @property
     def label(self) -> str:
@@ -68,18 +73,17 @@ class Plan:
         return " ".join(words + [f"warm-from={fixed}"] * bool(fixed))
 
 
-def method_name(method: Any) -> str:
-    name = method.strip().lower() if isinstance(method, str) else ""
-    if name not in METHODS:
-        raise MorpionError(f"unknown method {brief(method)}: use {', '.join(METHODS)}")
-    return name
-
-
 def make_plan(
-    method: str, options: Mapping[str, Any], origin: Game, seconds: Any, playouts: Any
+    method: Any, options: Mapping[str, Any], origin: Game, seconds: Any, playouts: Any
 ) -> Plan:
-    name = method_name(method)
-    defaults = METHODS[name][1]
+    fenced = origin.copy()
+    fenced._board, fenced._legal = engine.fence(origin._opening())
+    if fenced.is_over:
+        advice = ": keep fewer of its moves" if origin.score else ""
+        raise MorpionError(f"no move is left to search after {origin.score} moves{advice}")
+    own = sampling.PlayerMethod(method, fenced) if isinstance(method, Player) else None
+    name = type(method).__name__ if own else one_of("method", method, METHODS)
+    defaults = {} if own else METHODS[name][1]
     if unknown := [option for option in options if option not in defaults]:
         taken = ", ".join(defaults) or "none"
         raise MorpionError(f"{name} has no option {brief(unknown[0])}: it takes {taken}")
@@ -87,14 +91,8 @@ def make_plan(
     model = model_for(origin, given.pop("model")) if "model" in given else None
     checked = {"model": model.fingerprint} if model else {}
     checked |= {option: _option(option, value) for option, value in given.items()}
-    board, moves = engine.fence(origin._opening())
-    if not len(moves):
-        advice = ": keep fewer of its moves" if origin.score else ""
-        raise MorpionError(f"no move is left to search after {origin.score} moves{advice}")
-    opening = origin._opening()._replace(board=board, moves=moves)
-    return Plan(
-        name, checked, opening, *_budget(seconds, playouts), model._weights if model else None
-    )
+    weights = model._weights if model else None
+    return Plan(name, checked, fenced._opening(), *_budget(seconds, playouts), weights, own)
 
 
 def origin_of(variant: str | None, start: Start | None, game: Any, moves: Any) -> Game:

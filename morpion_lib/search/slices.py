@@ -4,9 +4,9 @@ import time
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .. import engine
-from . import tally
+from ..core import engine
 from .plan import MAX_PLAYOUTS, Plan
+from .search_state import PLAYOUTS, SCORE, State
 
 _CALL_SECONDS = 0.004  # The clock is read between calls of a kernel, so each is about this short.
 
@@ -24,18 +24,18 @@ class Progress:
     """How far one run has got."""
 
     seed: int
-    state: tally.State
+    state: State
     seconds: float = 0.0
     improvements: tuple[Improvement, ...] = ()
 
     @property
     def playouts(self) -> int:
-        return int(self.state["counts"][tally.PLAYOUTS])
+        return int(self.state["counts"][PLAYOUTS])
 
     @property
     def moves(self) -> list[int]:
         """The best game, from the opening on."""
-        return self.state["best"][: self.state["counts"][tally.SCORE]].tolist()
+        return self.state["best"][: self.state["counts"][SCORE]].tolist()
 
     def spent(self, plan: Plan) -> float:
         return min(plan.budget, getattr(self, plan.unit))
@@ -51,25 +51,22 @@ def next_slice(plan: Plan, before: Progress, seconds: float, to_beat: int) -> Pr
     `before` is left as it was, so a slice whose worker died can be run again.
     """
     state = {name: array.copy() for name, array in before.state.items()}
-    counts, key, improvements = (
-        state["counts"],
-        engine.random_key(before.seed),
-        list(before.improvements),
-    )
+    counts, key = state["counts"], engine.random_key(before.seed)
+    improvements = list(before.improvements)
     last = int(plan.budget) if plan.unit == "playouts" else MAX_PLAYOUTS
     end = min(before.seconds + seconds, plan.budget if plan.unit == "seconds" else float("inf"))
     plan.advance(state, key, before.playouts)  # Compiles, off the clock.
     began, spent, size = time.perf_counter() - before.seconds, before.seconds, 1
-    while spent < end and counts[tally.PLAYOUTS] < last:
-        score, until = counts[tally.SCORE], min(last, int(counts[tally.PLAYOUTS]) + size)
+    while spent < end and counts[PLAYOUTS] < last:
+        score, until = counts[SCORE], min(last, int(counts[PLAYOUTS]) + size)
         plan.advance(state, key, until)
         earlier, spent = spent, time.perf_counter() - began
-        if counts[tally.SCORE] > score:
-            total = len(plan.opening.played) + int(counts[tally.SCORE])
-            improvements.append(Improvement(total, spent, int(counts[tally.PLAYOUTS])))
+        if counts[SCORE] > score:
+            total = len(plan.opening.played) + int(counts[SCORE])
+            improvements.append(Improvement(total, spent, int(counts[PLAYOUTS])))
             if total > to_beat:
                 break
-        elif spent - earlier < _CALL_SECONDS and counts[tally.PLAYOUTS] == until:
+        elif spent - earlier < _CALL_SECONDS and counts[PLAYOUTS] == until:
             size *= 2
         elif spent - earlier > 4 * _CALL_SECONDS:
             size = max(1, size // 2)

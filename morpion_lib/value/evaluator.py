@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import engine, lanes
-from ..engine import BLOCKED, Opening, kernel, lean
+from ..core import engine, lanes
+from ..core.engine import BLOCKED, Opening, inlined, kernel, lean
 
 WIDTH, HIDDEN = 64, 32
-GRAIN = 128  # Embeddings are whole numbers of 1/GRAIN,
-LIMIT = 400  # and so few of them that the 40 patterns of a move cannot overflow 16 bits.
-SHRINK, STRETCH = 32, 10  # The head takes sums / SHRINK, and gives moves / STRETCH.
+EMBEDDING_SCALE = 128  # An embedding is stored as a whole number: its value times this.
+EMBEDDING_LIMIT = 400  # The largest such number, so that a move's 40 patterns fit in 16 bits.
+SUM_SCALE, OUTPUT_SCALE = 32, 10  # The head takes sums / SUM_SCALE, and gives moves / OUTPUT_SCALE.
 SEGMENTS = 2 * BLOCKED  # After the engine's rows, a board has a bit for each segment drawn.
 CELL_STEPS = tuple(dy * engine.SIZE + dx for dx, dy in engine.STEPS)
 wide, narrow = lanes.loader(WIDTH), lanes.loader(HIDDEN)
@@ -31,7 +31,7 @@ class Layers(NamedTuple):
 
 
 class Weights(NamedTuple):
-    layers: Layers  # with the embeddings in grains
+    layers: Layers  # with the embeddings quantised
     numbers: np.ndarray  # `pattern_numbers`
     line: int  # A bit for each segment of a line.
 
@@ -41,7 +41,7 @@ class Position(NamedTuple):
 
     board: np.ndarray
     patterns: np.ndarray  # [4 * cell + direction] -> row of the embeddings
-    sums: np.ndarray  # [turn, channel] What the head takes.
+    sums: np.ndarray  # [turn, channel] The head's input.
     moves: np.ndarray
     values: np.ndarray  # of `moves`
     played: np.ndarray
@@ -61,7 +61,7 @@ def new_position() -> Position:
     )
 
 
-@lanes.step
+@inlined
 def track(board: np.ndarray, move: int, direction: int, line: int) -> tuple[Any, ...]:
     """One track through a move's dot, as `toggle` would leave it.
 
@@ -80,7 +80,7 @@ def track(board: np.ndarray, move: int, direction: int, line: int) -> tuple[Any,
     return dots, drawn, first, behind, 9 + (3 + (line >> 3)) * (along & (line > 0))
 
 
-@lanes.step
+@inlined
 def pattern_at(weights: Weights, dots: int, drawn: int, index: int, direction: int) -> np.int64:
     """The row of the embeddings for one cell of a `track`."""
     code = (dots >> index) & 511 | ((drawn >> index) & 255) << 9
@@ -88,12 +88,12 @@ def pattern_at(weights: Weights, dots: int, drawn: int, index: int, direction: i
     return np.int64(weights.numbers[np.uint64(code)]) + table
 
 
-@lanes.step
+@inlined
 def seen(position: Position, cell: int, direction: int) -> np.int64:
     return np.int64(position.patterns[np.uint64(4 * cell + direction)])
 
 
-@lanes.step
+@inlined
 def across(weights: Weights, position: Position, cell: int, direction: int) -> Any:
     """The sum of a cell's embeddings in the three other directions."""
     table = weights.layers.embeddings
@@ -104,7 +104,7 @@ def across(weights: Weights, position: Position, cell: int, direction: int) -> A
     )
 
 
-@lanes.step
+@inlined
 def flip_bits(board: np.ndarray, move: int, line: int) -> None:
     x, y, _, _ = engine.unpack(move)
     for direction in range(4):
@@ -115,7 +115,7 @@ def flip_bits(board: np.ndarray, move: int, line: int) -> None:
 
 @lean
 def toggle(weights: Weights, position: Position, move: int, line: int) -> None:
-    """Draw a move, or rub it out. `line` is `weights.line`, or 0 for the dot alone."""
+    """Draw a move, or erase it. `line` is `weights.line`, or 0 for the dot alone."""
     for direction in range(4):
         dots, drawn, first, _, cells = track(position.board, move, direction, line)
         for index in range(cells):
@@ -124,7 +124,7 @@ def toggle(weights: Weights, position: Position, move: int, line: int) -> None:
     flip_bits(position.board, move, line)
 
 
-@lanes.step
+@inlined
 def change(weights: Weights, position: Position, move: int, line: int) -> Any:
     """What `toggle` would add to the sums."""
     table, centre = weights.layers.embeddings, move >> 14
@@ -141,7 +141,7 @@ def change(weights: Weights, position: Position, move: int, line: int) -> Any:
             new = rest + wide(table, pattern_at(weights, dots, drawn, index, direction))
             gain = gain + lanes.relu(new) - lanes.relu(old)
     gain = gain + lanes.relu(new_centre) - lanes.relu(old_centre)
-    return lanes.as_floats(gain) * np.float32(1 / (GRAIN * SHRINK))
+    return lanes.as_floats(gain) * np.float32(1 / (EMBEDDING_SCALE * SUM_SCALE))
 
 
 @lean
@@ -164,7 +164,7 @@ def set_up(weights: Weights, position: Position, opening: Opening) -> None:
         draw(weights, position, np.int64(move), weights.line, np.int64(0))
 
 
-@lanes.step
+@inlined
 def hidden_units(layers: Layers, sums: np.ndarray, turn: int) -> Any:
     even, row = narrow(layers.bias, 0), sums[np.uint64(turn)]
     odd = narrow(layers.hidden, 1) * row[1]  # Apart, so that no addition waits for the last one.
@@ -175,11 +175,11 @@ def hidden_units(layers: Layers, sums: np.ndarray, turn: int) -> Any:
     return lanes.relu(even + odd)
 
 
-@lanes.step
+@inlined
 def value_of(layers: Layers, sums: np.ndarray, turn: int) -> float:
     curved = lanes.total(hidden_units(layers, sums, turn) * narrow(layers.output, 0))
     straight = lanes.total(wide(sums, turn) * wide(layers.linear, 0))
-    return STRETCH * np.float64(curved + straight + layers.offset[0, 0])
+    return OUTPUT_SCALE * np.float64(curved + straight + layers.offset[0, 0])
 
 
 @lean

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from .. import engine, paths
-from ..errors import MorpionError, brief
-from ..files import FilePath, naming
-from ..game import Game
-from ..lanes import aligned_zeros
-from ..rules import off_board, variant_name
-from ..tensors import read_arrays, write_arrays
+from ..core import engine
+from ..core.game import Game
+from ..core.lanes import aligned_zeros
+from ..core.rules import off_board, variant_name
+from ..util import paths
+from ..util.errors import MorpionError, brief
+from ..util.files import FilePath, naming
+from ..util.tensors import read_arrays, write_arrays
 from . import evaluator
-from .evaluator import GRAIN, HIDDEN, LIMIT, WIDTH, Layers, Weights
+from .evaluator import EMBEDDING_LIMIT, EMBEDDING_SCALE, HIDDEN, WIDTH, Layers, Weights
 from .patterns import pattern_numbers
 
 _KIND = "value model"
@@ -30,10 +31,14 @@ def shapes(variant: str) -> dict[str, tuple[int, int]]:
 
 def compiled(variant: str, parameters: Mapping[str, np.ndarray]) -> Weights:
     """Parameters as the kernels take them."""
-    grains = np.rint(parameters["embeddings"] * GRAIN).clip(-LIMIT, LIMIT).astype(np.int16)
-    grains[:: len(grains) // 2] = 0  # Blank paper.
+    quantised = (
+        np.rint(parameters["embeddings"] * EMBEDDING_SCALE)
+        .clip(-EMBEDDING_LIMIT, EMBEDDING_LIMIT)
+        .astype(np.int16)
+    )
+    quantised[:: len(quantised) // 2] = 0  # The blank pattern has no embedding.
     layers = {}
-    for name, array in {**parameters, "embeddings": grains}.items():
+    for name, array in {**parameters, "embeddings": quantised}.items():
         layers[name] = aligned_zeros(*array.shape, dtype=array.dtype)
         layers[name][:] = array
     length = int(variant[0])
@@ -103,14 +108,10 @@ def load_value(path: FilePath) -> ValueModel:
 def find_value(variant: str = "5T", *, practised: bool = False) -> ValueModel:
     """The value that notebook 08 trained for `variant`: from a run's folder, or the default.
 
-    `practised` asks for its copy that went on to practise playing alone, if there is one.
+    `practised` asks for its copy that went on to play_episode playing alone, if there is one.
     """
-    from ..series import output_folder  # Late: `series` imports the searches, and they this.
-
     variant = variant_name(variant)
-    for path in paths.find(
-        paths.model_file(f"value_{variant}"), output_folder({"variant": variant})
-    ):
+    for path in paths.find_model(f"value_{variant}", variant):
         copy = path.with_stem(f"practised_{variant}")
         return load_value(copy if practised and copy.is_file() else path)
     raise MorpionError(

@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from ..encoding import to_planes
-from ..engine import STEPS
-from ..game import Game
-from .evaluator import GRAIN, LIMIT, SHRINK, STRETCH
+from ..cnn.encoding import to_planes
+from ..core.engine import STEPS
+from ..core.game import Game
+from .evaluator import EMBEDDING_LIMIT, EMBEDDING_SCALE, OUTPUT_SCALE, SUM_SCALE
 from .model import ValueModel
 from .patterns import SIGHT, pattern_numbers
 
@@ -37,11 +37,13 @@ class PatternNet(nn.Module):
     def forward(self, patterns: torch.Tensor) -> torch.Tensor:
         layers = self.layers
         exact = layers["embeddings"]
-        rounded = (exact * GRAIN).round().clamp(-LIMIT, LIMIT) / GRAIN
+        rounded = (exact * EMBEDDING_SCALE).round().clamp(
+            -EMBEDDING_LIMIT, EMBEDDING_LIMIT
+        ) / EMBEDDING_SCALE
         table = rounded.detach() + (exact - exact.detach())  # Gradients pass the rounding.
         diagonal = torch.tensor([0, 0, 1, 1]) * (len(table) // 2)
         embedded = table[patterns + diagonal] * (patterns > 0)[..., None]
-        sums = embedded.sum(-2).relu().sum((-3, -2)) / SHRINK
+        sums = embedded.sum(-2).relu().sum((-3, -2)) / SUM_SCALE
         units = (sums @ layers["hidden"] + layers["bias"][0]).relu()
         curved, straight = units @ layers["output"][0], sums @ layers["linear"][0]
-        return STRETCH * (curved + straight + layers["offset"][0, 0])
+        return OUTPUT_SCALE * (curved + straight + layers["offset"][0, 0])

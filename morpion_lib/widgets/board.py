@@ -11,12 +11,12 @@ import numpy as np
 import traitlets
 from IPython.core.getipython import get_ipython
 
-from ..errors import MorpionError, brief, whole_number
-from ..game import Game, Move, given_game
-from ..pictures import png
-from ..players import Strategy, as_player
+from ..core.game import Game, Move, given_game
+from ..players.kinds import Strategy, as_player
 from ..records import save
 from ..search import HuntInterrupted
+from ..util.errors import MorpionError, brief, whole_number
+from ..viz.pictures import png
 from . import helpers
 from .lines import Lines, shared
 

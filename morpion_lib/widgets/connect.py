@@ -8,16 +8,16 @@ import anywidget
 import traitlets
 from matplotlib.figure import Figure
 
-from ..connect_pictures import draw_position
-from ..errors import MorpionError, brief
-from ..exports import light_png
+from ..util.errors import MorpionError, brief
+from ..viz.connect_pictures import draw_position
+from ..viz.exports import light_png
 from .board import explained
 
 if TYPE_CHECKING:
     from ..alphazero import Agent
     from ..neurosolver import Opponent
 
-_WEB = files("morpion_lib") / "alphazero" / "web"
+_WEB = files("morpion_lib.web") / "static"
 
 
 class ConnectBoard(anywidget.AnyWidget):

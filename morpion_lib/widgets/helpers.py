@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-from ..game import Game
-from ..players import NetworkPlayer, RandomPlayer, Strategy, ValuePlayer, WeightedPlayer
+from ..core.game import Game
+from ..players import Strategy
+from ..players.registry import PLAYERS, network_player
 from ..search import hunt
 from ..value import find_value
 
@@ -16,14 +17,7 @@ SEARCH_SECONDS = 1
 
 def usual_hints() -> dict[str, Hint]:
     """Models are read at first use, so one that is missing for a variant stops nothing else."""
-    value = cache(partial(find_value, practised=True))
-
-    @cache
-    def counter(variant: str) -> NetworkPlayer:
-        from ..weights import find_network  # Late: it imports torch.
-
-        return NetworkPlayer(find_network("counting", variant))
-
+    value, counter = cache(partial(find_value, practised=True)), cache(network_player)
     return {
         "legal moves left": lambda game: [
             len(game.copy().play(move).legal_moves()) for move in game.legal_moves()
@@ -37,13 +31,16 @@ def finish_by(player: Strategy) -> Finisher:
     return lambda game, seed: game.play_out(player, seed)
 
 
+def _play(player: str, game: Game, seed: int) -> Game:
+    return game.play_out(PLAYERS[player][0](game.variant), seed)
+
+
 def _search(method: str, game: Game, seed: int) -> Game:
     return hunt(method, seconds=SEARCH_SECONDS, from_game=game, seed=seed, progress=False).best
 
 
 def usual_finishers() -> dict[str, Finisher]:
-    players = {"weighted": WeightedPlayer(), "random": RandomPlayer(), "value": ValuePlayer()}
-    return {f"{name} player": finish_by(player) for name, player in players.items()} | {
+    return {f"{name} player": partial(_play, name) for name in PLAYERS} | {
         f"{method} search, {SEARCH_SECONDS} s": partial(_search, method)
         for method in ("pool", "guided")
     }

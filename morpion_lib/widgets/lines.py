@@ -3,9 +3,9 @@
 from copy import deepcopy
 from itertools import takewhile
 
-from ..errors import whole_number
-from ..game import Game, Move
+from ..core.game import Game, Move
 from ..records.metadata import credit
+from ..util.errors import whole_number
 
 MAX_LINES = 100
 

@@ -1,0 +1,50 @@
+"""The `morpion` program. Each command is a module with `add_arguments` and `main`."""
+
+import argparse
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from ..util.errors import MorpionError
+from ..version import __version__
+from . import compare, convert, neurosolver, play, post, run, search, verify, web
+from .common import INTERRUPTED
+
+_COMMANDS = (run, play, search, verify, convert, compare, post, web, neurosolver)
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a later release adds a flag.
+        super().__init__(allow_abbrev=False, **options)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # By default, -1e9 is a flag.
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message}\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    try:
+        return options.command(options)
+    except MorpionError as error:
+        print(f"morpion: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("morpion: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:
+        return 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="morpion", description="Morpion Solitaire: notebooks, players, games.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    for module in _COMMANDS:
+        command = commands.add_parser(module.__name__.rpartition(".")[2], help=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(command=module.main)
+    return parser

@@ -1,0 +1,36 @@
+"""Write a game in another format, or draw it."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..core.rules import variant_name
+from ..records import WRITERS, load, save
+from ..util.errors import MorpionError
+from .common import GAME_FILE
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="IN", help=GAME_FILE)
+    add("target", metavar="OUT", help=".msr, .json, .psol, .txt; or .svg, .png, .pdf, .gif")
+    add("--variant", help="read IN as this variant")
+    add("--title", metavar="TEXT", help="of a picture; default score and author")
+    add("--theme", help="of a picture: light (default) or dark")
+
+
+def main(options: Namespace) -> int:
+    game = load(options.source, options.variant and variant_name(options.variant))
+    looks = {name: text for name in ("title", "theme") if (text := vars(options)[name]) is not None}
+    if (suffix := Path(options.target).suffix.lower()) in WRITERS:
+        if looks:
+            raise MorpionError(f"--{min(looks)} is for a picture, not for {suffix}")
+        save(game, options.target)
+    else:
+        from ..viz.pictures import SUFFIXES, save_picture  # Late: matplotlib is slow to import.
+
+        if suffix not in SUFFIXES:
+            known = ", ".join([*WRITERS, *SUFFIXES])
+            raise MorpionError(f"{options.target}: the name must end in one of {known}")
+        save_picture(game, options.target, **looks)
+    print(f"{options.target}: {game.variant}, score {game.score}")
+    return 0

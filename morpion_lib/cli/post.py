@@ -1,0 +1,17 @@
+"""Export a notebook as Markdown with its images."""
+
+from argparse import ArgumentParser, Namespace
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("notebook", metavar="NOTEBOOK", help="number, name or file")
+    add("--out", required=True, metavar="DIR", help="gets NAME.md and NAME_files")
+    add("--no-code", action="store_true", help="leave out the code cells' source")
+
+
+def main(options: Namespace) -> int:
+    from ..experiments.posts import export_post  # Late: nbconvert is slow to import.
+
+    print(export_post(options.notebook, options.out, code=not options.no_code))
+    return 0

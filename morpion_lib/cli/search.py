@@ -1,0 +1,54 @@
+"""Hunt for long games; the same command resumes."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import numpy as np
+
+from ..core.rules import variant_name
+from ..records import load
+from ..search import HuntInterrupted, hunt
+from ..search.plan import METHODS
+from .common import INTERRUPTED
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--method", required=True, type=str.lower, choices=METHODS)
+    budget = parser.add_mutually_exclusive_group(required=True)
+    budget.add_argument("--seconds", type=float, metavar="T", help="each run's search time")
+    budget.add_argument("--playouts", type=int, metavar="N", help="each run's games; reproducible")
+    add("--out", required=True, metavar="DIR", help="gets best.msr and checkpoints")
+    add("--from", dest="from_game", metavar="GAME", help="a game file to continue")
+    add("--moves", type=int, metavar="K", help="keep its first K; default all")
+    add("--level", type=int, metavar="L", help="for nrpa (default 4) and nmcs (3)")
+    add("--model", metavar="FILE", help="for beam and guided; default notebook 08's")
+    add("--variant", help="5T, 5D, 4T or 4D; default 5T, or GAME's")
+    add("--start", help="cross, pipe or a file of dots; default cross, or GAME's")
+    add("--seed", type=int, default=0, metavar="S", help="the first; default 0")
+    add("--runs", type=int, default=1, metavar="R", help="seeds to try; default 1")
+    add("--workers", type=int, metavar="W", help="runs at once; default one a core")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+
+def main(options: Namespace) -> int:
+    # The other flags have the names of `hunt`'s arguments.
+    given, status = vars(options) | {"command": None}, 0
+    if options.from_game is not None:
+        variant = options.variant and variant_name(options.variant)
+        given["from_game"] = load(options.from_game, variant)
+    try:
+        best, runs = hunt(**{name: value for name, value in given.items() if value is not None})
+    except HuntInterrupted as stopped:
+        (best, runs), status = stopped.findings, INTERRUPTED
+        if not runs:
+            raise
+    playouts, seconds = sum(run.playouts for run in runs), sum(run.seconds for run in runs)
+    mean = f", mean of {len(runs):,} runs {np.mean([run.game.score for run in runs]):.1f}"
+    print(
+        f"{Path(options.out) / 'best.msr'}: {best.variant}, score {best.score}"
+        f"{mean if len(runs) > 1 else ''}; {playouts:,} playouts in {seconds:,.1f} s"
+        f"{'' if best.is_over else '; the game stops at the edge of the board'}"
+        f"{' (interrupted: the same command resumes)' if status else ''}"
+    )
+    return status

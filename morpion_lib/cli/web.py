@@ -1,0 +1,19 @@
+"""Write a static page that plays the AlphaZero agents."""
+
+from argparse import ArgumentParser, Namespace
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", required=True, metavar="DIR", help="gets index.html and its files")
+    add("--agent", action="append", metavar="FILE", help="default: notebook 10's")
+    add("--runtime", metavar="TGZ", help="onnxruntime-web; default: npm fetches it")
+
+
+def main(options: Namespace) -> int:
+    from ..alphazero import load_agent
+    from ..web import export  # Late: they import torch.
+
+    agents = options.agent and map(load_agent, options.agent)
+    print(export.export_page(options.out, agents, options.runtime))
+    return 0

@@ -1,0 +1,153 @@
+"""Labelled positions from random games, and the three ways to feed them to a network."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core import engine, playouts
+from ..core.rules import off_board, rules_for
+from ..core.starts import Start
+from ..util.errors import MorpionError, one_of, whole_number
+from .encoding import orient
+
+__all__ = ["Batch", "Positions", "any_stage", "dynamic", "final_or_not", "hybrid", "static"]
+
+_SPLITS = ("train", "validation", "test")
+_STEPS = np.array(engine.STEPS)
+MAX_BATCH = 20_000
+
+
+class Batch(NamedTuple):
+    images: np.ndarray  # (positions, height, width) booleans, each drawing at the top left
+    counts: np.ndarray  # legal moves
+    middles: np.ndarray  # (positions, rows, columns): legal moves with their line's middle there
+    stages: np.ndarray  # moves played
+
+
+Feed = Callable[[int], Batch]
+StageRule = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+
+
+def final_or_not(scores: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Final grids alternate with earlier ones, of which two in three are next-to-last."""
+    kind = np.arange(len(scores)) % 6
+    earlier = np.where(kind == 5, random.integers(np.maximum(scores, 1)), scores - 1)
+    return np.where(kind % 2 == 0, scores, np.maximum(earlier, 0))
+
+
+def any_stage(scores: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Any stage of each game, from the start to the end, with equal chances."""
+    return random.integers(scores + 1)
+
+
+@dataclass(frozen=True)
+class Positions:
+    """An endless, numbered supply of batches: `positions(7)` is always the same batch.
+
+    A game gives `per_game` neighbouring positions, at the stages that `stage_rule` picks. The
+    splits "train", "validation" and "test" play their games from unrelated random streams.
+    """
+
+    stage_rule: StageRule
+    batch_size: int
+    split: str = "train"
+    seed: int = 0
+    variant: str = "5T"
+    start: Start = "cross"
+    per_game: int = 1
+
+    def __post_init__(self) -> None:
+        whole_number("batch_size", self.batch_size, 1, MAX_BATCH)
+        whole_number("per_game", self.per_game, 1)
+        whole_number("seed", self.seed, 0)
+        object.__setattr__(self, "split", one_of("split", self.split, _SPLITS))
+
+    def __call__(self, index: int) -> Batch:
+        opening = rules_for(self.variant, self.start).opening
+        key = engine.random_key(self.seed, _SPLITS.index(self.split), index)
+        games = np.arange(self.batch_size) // self.per_game
+        scores = np.empty(games[-1] + 1, np.int16)
+        history = np.empty((len(scores), engine.MAX_SCORE), np.int32)
+        playouts.random_games(opening, playouts.Games(key, 0, scores, history))
+        if scores.min() == engine.OFF_BOARD:
+            raise off_board(f"a game of batch {index}")
+        history, scores = history[games, : scores.max()], scores[games]
+        stages = self.stage_rule(scores.astype(np.int64), np.random.default_rng(key))
+        if stages.shape != scores.shape or ((stages < 0) | (stages > scores)).any():
+            raise MorpionError("the stage rule must give each game a stage from 0 to its score")
+        images, counts, middles = draw_stages(opening, history, stages)
+        return Batch(images, counts, middles, stages)
+
+    def first(self, positions: int) -> Iterator[Batch]:
+        """The batches that hold the first `positions` positions, one at a time."""
+        for index, done in enumerate(range(0, positions, self.batch_size)):
+            yield Batch(*(column[: positions - done] for column in self(index)))
+
+
+def static(positions: Feed, batches: int) -> Feed:
+    """Make a fixed number of batches once, and go round them."""
+    whole_number("batches", batches, 1)
+    stored = cache(positions)
+    return lambda step: stored(step % batches)
+
+
+def dynamic(positions: Feed) -> Feed:
+    """Make a new batch for every step."""
+    return positions
+
+
+def hybrid(positions: Feed) -> Feed:
+    """Use each batch in its 8 orientations, then drop it."""
+    latest = lru_cache(maxsize=1)(positions)
+
+    def feed(step: int) -> Batch:
+        batch = latest(step // 8)
+        turn = step % 8
+        return batch._replace(
+            images=orient(batch.images, turn), middles=orient(batch.middles, turn)
+        )
+
+    return feed
+
+
+@engine.kernel
+def draw_stages(
+    opening: engine.Opening, history: np.ndarray, stages: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The `images`, `counts` and `middles` of each game at its stage."""
+    start_board, start_moves, dots, _, length, reach = opening
+    counts, corners = np.empty_like(stages), np.empty((len(stages), 2), np.int64)
+    width = height = 0
+    for game, stage in enumerate(stages):
+        left, right = dots[:, 0].min(), dots[:, 0].max()
+        top, bottom = dots[:, 1].min(), dots[:, 1].max()
+        for move in history[game, :stage]:
+            x, y, _, _ = engine.unpack(move)
+            left, right, top, bottom = min(left, x), max(right, x), min(top, y), max(bottom, y)
+        corners[game] = left, top
+        width, height = max(width, right - left), max(height, bottom - top)
+
+    images = np.zeros((len(stages), 3 * height + 1, 3 * width + 1), np.bool_)
+    middles = np.zeros((len(stages), height + 1, width + 1), np.float32)
+    board, moves = np.empty_like(start_board), np.empty(engine.MAX_MOVES, np.int32)
+    for game, (left, top) in enumerate(corners):
+        count = engine.restart(board, moves, start_board, start_moves)
+        for x, y in dots:
+            images[game, 3 * (y - top), 3 * (x - left)] = True
+        for move in history[game, : stages[game]]:
+            count = engine.play(board, moves, count, move, length, reach)
+            x, y, direction, position = engine.unpack(move)
+            dx, dy = _STEPS[direction]
+            for pixel in range(-3 * position, 3 * (length - position) - 2):
+                images[game, 3 * (y - top) + pixel * dy, 3 * (x - left) + pixel * dx] = True
+        counts[game] = count
+        for move in moves[:count]:
+            x, y, direction, position = engine.unpack(move)
+            dx, dy = _STEPS[direction]
+            for middle in ((length - 1) // 2, length // 2):  # A line of four has two middle dots.
+                step = middle - position
+                middles[game, y - top + step * dy, x - left + step * dx] += 0.5
+    return images, counts, middles

@@ -1,0 +1,99 @@
+"""What a network sees: a grid as boolean planes, or as a one-channel image.
+
+*Planes* have shape (rows, columns, 5): a cell's dot, then the segment that leaves the cell in
+each direction (H, V, DP, DN). In an *image*, cell (x, y) has its dot at pixel [3y, 3x], and a
+segment is the two pixels between its ends; n cells take 3n - 2 pixels.
+"""
+
+import numpy as np
+
+from ..core.engine import STEPS as _STEPS
+from ..core.game import DIRECTIONS, Game
+from ..util.errors import MorpionError, whole_number
+
+__all__ = ["crop", "image_to_planes", "orient", "planes_to_image", "to_image", "to_planes"]
+
+MAX_SIZE = 1024
+
+
+def to_planes(game: Game, size: int | None = 32) -> np.ndarray:
+    """The grid on size×size cells or, with `size=None`, on as few as hold it.
+
+    The start is centred, so the stages of a game line up, unless the game must shift to fit.
+    """
+    dots, start = np.array(game.dots), np.array(game.start)
+    low, high = dots.min(axis=0), dots.max(axis=0)
+    shape = high - low + 1
+    if size is not None:
+        if whole_number("size", size, 1, MAX_SIZE) < shape.max():
+            raise MorpionError(f"the game spans {shape[0]}×{shape[1]} cells, but size is {size}")
+        shape = np.array([size, size])
+    centred = (shape - 1 - start.min(axis=0) - start.max(axis=0)) // 2
+    shift = np.clip(centred, -low, shape - 1 - high)
+    planes = np.zeros((shape[1], shape[0], 5), bool)
+    planes[dots[:, 1] + shift[1], dots[:, 0] + shift[0], 0] = True
+    for move in game.history:
+        for x, y in game.line(move)[:-1]:
+            planes[y + shift[1], x + shift[0], 1 + DIRECTIONS.index(move.direction)] = True
+    return planes
+
+
+def to_image(game: Game, size: int | None = 32) -> np.ndarray:
+    """The image of `to_planes(game, size)`: 94×94 booleans by default."""
+    return planes_to_image(to_planes(game, size))
+
+
+def planes_to_image(planes: np.ndarray) -> np.ndarray:
+    if planes.ndim != 3 or planes.shape[2] != 5 or not planes.size:
+        raise MorpionError(f"planes have shape (rows, columns, 5), not {planes.shape}")
+    rows, columns, _ = planes.shape
+    framed = np.zeros((3 * rows + 2, 3 * columns + 2), bool)
+    for channel, view in _views(framed):
+        view |= planes[..., channel].astype(bool)
+    image = framed[2:-2, 2:-2].copy()
+    if image.sum() != framed.sum():
+        raise MorpionError("a segment runs off the edge of the planes")
+    return image
+
+
+def image_to_planes(image: np.ndarray) -> np.ndarray:
+    if image.ndim != 2 or image.shape[0] % 3 != 1 or image.shape[1] % 3 != 1:
+        raise MorpionError(f"an image has shape (3 rows - 2, 3 columns - 2), not {image.shape}")
+    planes = np.zeros((image.shape[0] // 3 + 1, image.shape[1] // 3 + 1, 5), bool)
+    for channel, view in _views(np.pad(image.astype(bool), 2)):
+        planes[..., channel] |= view
+    if len(wrong := np.argwhere(planes_to_image(planes) != image)):
+        row, column = wrong[0]
+        raise MorpionError(f"pixel [{row}, {column}] is half a segment, or neither 0 nor 1")
+    return planes
+
+
+def crop(image: np.ndarray, margin: int = 0) -> np.ndarray:
+    """The drawing with exactly `margin` blank cells round it."""
+    border = 3 * whole_number("margin", margin, 0, MAX_SIZE)
+    rows, columns = np.nonzero(image)
+    if not len(rows):
+        raise MorpionError("the image is blank: there is nothing to crop to")
+    top, left = rows.min() // 3 * 3, columns.min() // 3 * 3
+    bottom, right = (rows.max() + 2) // 3 * 3, (columns.max() + 2) // 3 * 3
+    return np.pad(image[top : bottom + 1, left : right + 1], border)
+
+
+def orient(images: np.ndarray, symmetry: int) -> np.ndarray:
+    """One image or a stack after `symmetry` quarter turns; from 4 to 7, mirrored first."""
+    if whole_number("symmetry", symmetry, 0, 7) >= 4:
+        images = images[..., ::-1]
+    return np.rot90(images, symmetry, axes=(-2, -1)).copy()
+
+
+def _views(framed: np.ndarray) -> list[tuple[int, np.ndarray]]:
+    """Each of a cell's nine pixels, over all cells of an image in a two-pixel frame."""
+    pixels = [(0, 0, 0)] + [
+        (channel, step * dx, step * dy)
+        for channel, (dx, dy) in enumerate(_STEPS, 1)
+        for step in (1, 2)
+    ]
+    rows, columns = framed.shape[0] // 3, framed.shape[1] // 3
+    return [
+        (channel, framed[2 + dy :: 3, 2 + dx :: 3][:rows, :columns]) for channel, dx, dy in pixels
+    ]

@@ -1,0 +1,96 @@
+"""The convolutional networks that read a grid's image."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional as F
+
+from ..util.errors import MorpionError, one_of, whole_number
+
+__all__ = ["GridNet", "InkConv", "predict"]
+
+_PIXELS_AT_ONCE = 200_000  # Small enough for the activations to stay near the cache.
+
+
+class InkConv(nn.Conv2d):
+    """A convolution and a ReLU, shifted so that blank paper gives exactly zero."""
+
+    bias: torch.Tensor
+
+    def forward(self, cells: torch.Tensor) -> torch.Tensor:
+        if self.in_channels > 1:
+            sums = super().forward(cells)
+        else:  # The same convolution as a matrix product: on one channel, a CPU does it faster.
+            size, stride = self.kernel_size[0], self.stride[0]
+            windows = cells[:, 0].unfold(1, size, stride).unfold(2, size, stride).flatten(3)
+            sums = F.linear(windows, self.weight.flatten(1), self.bias).permute(0, 3, 1, 2)
+        return sums.relu() - self.bias.relu()[:, None, None]
+
+
+class GridNet(nn.Module):
+    """Images (batch, height, width) of any size -> one number each.
+
+    Task "any" gives the log-odds that a move is left; task "count", the number of legal moves.
+    """
+
+    def __init__(self, task: str, kernel: int = 3, channels: int = 32, depth: int = 4) -> None:
+        super().__init__()
+        task = one_of("task", task, ("any", "count"))
+        if whole_number("kernel", kernel, 3, 31) % 2 == 0:
+            raise MorpionError(f"kernel must be odd, to be centred on a dot, not {kernel}")
+        channels, depth = (
+            whole_number("channels", channels, 1, 512),
+            whole_number("depth", depth, 0, 16),
+        )
+        self.architecture = {"task": task, "kernel": kernel, "channels": channels, "depth": depth}
+        self.provenance: dict[str, Any] = {}  # How it was trained.
+        self.task, self.depth = task, depth
+        # Blank pixels to add, so that a window is centred on every dot within sight of the ink.
+        self.margin = kernel // 2 + 3 * (kernel // 6)
+        self.first = InkConv(1, channels, kernel, stride=3)
+        self.layers = nn.ModuleList(InkConv(channels, channels, 2, padding=1) for _ in range(depth))
+        for layer in (self.first, *self.layers):
+            gain = 2 if layer is self.first else 0.5
+            nn.init.normal_(layer.weight, std=(gain / layer.weight[0].numel()) ** 0.5)
+            # A deep network starts with most units on, so that signals cross all its layers.
+            nn.init.constant_(layer.bias, 0.5 if depth else 0)
+        if task == "any":
+            self.head = nn.Sequential(nn.Linear(channels, 16), nn.ReLU(), nn.Linear(16, 1))
+        else:
+            detect, weigh = InkConv(channels, 16, 1), nn.Conv2d(16, 1, 1, bias=False)
+            nn.init.normal_(detect.weight, std=0.01)
+            nn.init.zeros_(detect.bias)
+            nn.init.constant_(weigh.weight, 0.05)
+            self.head = nn.Sequential(detect, weigh)
+
+    def features(self, images: torch.Tensor) -> torch.Tensor:
+        """(batch, channels, rows, columns): what each window holds. Zero on blank paper."""
+        paper = F.pad(images.float(), [self.margin] * 4)[:, None]
+        cells = self.first(paper)
+        for number, layer in enumerate(self.layers):
+            # A 2×2 layer adds a row and a column; the shortcut takes them on alternate sides.
+            cells = layer(cells) + F.pad(cells, [0, 1, 0, 1] if number % 2 else [1, 0, 1, 0])
+        return cells
+
+    def shares(self, images: torch.Tensor) -> torch.Tensor:
+        """(batch, rows, columns): what each window adds to the count. Zero on blank paper."""
+        return self.head(self.features(images)).squeeze(1)
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        if self.task == "count":
+            return self.shares(images).sum(dim=(1, 2))
+        strongest = F.adaptive_max_pool2d(self.features(images), 1).flatten(1)
+        return self.head(strongest.relu()).squeeze(1)  # relu: there is always blank paper too.
+
+
+def predict(network: nn.Module, images: np.ndarray) -> np.ndarray:
+    """A network's outputs for a stack of images, wherever the network lives."""
+    device = next(network.parameters(), torch.empty(0)).device
+    stack = torch.tensor(np.ascontiguousarray(images))
+    if stack.ndim != 3:
+        raise MorpionError(f"a stack of images has shape (n, height, width), not {images.shape}")
+    batches = stack.split(max(1, _PIXELS_AT_ONCE // (stack.shape[1] * stack.shape[2])))
+    with torch.inference_mode():
+        return torch.cat([network(batch.to(device).float()) for batch in batches]).cpu().numpy()

@@ -1,0 +1,161 @@
+"""One training loop for every `GridNet`, with progress and checkpoints."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch.nn import functional as F
+
+from ..util.checkpoints import is_curve_point, run_to_end
+from ..util.errors import MorpionError, positive_number, whole_number
+from ..util.files import FilePath
+from ..util.machine import hardware
+from ..util.progress import progress_bar
+from ..util.tensors import Arrays, Header
+from .datasets import Batch, Feed
+from .networks import GridNet, predict
+from .soap import Soap
+from .weights import as_arrays, as_tensors, fingerprint, training_device
+
+__all__ = ["cell_loss", "evaluate", "judge", "train"]
+
+_WARM_UP = 0.03  # The share of the steps over which the learning rate rises.
+
+
+def judge(
+    task: str, outputs: torch.Tensor, counts: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Each position's loss, and whether the network's answer is exactly right."""
+    if task == "any":
+        left = counts > 0
+        loss = F.binary_cross_entropy_with_logits(outputs, left.float(), reduction="none")
+        return loss, (outputs > 0) == left
+    loss = F.smooth_l1_loss(outputs, counts.float(), beta=0.5, reduction="none")
+    return loss, outputs.round() == counts
+
+
+def cell_loss(shares: torch.Tensor, middles: torch.Tensor) -> torch.Tensor:
+    """Each position's loss when every window must count the legal lines centred on it."""
+    extra = shares.shape[-1] - middles.shape[-1]  # The windows reach beyond the image.
+    wanted = F.pad(middles, [extra // 2, extra - extra // 2] * 2)
+    return F.smooth_l1_loss(shares, wanted, beta=0.5, reduction="none").sum(dim=(1, 2))
+
+
+def evaluate(network: GridNet, batches: Iterable[Batch]) -> pd.DataFrame:
+    """A row for each position: its stage and legal moves, the output, the loss, and `right`."""
+    parts = [(batch.stages, batch.counts, predict(network, batch.images)) for batch in batches]
+    stages, counts, outputs = (np.concatenate(column) for column in zip(*parts, strict=True))
+    loss, right = judge(network.task, torch.from_numpy(outputs), torch.from_numpy(counts))
+    columns = {"stage": stages, "moves": counts, "output": outputs}
+    return pd.DataFrame({**columns, "loss": loss.numpy(), "right": right.numpy()})
+
+
+def train(
+    network: GridNet,
+    feed: Feed,
+    *,
+    steps: int,
+    learning_rate: float,
+    validation: Sequence[Batch],
+    by_cell: bool = False,
+    checkpoint: FilePath | None = None,
+) -> pd.DataFrame:
+    """Train in place with `Soap`, on a GPU if there is one, and return the learning curve.
+
+    `by_cell` trains a counting network on `cell_loss`; the curve shows `judge`'s loss either way.
+    The rate warms up, then falls linearly to zero. `checkpoint` is rewritten every few seconds;
+    the same call again resumes from it. The curve's `seconds` leave validation out, and include
+    the `data_seconds` spent in `feed`.
+    """
+    recipe = {
+        "steps": whole_number("steps", steps, 1),
+        "learning_rate": positive_number("learning_rate", learning_rate),
+        "by_cell": by_cell,
+        "initial_weights": fingerprint(network),
+    }
+    if by_cell and network.task != "count":
+        raise MorpionError("by_cell is for networks that count")
+    run_to_end(training := _Training(network, feed, validation, recipe), checkpoint)
+    network.cpu().provenance = {
+        **recipe,
+        "seconds": round(training.state["seconds"], 1),
+        "hardware": hardware(training.device.type),
+        "torch": torch.__version__,
+        "curve": training.state["curve"],
+    }
+    return pd.DataFrame(training.state["curve"])
+
+
+@dataclass
+class _Training:
+    network: GridNet
+    feed: Feed
+    validation: Sequence[Batch]
+    recipe: Header
+    kind, interval = "checkpoint", 3.0
+
+    def __post_init__(self) -> None:
+        self.device = training_device()
+        self.optimiser = Soap(self.network.to(self.device))
+        self.state: dict[str, Any] = {"step": 0, "seconds": 0.0, "data_seconds": 0.0, "curve": []}
+        self.state["since_point"] = [0, 0.0, 0.0]  # positions, summed loss, right answers
+
+    def steps(self) -> Iterator[None]:
+        steps, state = self.recipe["steps"], self.state
+        with progress_bar("training", steps, "step", state["step"]) as bar:
+            for step in range(state["step"], steps):
+                schedule = min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
+                self._learn(self.recipe["learning_rate"] * schedule)
+                if is_curve_point(step + 1, steps):
+                    self._add_point()
+                    accuracy = state["curve"][-1]["validation_accuracy"]
+                    bar.set_postfix_str(f"{accuracy:.2%} right", False)
+                bar.update()
+                yield
+
+    def _learn(self, rate: float) -> None:
+        began, network, state = time.perf_counter(), self.network, self.state
+        batch = self.feed(state["step"])
+        state["data_seconds"] += time.perf_counter() - began
+        images, counts, middles, _ = (torch.from_numpy(each).to(self.device) for each in batch)
+        shares = network.shares(images) if self.recipe["by_cell"] else None
+        outputs = network(images) if shares is None else shares.sum(dim=(1, 2))
+        loss, right = judge(network.task, outputs, counts)
+        if not loss.isfinite().all():
+            raise MorpionError(
+                f"training diverged at step {state['step']}: lower the learning rate"
+            )
+        network.zero_grad()
+        (loss if shares is None else cell_loss(shares, middles)).mean().backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        self.optimiser.step(state["step"] + 1, rate)
+        for index, amount in enumerate((len(loss), loss.sum().item(), right.sum().item())):
+            state["since_point"][index] += amount
+        state["step"] += 1
+        state["seconds"] += time.perf_counter() - began
+
+    def _add_point(self) -> None:
+        state, validated = self.state, evaluate(self.network, self.validation)
+        positions, loss, right = state["since_point"]
+        point = {
+            **{name: state[name] for name in ("step", "seconds", "data_seconds")},
+            "training_loss": loss / positions,
+            "training_accuracy": right / positions,
+            "validation_loss": float(validated["loss"].mean()),
+            "validation_accuracy": float(validated["right"].mean()),
+        }
+        state["curve"].append({name: round(value, 6) for name, value in point.items()})
+        state["since_point"] = [0, 0.0, 0.0]
+
+    def snapshot(self) -> tuple[Arrays, Header]:
+        return as_arrays(self.network.state_dict() | self.optimiser.state), {}
+
+    def restore(self, arrays: Arrays, _header: Header) -> None:
+        self.optimiser.state = tensors = as_tensors(arrays, self.device)
+        self.network.load_state_dict(
+            {name: tensors.pop(name) for name in self.network.state_dict()}
+        )

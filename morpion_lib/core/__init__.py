@@ -1,0 +1,1 @@
+"""The rules of Morpion Solitaire: the compiled engine, and `Game` on top of it."""

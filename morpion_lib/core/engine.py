@@ -1,0 +1,387 @@
+"""The rules, as compiled kernels over flat arrays. Internal: people use `Game`.
+
+A *position* is `board`, `moves` and `count`; the legal moves are `moves[:count]`.
+
+`board` holds 64-bit rows. Each of the four directions cuts the 64×64 plane into 64 tracks,
+and `row = 64 * direction + track`. `board[row]` has a bit for each dot on the track, and
+`board[BLOCKED + row]` a bit for each place where a line can no longer begin.
+
+A *move* is `cell << 14 | line`, with `cell = y << 6 | x` its new dot and
+`line = row << 6 | place` its first dot.
+
+The variant is two numbers: `length`, the dots in a line, and `reach`, the largest distance
+between the first dots of two collinear lines that conflict.
+"""
+
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit, types
+from numba.extending import intrinsic
+
+SIZE = 64
+MARGIN = 4  # No dot goes this close to the edge, so no line through a dot wraps round.
+SPAN = SIZE - 2 * MARGIN
+BLOCKED = 4 * SIZE
+MAX_MOVES = 4 * SIZE * SIZE
+MAX_SCORE = SPAN * SPAN
+OFF_BOARD = -1
+STEPS = ((1, 0), (0, 1), (1, -1), (1, 1))
+
+_LINE_BITS = 14
+LINE_MASK = (1 << _LINE_BITS) - 1
+_CELL_STEPS = np.array([dy * SIZE + dx for dx, dy in STEPS])
+
+# [length - 4, the dots around a cell] -> a bit for each line there that lacks exactly one dot.
+_ONE_MISSING = np.array(
+    [
+        [
+            sum(
+                1 << first
+                for first in range(length)
+                if ((dots >> first) % (1 << length)).bit_count() == length - 1
+            )
+            for dots in range(512)
+        ]
+        for length in (4, 5)
+    ],
+    dtype=np.uint8,
+)
+
+
+class Opening(NamedTuple):
+    """What a kernel needs to play on from a position."""
+
+    board: np.ndarray
+    moves: np.ndarray
+    dots: np.ndarray  # the start's
+    played: np.ndarray  # the moves since then
+    length: int
+    reach: int
+
+
+def _imported_files(module: str, found: dict[str, str]) -> dict[str, str]:
+    """Add to `found` the library's modules that this one takes code from, directly or not."""
+    for value in list(vars(sys.modules[module]).values()):
+        name = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", None)
+        if str(name).startswith("morpion_lib.") and name not in found:
+            found[str(name)] = inspect.getfile(sys.modules[str(name)])
+            _imported_files(str(name), found)
+    return found
+
+
+@cache
+def _callees_digest(module: str) -> str:
+    files = {__file__, *_imported_files(module, {module: __file__}).values()}
+    return hashlib.sha256(b"".join(sorted(Path(file).read_bytes() for file in files))).hexdigest()
+
+
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
+    """Compile a function, and cache it on disk until any file that it may call has changed."""
+    # numba watches the function's own file alone, but names its cache after the function.
+    function.__qualname__ += f"_{_callees_digest(function.__module__)[:8]}"
+    return njit(nogil=True, cache=True, error_model="numpy", **options)(function)
+
+
+def lean(function: Callable[..., Any], **options: Any) -> Any:
+    """A kernel that makes no arrays, and so need not count references to those it is passed."""
+    return kernel(function, _nrt=False, **options)
+
+
+def machine_code(typer: Callable[..., Any]) -> Any:
+    """A numba intrinsic. Kernels call it without its first argument, which mypy cannot know."""
+    return intrinsic(typer)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A lean kernel that the compiler merges into its callers."""
+    return lean(function, forceinline=True)
+
+
+@machine_code
+def _lowest_bit(_context: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
+
+    return bits(bits), emit
+
+
+@inlined
+def locate(direction: int, x: int, y: int) -> tuple[int, int]:
+    """The row that holds a cell in one direction, and the cell's place in it."""
+    if direction == 0:
+        return y, x
+    if direction == 1:
+        return SIZE + x, y
+    if direction == 2:
+        return 2 * SIZE + ((x + y) & 63), x
+    return 3 * SIZE + ((x - y) & 63), x
+
+
+@kernel
+def pack(x: int, y: int, direction: int, position: int) -> int:
+    """The move that `unpack` describes, or a negative number if its line begins off the plane."""
+    row, place = locate(direction, x, y)
+    return (y << 6 | x) << _LINE_BITS | row << 6 | place - position
+
+
+@kernel
+def unpack(move: int) -> tuple[int, int, int, int]:
+    """A move's new dot (x, y), its direction, and the dot's index along the line."""
+    x, y, direction = (move >> _LINE_BITS) & 63, (move >> _LINE_BITS + 6) & 63, (move >> 12) & 3
+    return x, y, direction, (y if direction == 1 else x) - (move & 63)
+
+
+@kernel
+def on_board(move: int) -> bool:
+    """Whether the move may be played: a legal move can have its dot in the margin."""
+    x, y, _, _ = unpack(move)
+    return (x >= MARGIN) & (x < SIZE - MARGIN) & (y >= MARGIN) & (y < SIZE - MARGIN)
+
+
+@inlined
+def all_on_board(moves: np.ndarray, count: int) -> bool:
+    """Whether every legal move may be tried, as a player that looks ahead needs."""
+    inside = True
+    for index in range(count):
+        inside &= on_board(moves[index])
+    return inside
+
+
+@kernel
+def survives(other: int, move: int, reach: int) -> bool:
+    """Whether one legal move is still legal after another."""
+    apart = (other & LINE_MASK) - (move & LINE_MASK)
+    clear = bool(np.uint64(apart + reach) > np.uint64(2 * reach))  # |apart| > reach, in one test
+    return ((other ^ move) >> _LINE_BITS != 0) & clear
+
+
+@kernel
+def _shadow(move: int, reach: int) -> int:
+    """The places on a move's row where it stops lines from beginning."""
+    shadow, shift = (2 << 2 * reach) - 1, (move & 63) - reach
+    return shadow << shift if shift >= 0 else shadow >> -shift
+
+
+@inlined
+def _open_lines(board: np.ndarray, x: int, y: int, length: int) -> int:
+    """The legal lines through (x, y), taken to be a dot: a byte of bits for each direction."""
+    lines = 0
+    for direction in range(4):
+        row, place = locate(direction, x, y)
+        first = (place - length + 1) & 63
+        dots = ((board[row] >> first) | (1 << length - 1)) & 511
+        free = ~(board[BLOCKED + row] >> first)
+        lines |= (_ONE_MISSING[length & 1, dots] & free) << 8 * direction
+    return lines
+
+
+@inlined
+def _add_moves(
+    board: np.ndarray, moves: np.ndarray, count: int, lines: int, x: int, y: int, length: int
+) -> int:
+    rows = y | x << 8 | ((x + y) & 63) << 16 | ((x - y) & 63) << 24  # `locate`, without branches
+    while lines:
+        bit = _lowest_bit(lines)
+        lines &= lines - 1
+        direction = (bit >> 3) & 3
+        row = direction << 6 | (rows >> 8 * direction) & 63
+        place = y if direction == 1 else x
+        first = place - length + 1 + (bit & 7)
+        gap = first + _lowest_bit(~(board[row] >> first))
+        cell = (y << 6 | x) + (gap - place) * _CELL_STEPS[direction]
+        moves[np.uint64(count)] = cell << _LINE_BITS | row << 6 | first
+        count += 1
+    return count
+
+
+@inlined
+def _add_dot(board: np.ndarray, x: int, y: int) -> None:
+    for direction in range(4):
+        row, place = locate(direction, x, y)
+        board[row] |= 1 << place
+
+
+@inlined
+def _drop_moves(moves: np.ndarray, count: int, move: int, reach: int) -> int:
+    kept = 0
+    for index in range(count):
+        other = moves[np.uint64(index)]
+        moves[np.uint64(kept)] = other
+        kept += survives(other, move, reach)
+    return kept
+
+
+@kernel
+def set_up(dots: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
+    """The board and the legal moves of a start, whose (x, y) dots keep out of the margin."""
+    board = np.zeros(2 * BLOCKED, np.int64)
+    for x, y in dots:
+        _add_dot(board, x, y)
+    moves = np.empty(MAX_MOVES * length, np.int32)  # Each line is found once for each of its dots.
+    count = 0
+    for x, y in dots:
+        count = _add_moves(board, moves, count, _open_lines(board, x, y, length), x, y, length)
+    return board, np.unique(moves[:count])
+
+
+@inlined
+def restart(
+    board: np.ndarray, moves: np.ndarray, start_board: np.ndarray, start_moves: np.ndarray
+) -> int:
+    """Overwrite a position with a start. Returns the number of legal moves."""
+    for row in range(2 * BLOCKED):
+        board[row] = start_board[row]
+    for index in range(len(start_moves)):
+        moves[index] = start_moves[index]
+    return len(start_moves)
+
+
+@inlined
+def play(
+    board: np.ndarray, moves: np.ndarray, count: int, move: int, length: int, reach: int
+) -> int:
+    """Play a legal move that is `on_board`. Returns the new number of legal moves."""
+    return play_and_list_new(board, moves, count, move, length, reach)[1]
+
+
+@inlined
+def play_and_list_new(
+    board: np.ndarray, moves: np.ndarray, count: int, move: int, length: int, reach: int
+) -> tuple[int, int]:
+    """`play`, returning (kept, count): the moves that it made legal are `moves[kept:count]`."""
+    x, y, _, _ = unpack(move)
+    _add_dot(board, x, y)
+    board[BLOCKED + ((move >> 6) & 255)] |= _shadow(move, reach)
+    lines = _open_lines(board, x, y, length)
+    kept = _drop_moves(moves, count, move, reach)
+    return kept, _add_moves(board, moves, kept, lines, x, y, length)
+
+
+@inlined
+def lay(board: np.ndarray, move: int, length: int, reach: int) -> Any:
+    """Draw a move if its other dots are there, and return 1 if so, else 0.
+
+    The move must clash with none drawn before. No list is kept up: `find_moves` makes one after.
+    """
+    x, y, _, position = unpack(move)
+    row, whole = (move >> 6) & 255, (1 << length) - 1
+    fits = np.int64(((board[row] >> (move & 63)) | 1 << (position & 7)) & whole == whole)
+    for direction in range(4):
+        track, place = locate(direction, x, y)
+        board[track] |= fits << place
+    board[BLOCKED + row] |= _shadow(move, reach) & -fits
+    return fits
+
+
+@inlined
+def find_moves(board: np.ndarray, moves: np.ndarray, spare: np.ndarray, length: int) -> int:
+    """List the legal moves from the board alone, and return their number. Overwrites `spare`."""
+    no_fifth = 0 if length == 5 else -1
+    for row in range(BLOCKED):
+        dots = board[row]
+        a, b, c, d, e = dots, dots >> 1, dots >> 2, dots >> 3, dots >> 4 | no_fifth
+        three_of_four = ((a ^ b) & c & d) | ((c ^ d) & a & b)
+        spare[row] = ((three_of_four & e) | (a & b & c & d & ~e)) & ~board[BLOCKED + row]
+    count = 0
+    for group in range(0, BLOCKED, 64):
+        rows = np.int64(0)
+        for track in range(64):
+            rows |= np.int64(spare[group + track] != 0) << track
+        while rows:
+            track, direction = _lowest_bit(rows), group >> 6
+            rows &= rows - 1
+            row = group + track
+            lines = spare[np.uint64(row)]
+            while lines:
+                first = _lowest_bit(lines)
+                lines &= lines - 1
+                gap = first + _lowest_bit(~(board[np.uint64(row)] >> first))
+                x = track if direction == 1 else gap
+                y = (track, gap, track - gap, gap - track)[direction] & 63
+                moves[np.uint64(count)] = (y << 6 | x) << _LINE_BITS | row << 6 | first
+                count += 1
+    return count
+
+
+@kernel
+def fence(opening: Opening) -> tuple[np.ndarray, np.ndarray]:
+    """The opening's board and moves with every line that enters the margin ruled out."""
+    board, inside = opening.board.copy(), np.zeros(2 * BLOCKED, np.int64)
+    for y in range(MARGIN, SIZE - MARGIN):
+        for x in range(MARGIN, SIZE - MARGIN):
+            _add_dot(inside, x, y)
+    for offset in range(opening.length):
+        board[BLOCKED:] |= ~(inside[:BLOCKED] >> offset)
+    return board, opening.moves[np.array([on_board(move) for move in opening.moves], np.bool_)]
+
+
+@inlined
+def count_after(
+    board: np.ndarray, moves: np.ndarray, count: int, move: int, length: int, reach: int
+) -> int:
+    """What `play` would return. The position is left as it was."""
+    x, y, _, _ = unpack(move)
+    row = BLOCKED + ((move >> 6) & 255)
+    blocked = board[row]
+    board[row] |= _shadow(move, reach)
+    lines = _open_lines(board, x, y, length)
+    board[row] = blocked
+    after = 0
+    while lines:
+        lines &= lines - 1
+        after += 1
+    for index in range(count):
+        after += survives(moves[np.uint64(index)], move, reach)
+    return after
+
+
+@kernel
+def _scramble(bits: np.uint64) -> np.uint64:
+    """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@kernel
+def random_bits(key: int, game: int, turn: int) -> np.int64:
+    """The 32 random bits for one turn of one game, whichever thread plays it."""
+    golden = np.uint64(0x9E3779B97F4A7C15)
+    stream = _scramble(np.uint64(key) + np.uint64(game) * golden)
+    return np.int64(_scramble(stream + np.uint64(turn + 1) * golden) >> np.uint64(32))
+
+
+@kernel
+def pick(bits: int, count: int) -> int:
+    """The index below `count` that some `random_bits` select."""
+    return (bits * count) >> 32
+
+
+@inlined
+def weighted_choice(values: np.ndarray, count: int, beta: float, bits: int) -> int:
+    """Pick i < count with probability ∝ exp(beta * values[i]), which it overwrites."""
+    # Measured from the favourite, no exponent is positive, so no beta overflows.
+    favourite = values[0]
+    for i in range(count):
+        favourite = max(favourite, values[i]) if beta >= 0 else min(favourite, values[i])
+    total = 0.0
+    for i in range(count):
+        total += np.exp(beta * (values[i] - favourite))
+        values[i] = total
+    choice = 0
+    while choice < count - 1 and values[choice] <= bits * 2.0**-32 * total:
+        choice += 1
+    return choice
+
+
+def random_key(seed: int, *purpose: int) -> int:
+    """The `key` of `random_bits`. Different purposes get unrelated games from one seed."""
+    sequence = np.random.SeedSequence(seed, spawn_key=purpose)
+    return int(sequence.generate_state(1, np.uint64)[0]) >> 1

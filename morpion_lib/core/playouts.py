@@ -1,0 +1,70 @@
+"""Whole games as kernels. Internal: people use `players`."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from . import engine
+from .engine import Opening, kernel
+
+
+class Games(NamedTuple):
+    """Some games for a kernel to play, and where it leaves them."""
+
+    key: int
+    first: int  # The number of the first, which with the key decides its random bits.
+    scores: np.ndarray  # `OFF_BOARD` for a game that outgrew the board.
+    history: np.ndarray  # Game i leaves its moves in row i % len(history).
+
+
+@kernel
+def random_games(opening: Opening, games: Games) -> None:
+    if opening.length == 5 and opening.reach == 3:  # 5T is quicker with its rules as constants.
+        _random_games(opening, games, 5, 3)
+    else:
+        _random_games(opening, games, opening.length, opening.reach)
+
+
+@partial(kernel, forceinline=True)
+def _random_games(opening: Opening, games: Games, length: int, reach: int) -> None:
+    key, first, scores, history = games
+    start_board, start_moves = opening.board, opening.moves
+    board, moves = np.empty_like(start_board), np.empty(engine.MAX_MOVES, np.int32)
+    for game in range(len(scores)):
+        count = engine.restart(board, moves, start_board, start_moves)
+        row, score = game % len(history), 0
+        bits = engine.random_bits(key, first + game, 0)
+        while count:
+            move = moves[np.uint64(engine.pick(bits, count))]
+            if not engine.on_board(move):
+                score = engine.OFF_BOARD
+                break
+            history[row, score] = move
+            score += 1
+            bits = engine.random_bits(key, first + game, score)  # Early, to overlap with `play`.
+            count = engine.play(board, moves, count, move, length, reach)
+        scores[game] = score
+
+
+@kernel
+def weighted_games(opening: Opening, games: Games, beta: float) -> None:
+    key, first, scores, history = games
+    start_board, start_moves, _, _, length, reach = opening
+    board, moves = np.empty_like(start_board), np.empty(engine.MAX_MOVES, np.int32)
+    values = np.empty(engine.MAX_MOVES)
+    for game in range(len(scores)):
+        count = engine.restart(board, moves, start_board, start_moves)
+        row, score = game % len(history), 0
+        while count:
+            if not engine.all_on_board(moves, count):
+                score = engine.OFF_BOARD
+                break
+            for i in range(count):
+                values[i] = engine.count_after(board, moves, count, moves[i], length, reach)
+            bits = engine.random_bits(key, first + game, score)
+            move = moves[engine.weighted_choice(values, count, beta, bits)]
+            history[row, score] = move
+            count = engine.play(board, moves, count, move, length, reach)
+            score += 1
+        scores[game] = score

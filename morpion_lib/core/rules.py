@@ -1,0 +1,51 @@
+"""A variant and a start, placed on the engine's board. Internal."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ..util.errors import MorpionError, OffBoardError, brief
+from . import engine
+from .starts import Dot, Start, start_dots
+
+VARIANTS = ("5T", "5D", "4T", "4D")
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    variant: str
+    start: tuple[Dot, ...]
+    origin: Dot  # The board cell of the players' (0, 0).
+    opening: engine.Opening
+
+
+def variant_name(variant: object) -> str:
+    """The usual spelling of a variant: "5T" for "5t" or "T5"."""
+    name = "".join(sorted(variant.strip().upper())) if isinstance(variant, str) else ""
+    if name not in VARIANTS:
+        raise MorpionError(f"unknown variant {brief(variant)}: use {', '.join(VARIANTS)}")
+    return name
+
+
+def rules_for(variant: str, start: Start) -> Rules:
+    name = variant_name(variant)
+    return _centred(name, start_dots(start, int(name[0])))
+
+
+@lru_cache(maxsize=64)
+def _centred(variant: str, start: tuple[Dot, ...]) -> Rules:
+    length = int(variant[0])
+    reach = length - 2 if variant[1] == "T" else length - 1
+    dots = np.array(start, dtype=np.int64)
+    origin = (engine.SIZE - 1 - dots.min(axis=0) - dots.max(axis=0)) // 2
+    board, moves = engine.set_up(dots + origin, length)
+    opening = engine.Opening(board, moves, dots + origin, np.empty(0, np.int32), length, reach)
+    return Rules(variant, start, (int(origin[0]), int(origin[1])), opening)
+
+
+def off_board(what: str) -> OffBoardError:
+    return OffBoardError(
+        f"{what} would leave the board, which is {engine.SPAN}×{engine.SPAN} cells "
+        "centred on the start"
+    )

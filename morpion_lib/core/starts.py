@@ -1,0 +1,94 @@
+"""The dots that a game begins with: by name, as a list, or from a file."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ..util.errors import MorpionError, brief, whole_number
+from ..util.files import FilePath, naming, read_text
+from . import engine
+
+Dot = tuple[int, int]
+Start = FilePath | Iterable[Sequence[int]]
+
+MAX_FILE_BYTES = 1_000_000
+MAX_COORDINATE = 1_000_000
+
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?(e[+-]?[0-9]+)?")
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]{1,6}[!?]).*")  # A spreadsheet's #REF! is no comment.
+
+# The top left quarter of each start; the rest is its mirror image.
+_QUARTERS = {
+    ("cross", 4): ("..oo", "..o.", "ooo.", "o..."),
+    ("cross", 5): ("...oo", "...o.", "...o.", "oooo.", "o...."),
+    ("pipe", 5): ("...oo", "..o..", ".o...", "o..oo", "o..o."),
+}
+_QUARTERS["pipe", 4] = _QUARTERS["pipe", 5]
+NAMES = ("cross", "pipe")
+
+
+def start_dots(start: Start, length: int) -> tuple[Dot, ...]:
+    """The sorted dots of a start, for lines of `length` dots."""
+    if isinstance(start, str) and start.lower() in NAMES:
+        return _unfold(_QUARTERS[start.lower(), length])
+    if isinstance(start, str | os.PathLike):
+        if not os.path.exists(start):
+            raise MorpionError(f"unknown start {str(start)!r}: use cross, pipe or a file of dots")
+        with naming(start):
+            return _checked(_parse(read_text(start, MAX_FILE_BYTES)))
+    return _checked(start)
+
+
+def _unfold(quarter: tuple[str, ...]) -> tuple[Dot, ...]:
+    last = {4: 6, 5: 9}[len(quarter)]
+    dots = [(x, y) for y, row in enumerate(quarter) for x, mark in enumerate(row) if mark == "o"]
+    return tuple(sorted({(u, v) for x, y in dots for u in (x, last - x) for v in (y, last - y)}))
+
+
+def _checked(start: Any) -> tuple[Dot, ...]:
+    if not isinstance(start, Iterable):
+        raise MorpionError(f"a start is cross, pipe, a file or a list of dots, not {brief(start)}")
+    dots = set()
+    for number, dot in enumerate(start, 1):
+        try:
+            x, y = (whole_number("", value, -MAX_COORDINATE, MAX_COORDINATE) for value in dot)
+        except (TypeError, ValueError):
+            raise MorpionError(
+                f"dot {number} of the start must be two whole numbers within "
+                f"±{MAX_COORDINATE:,}, not {brief(dot)}"
+            ) from None
+        dots.add((x, y))
+    if not dots:
+        raise MorpionError("the start has no dots")
+    width, height = (max(axis) - min(axis) + 1 for axis in zip(*dots, strict=True))
+    if max(width, height) > engine.SPAN:
+        raise MorpionError(
+            f"the start spans {width}×{height} cells; the board has {engine.SPAN}×{engine.SPAN}"
+        )
+    return tuple(sorted(dots))
+
+
+def _parse(text: str) -> list[Dot]:
+    """One `x, y` a line, below an optional title and header."""
+    dots: list[Dot] = []
+    order, begun = 1, False
+    for number, line in enumerate(text.splitlines(), 1):
+        content = _COMMENT.sub("", line).lower()
+        fields = re.findall(r"""[^\s,;|()\[\]"']+""", content)
+        if not fields:
+            continue
+        values = [float(field) for field in fields if _NUMBER.fullmatch(field)]
+        if len(values) == len(fields) == 2 and all(value.is_integer() for value in values):
+            x, y = map(int, values[::order])
+            dots.append((x, y))
+        elif not begun and fields in (["x", "y"], ["y", "x"]):
+            order = 1 if fields[0] == "x" else -1
+        elif not begun and not _NUMBER.fullmatch(fields[0]) and not _NUMBER.fullmatch(fields[-1]):
+            continue  # A title. With a number at either end, it could be a mistyped dot.
+        else:
+            raise MorpionError(
+                f"line {number}: expected two whole numbers or a # comment, not {brief(line)}"
+            )
+        begun = True
+    return dots

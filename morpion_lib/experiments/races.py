@@ -1,0 +1,129 @@
+"""Comparing players and searches at equal time, on the same seeds."""
+
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from ..core.game import Game
+from ..core.starts import Start
+from ..search import Findings, hunt
+from ..util import stats
+from ..util.errors import whole_number
+from ..util.files import FilePath
+from ..util.machine import worker_count
+from ..viz import plots
+from . import series
+from .cases import tabulate
+
+__all__ = ["SelfTimed", "compare", "history", "plot_race", "race", "scores_at", "verdict"]
+
+
+class SelfTimed(NamedTuple):
+    """An entry that keeps its own clock: `function(seed)` returns rows of score and seconds."""
+
+    function: Callable[[int], pd.DataFrame]
+
+
+def race(
+    entries: Mapping[str, Any] | Sequence[str],
+    *,
+    seconds: float | None = None,
+    runs: int = 1,
+    seed: int = 0,
+    variant: str = "5T",
+    start: Start = "cross",
+    positions: Sequence[Game] | None = None,
+    folder: FilePath | None = None,
+    workers: int | None = None,
+    on_game: Callable[[Game], Any] | None = None,
+) -> pd.DataFrame:
+    """Give each entry `seconds` on one core for each seed, and return the `history` of all runs.
+
+    An entry is a method's name, a player, a dict of a "method" and its options, or `SelfTimed`.
+    With `positions`, there is one run from each of them. With `folder`, the same call resumes.
+    `on_game` is called with each run's best game.
+    """
+    named: Any = entries if isinstance(entries, Mapping) else {name: name for name in entries}
+    if positions is None:
+        positions = [Game(variant, start)] * whole_number("runs", runs, 0)
+    origins, workers = dict(enumerate(positions, seed)), worker_count(workers)
+
+    def search(name: str, own_seed: int, **budget: Any) -> Findings:
+        entry = named[name] if isinstance(named[name], dict) else {"method": named[name]}
+        return hunt(**entry, **budget, from_game=origins[own_seed], seed=own_seed, progress=False)
+
+    def one_run(name: str, own_seed: int, key: str) -> pd.DataFrame:
+        if isinstance(named[name], SelfTimed):
+            return named[name].function(own_seed).assign(method=name, seed=own_seed)
+        out = Path(folder, series.digest([name, own_seed, key])) if folder else None
+        findings = search(name, own_seed, seconds=seconds, out=out, executor=slices)
+        if on_game:
+            on_game(findings.best)
+        if out:
+            shutil.rmtree(out)
+        return history(name, findings)
+
+    for name, entry in named.items():
+        if isinstance(entry, SelfTimed):
+            workers = 1
+        elif origins:  # Compile now, or it would slow another entry's run.
+            search(name, seed, playouts=1)
+    key = series.digest([seconds, [(game.start, game.history) for game in positions]])
+    cases = [(name, own_seed, key) for own_seed in origins for name in named]
+    # At Ctrl-C this closes, so each hunt saves its checkpoint and ends.
+    with ThreadPoolExecutor(workers) as slices:
+        return tabulate(one_run, cases, folder, workers)
+
+
+def history(name: str, findings: Findings) -> pd.DataFrame:
+    """A row for each new best score of each run, and one for the run's end."""
+    rows = [
+        (name, each.seed, score, round(seconds, 5), playouts)
+        for each in findings.runs
+        for score, seconds, playouts in [
+            *each.improvements,
+            (each.game.score, each.seconds, each.playouts),
+        ]
+    ]
+    return pd.DataFrame(rows, columns=["method", "seed", "score", "seconds", "playouts"])
+
+
+def scores_at(table: pd.DataFrame, seconds: float) -> pd.DataFrame:
+    """Seeds down, methods across: the best score by then, of the runs that lasted so long."""
+    lasted = table.groupby(["method", "seed"])["seconds"].transform("max") >= seconds - 1e-5
+    so_far = table["score"].where(table["seconds"] <= seconds, 0)[lasted]
+    return so_far.groupby([table["seed"], table["method"]]).max().unstack()
+
+
+def verdict(lead: stats.Estimate) -> str:
+    """A paired difference, in words."""
+    return "ahead" if lead.low > 0 else "behind" if lead.high < 0 else "not clearly apart"
+
+
+def compare(ours: pd.Series, theirs: pd.Series) -> str:
+    """The mean lead of some scores over others on the same seeds, with its interval and verdict."""
+    lead = stats.mean((ours - theirs).dropna())
+    return f"{lead:+.1f}, {verdict(lead)}"
+
+
+def plot_race(axes: Axes, table: pd.DataFrame, labels: Mapping[str, str] | None = None) -> None:
+    """The mean best score against time, with 95% bands. `labels` picks methods and names them."""
+    labels = labels or {name: name for name in table["method"]}
+    last = table["seconds"].max()
+    for (method, label), style in zip(labels.items(), plots.method_styles(labels), strict=True):
+        own = table[table["method"] == method]
+        ends = own.groupby("seed")["seconds"].max()
+        curve = {}
+        for moment in np.unique([*np.geomspace(last / 10_000, last, 60), ends.min()]):
+            scores = scores_at(own, moment).to_numpy()
+            # Every run must have a game by then, and enough runs must still be going.
+            if scores.size >= min(len(ends), 10) and scores.all():
+                curve[moment] = stats.mean(scores.ravel())
+        plots.band(axes, list(curve), list(curve.values()), label=label, **style)
+    axes.set(xscale="log", xlabel="time on one core (s)", ylabel="best score so far")

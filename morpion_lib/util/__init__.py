@@ -1,0 +1,1 @@
+"""Errors, files, checkpoints, folders and intervals: nothing here knows about games."""

@@ -1,0 +1,71 @@
+"""The errors that bad input raises, and the checks that several modules share."""
+
+import math
+import reprlib
+from collections.abc import Collection
+from contextlib import suppress
+from numbers import Integral, Real
+from typing import Any
+
+
+class MorpionError(ValueError):
+    """Bad input. The message is complete: the command line prints it and nothing else."""
+
+
+class IllegalMoveError(MorpionError):
+    """A move breaks a rule."""
+
+
+class OffBoardError(MorpionError):
+    """A legal game has outgrown the board."""
+
+
+def brief(value: object) -> str:
+    """A value as it may be quoted in a message: escaped, and cut short."""
+    return reprlib.repr(value)
+
+
+def whole_number(name: str, value: Any, low: int | None = None, high: int | None = None) -> int:
+    """`value` as an int, or an error that names it."""
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise MorpionError(f"{name} must be a whole number, not {brief(value)}")
+    number = int(value)
+    if low is not None and number < low:
+        raise MorpionError(f"{name} must be {low:,} or more, not {brief(number)}")
+    if high is not None and number > high:
+        raise MorpionError(f"{name} must be {high:,} or less, not {brief(number)}")
+    return number
+
+
+def finite_number(name: str, value: Any) -> float:
+    """`value` as a float, or an error that names it."""
+    with suppress(OverflowError):
+        if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
+            return float(value)
+    raise MorpionError(f"{name} must be a finite number, not {brief(value)}")
+
+
+def positive_number(name: str, value: Any) -> float:
+    if finite_number(name, value) <= 0:
+        raise MorpionError(f"{name} must be above 0, not {value}")
+    return float(value)
+
+
+def share(name: str, value: Any) -> float:
+    """`value` as a float from 0 to 1, or an error that names it."""
+    if not 0 <= finite_number(name, value) <= 1:
+        raise MorpionError(f"{name} must be a share from 0 to 1, not {value}")
+    return float(value)
+
+
+def true_or_false(name: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise MorpionError(f"{name} must be True or False, not {brief(value)}")
+    return value
+
+
+def one_of(what: str, value: Any, names: Collection[str]) -> str:
+    """One of `names`, which are in lower case, however it was typed."""
+    if (name := str(value).strip().lower()) not in names:
+        raise MorpionError(f"unknown {what} {brief(value)}: use {', '.join(names)}")
+    return name

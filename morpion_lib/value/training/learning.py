@@ -1,0 +1,229 @@
+"""Training a value by self-play, with progress and checkpoints."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...core import engine
+from ...core.game import Game
+from ...core.lanes import aligned_zeros
+from ...core.rules import rules_for, variant_name
+from ...util.checkpoints import is_curve_point, run_to_end
+from ...util.errors import positive_number, share, whole_number
+from ...util.files import FilePath
+from ...util.machine import hardware, worker_count
+from ...util.progress import progress_bar
+from ...util.tensors import Arrays, Header
+from ..evaluator import EMBEDDING_LIMIT, EMBEDDING_SCALE, Layers
+from ..model import ValueModel, compiled, model_for, shapes
+from . import demonstrations, gradients
+from .selfplay import Starts
+
+# Work is cut up the same way for any number of workers, so that all get the same weights.
+_SHARDS, _SHARD_GAMES, _FOUND_AT_ONCE = 4, 8, 8
+_WARM_UP_STEPS = 300
+_FOUND_FIRST, _DEMONSTRATIONS_KEPT = 0.1, 3000
+_MOMENTUM, _SQUARES, _DECAY, _HEAD_RATE = 0.9, 0.995, 0.01, 0.1
+_WEIGHTS, DEMONSTRATIONS, _GAMES = range(3)  # What a seed's random numbers are for.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train. A step learns from 32 new games."""
+
+    steps: int
+    lessons: int = 0  # How many demonstrations to find: long games from random openings.
+    lesson_playouts: int = 10_000
+    taught: float = 0.7  # The share of games that follow a demonstration up to a random move.
+    added: int = 12  # Any other game begins from the cross with 1 to this many more dots,
+    removed: int = 3  # up to this many fewer,
+    random_moves: int = 12  # and up to this many random moves.
+    noise: float = 0.15  # Gumbel noise on the choice of a move, in moves.
+    foresight: float = 0.88  # TD(λ)'s λ.
+    optimism: float = 2.0  # The weight of an estimate that was too low.
+    learning_rate: float = 0.01
+
+    def __post_init__(self) -> None:
+        whole_number("steps", self.steps, 1, 10**9)
+        whole_number("lessons", self.lessons, 0, 100_000)
+        whole_number("lesson_playouts", self.lesson_playouts, 1, 500_000)
+        for name in ("added", "removed", "random_moves"):
+            whole_number(name, getattr(self, name), 0, 20)
+        for name in ("taught", "foresight"):
+            share(name, getattr(self, name))
+        for name in ("noise", "optimism", "learning_rate"):
+            positive_number(name, getattr(self, name))
+
+    def _starts(self, known: np.ndarray) -> Starts:
+        return Starts(self.added, self.removed, self.random_moves, float(self.taught), known)
+
+
+def fenced_cross(variant: str) -> engine.Opening:
+    opening = rules_for(variant, "cross").opening
+    return opening._replace(board=engine.fence(opening)[0])
+
+
+def train_value(
+    recipe: Recipe,
+    *,
+    variant: str = "5T",
+    seed: int = 0,
+    workers: int | None = None,
+    checkpoint: FilePath | None = None,
+    start_from: ValueModel | FilePath | None = None,
+) -> ValueModel:
+    """Train from nothing, or on from a model. The `provenance` has the time and the curve.
+
+    `checkpoint` is rewritten every few seconds, and the same call again resumes from it. Neither
+    that nor the number of workers changes the result.
+    """
+    workers = worker_count(workers)
+    earlier = None if start_from is None else model_for(Game(variant), start_from)
+    with ThreadPoolExecutor(workers) as threads:
+        seed = whole_number("seed", seed, 0)
+        training = _Training(recipe, variant_name(variant), seed, earlier, threads)
+        run_to_end(training, checkpoint)
+    provenance = {"workers": workers, "hardware": hardware()} | training.state
+    del provenance["step"], provenance["since_point"]
+    provenance["lesson_scores"] = training.arrays["lessons"][:, 1].tolist()
+    return ValueModel(training.variant, training.parameters, training.recipe | provenance)
+
+
+class _Training:
+    kind, interval = "value checkpoint", 3.0
+
+    def __init__(
+        self, recipe: Recipe, variant: str, seed: int, earlier: ValueModel | None, threads: Executor
+    ) -> None:
+        self.settings, self.variant, self.cross = recipe, variant, fenced_cross(variant)
+        self.recipe = {"variant": variant, "seed": seed, **asdict(recipe)}
+        self.key, self.threads = partial(engine.random_key, seed), threads
+        self.state: dict[str, Any] = {"step": 0, "positions": 0, "curve": []}
+        self.state |= {"lesson_seconds": 0.0, "seconds": 0.0, "since_point": [0, 0, 0, 0]}
+        self.arrays: Arrays = {"lessons": np.zeros((0, demonstrations.COLUMNS), np.int32)}
+        bits = np.random.PCG64(self.key(_WEIGHTS))  # Its raw output is the same in every numpy.
+        for name, shape in shapes(variant).items():
+            spread = 0.35 if name == "embeddings" else 0.25
+            self.arrays[name] = ((bits.random_raw(shape) * 2.0**-64 - 0.5) * spread).astype("f")
+            for mean in ("momentum", "squares"):
+                self.arrays[f"{name}/{mean}"] = np.zeros(shape, np.float32)
+        if earlier:
+            self.recipe["start_from"] = earlier.fingerprint
+            self.arrays |= {name: array.copy() for name, array in earlier.parameters.items()}
+        sizes = shapes(variant).values()
+        self.shards = [Layers(*(aligned_zeros(*size) for size in sizes)) for _ in range(_SHARDS)]
+
+    @property
+    def parameters(self) -> Arrays:
+        return {name: self.arrays[name] for name in Layers._fields}
+
+    def steps(self) -> Iterator[None]:
+        recipe, weights = self.settings, compiled(self.variant, self.parameters)
+        # Compile here, off the clock and where Ctrl-C can reach.
+        self._play(weights, np.arange(0), self.shards[0])
+        if recipe.lessons:
+            blank = np.zeros((1, demonstrations.COLUMNS), np.int32)
+            demonstrations.find_demonstration(self.cross, 0, blank, weights, 2000, 0)
+        with progress_bar("training", recipe.steps, "step", self.state["step"]) as bar:
+            while (step := self.state["step"]) < recipe.steps:
+                # Most are found during training, when the value can help to find longer ones.
+                due = recipe.lessons * min(1, _FOUND_FIRST + step / recipe.steps)
+                if len(self.arrays["lessons"]) < due:
+                    self._timed(self._find_demonstrations, "lesson_seconds", "seconds")
+                else:
+                    self._timed(self._learn, "seconds")
+                    bar.update()
+                yield
+
+    def _timed(self, work: Callable[[], None], *clocks: str) -> None:
+        began = time.perf_counter()
+        work()
+        for clock in clocks:
+            self.state[clock] += time.perf_counter() - began
+
+    def _find_demonstrations(self) -> None:
+        known, recipe = self.arrays["lessons"], self.settings
+        numbers = range(len(known), min(recipe.lessons, len(known) + _FOUND_AT_ONCE))
+        weights, key = compiled(self.variant, self.parameters), self.key(DEMONSTRATIONS)
+        find = partial(
+            demonstrations.find_demonstration,
+            self.cross,
+            key,
+            known,
+            weights,
+            recipe.lesson_playouts,
+        )
+        self.arrays["lessons"] = np.vstack([known, *self.threads.map(find, numbers)])
+
+    def _play(self, weights: Any, games: np.ndarray, gradient: Layers) -> np.ndarray:
+        # A value that knows nothing yet would only mislead its own targets.
+        trust = 1 if "start_from" in self.recipe else min(1, self.state["step"] / _WARM_UP_STEPS)
+        recipe = self.settings
+        td_lambda = 1.0 - trust * (1 - recipe.foresight)
+        optimism = 1.0 + trust * (recipe.optimism - 1)
+        for array in gradient:
+            array.fill(0)
+        starts, beta = (
+            recipe._starts(self.arrays["lessons"][-_DEMONSTRATIONS_KEPT:]),
+            1 / recipe.noise,
+        )
+        settings = starts, beta, td_lambda, optimism, self.key(_GAMES)
+        return gradients.learn(weights, self.cross, *settings, games, gradient)
+
+    def _learn(self) -> None:
+        state, steps, size = self.state, self.settings.steps, _SHARDS * _SHARD_GAMES
+        games = state["step"] * size + np.arange(size).reshape(_SHARDS, _SHARD_GAMES)
+        play = partial(self._play, compiled(self.variant, self.parameters))
+        moves, positions, error = np.sum(
+            list(self.threads.map(play, games, self.shards)), 0
+        ).tolist()
+        step = state["step"] = state["step"] + 1
+        rate = self.settings.learning_rate * min(step / 50, 1 - (step - 1) / steps)
+        for name, *parts in zip(Layers._fields, *self.shards, strict=True):
+            own = (rate, _DECAY) if name == "embeddings" else (rate * _HEAD_RATE, 0.0)
+            means = self.arrays[f"{name}/momentum"], self.arrays[f"{name}/squares"]
+            _adam(self.arrays[name], *means, tuple(parts), *own, 1 - _SQUARES**step)
+        state["positions"] += int(positions)
+        totals = np.add(state["since_point"], (size, moves, positions, error))
+        if is_curve_point(step, steps):
+            point = [state["seconds"], totals[1] / totals[0], totals[3] / max(1, totals[2])]
+            named = zip(("seconds", "score", "error"), np.round(point, 3).tolist(), strict=True)
+            state["curve"].append({"step": step, **dict(named)})
+            totals[:] = 0
+        state["since_point"] = totals.tolist()
+
+    def snapshot(self) -> tuple[Arrays, Header]:
+        return self.arrays, {}
+
+    def restore(self, arrays: Arrays, _header: Header) -> None:
+        self.arrays = arrays
+
+
+@engine.kernel
+def _adam(
+    weights: np.ndarray,
+    momentum: np.ndarray,
+    squares: np.ndarray,
+    parts: tuple[np.ndarray, ...],
+    rate: float,
+    decay: float,
+    seen: float,
+) -> None:
+    """A step of AdamW along the sum of `parts`. `seen` corrects the bias of `squares`."""
+    slopes, real = parts[0].ravel(), np.float32
+    for part in parts[1:]:
+        slopes += part.ravel()
+    flat, first, second = weights.ravel(), momentum.ravel(), squares.ravel()
+    limit = real(EMBEDDING_LIMIT / EMBEDDING_SCALE if decay else np.inf)
+    for index in range(len(flat)):
+        slope = slopes[index]
+        # The small constants keep idle weights' means from decaying into slow subnormal numbers.
+        first[index] += (slope + real(1e-20) - first[index]) * real(1 - _MOMENTUM)
+        second[index] += (slope * slope + real(1e-8) - second[index]) * real(1 - _SQUARES)
+        stride = first[index] / np.sqrt(second[index] * real(1 / seen)) + real(decay) * flat[index]
+        flat[index] = min(limit, max(-limit, flat[index] - real(rate) * stride))

@@ -1,0 +1,89 @@
+"""What a value trained on, for experiments with it."""
+
+import numpy as np
+
+from ...cnn import datasets
+from ...core import engine
+from ...core.game import Game
+from ...util.errors import whole_number
+from ...util.tensors import Arrays
+from .. import evaluator
+from ..model import ValueModel
+from . import demonstrations, gradients, selfplay
+from .learning import DEMONSTRATIONS, Recipe, fenced_cross
+
+_EXAMPLES = DEMONSTRATIONS + 2  # A purpose that no training has, so these games are new.
+_NO_DEMONSTRATIONS = np.zeros((0, demonstrations.COLUMNS), np.int32)
+
+
+def examples(
+    model: ValueModel, recipe: Recipe, index: int, games: int, per_game: int, seed: int = 0
+) -> tuple[datasets.Batch, np.ndarray]:
+    """Batch number `index` of positions from games from perturbed crosses, with estimates.
+
+    The batch's `counts` are the training targets: λ-returns, or with a `foresight` of 1 the moves
+    that really remained.
+    """
+    seed, index = whole_number("seed", seed, 0), whole_number("index", index, 0)
+    whole_number("games", games, 1, datasets.MAX_BATCH)
+    whole_number("per_game", per_game, 1, datasets.MAX_BATCH // games)
+    key = engine.random_key(seed, _EXAMPLES, index)
+    cross, position, weights = fenced_cross(model.variant), evaluator.new_position(), model._weights
+    starts = recipe._starts(_NO_DEMONSTRATIONS)
+    rng = np.random.default_rng(key)
+    images: list[np.ndarray] = []
+    columns: list[list] = []
+    game = 0
+    while len(columns) < games:
+        dots, first, score = selfplay.play_episode(
+            weights, position, cross, starts, 1 / recipe.noise, key, game
+        )
+        game += 1
+        if first == score:
+            continue
+        selfplay.returns(weights, position, score, float(recipe.foresight))
+        turns = rng.integers(first, score, per_game)
+        board, moves = engine.set_up(dots, cross.length)
+        opening = cross._replace(board=board, moves=moves, dots=dots)
+        images.extend(
+            datasets.draw_stages(opening, np.tile(position.played[:score], (per_game, 1)), turns)[0]
+        )
+        estimates = [evaluator.value_of(weights.layers, position.sums, turn) for turn in turns]
+        columns.append([position.values[turns], turns, estimates])
+    height, width = np.max([image.shape for image in images], axis=0)
+    stack = np.zeros((len(images), height, width), bool)
+    for sheet, image in zip(stack, images, strict=True):
+        sheet[: len(image), : image.shape[1]] = image
+    targets, stages, outputs = np.concatenate(columns, axis=1, dtype=np.float32)
+    return datasets.Batch(stack, targets, np.zeros((len(stack), 0, 0)), stages.astype(int)), outputs
+
+
+def training_game(model: ValueModel, recipe: Recipe, seed: int = 0) -> tuple[Game, Arrays]:
+    """One game of self-play from the plain cross, and its loss's gradient for each parameter."""
+    starts = selfplay.Starts(0, 0, 0, 0.0, _NO_DEMONSTRATIONS)
+    setting = fenced_cross(model.variant), starts, 1 / recipe.noise
+    key, position = engine.random_key(seed, _EXAMPLES), evaluator.new_position()
+    _, _, score = selfplay.play_episode(model._weights, position, *setting, key, 0)
+    gradient = evaluator.Layers(*map(np.zeros_like, model.parameters.values()))
+    loss = float(recipe.foresight), float(recipe.optimism)
+    gradients.learn(model._weights, *setting, *loss, key, np.arange(1), gradient)
+    moves = map(Game(model.variant)._decode, position.played[:score].tolist())
+    return Game(model.variant, moves=moves), gradient._asdict()
+
+
+def unseen(games: list[Game], lessons_found: int, seed: int = 0) -> list[Game]:
+    """The positions, of one variant, at which no demonstration begins, under any symmetry."""
+    if not games:
+        return []
+    cross, key = fenced_cross(games[0].variant), engine.random_key(seed, DEMONSTRATIONS)
+    known = {
+        frozenset(
+            (demonstrations.opening_of(cross, key, number).played & engine.LINE_MASK).tolist()
+        )
+        for number in range(lessons_found)
+    }
+
+    def turned(game: Game, symmetry: int) -> frozenset[int]:
+        return frozenset(demonstrations.turned_line(code, symmetry, cross) for code in game._played)
+
+    return [game for game in games if all(turned(game, way) not in known for way in range(8))]

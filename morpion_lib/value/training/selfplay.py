@@ -1,0 +1,98 @@
+"""The games that a value trains on. Internal."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core import engine
+from ...core.engine import LINE_MASK, Opening, kernel, lean
+from .. import evaluator
+from ..evaluator import Position, Weights
+from ..playouts import play_move
+
+_FIRST_START_DRAW = engine.MAX_SCORE  # A game's earlier random numbers choose its moves.
+_FORCED = 1e9
+
+
+class Starts(NamedTuple):
+    """How training games begin; `learning.Recipe` describes the fields."""
+
+    added: int
+    removed: int
+    random_moves: int
+    taught: float
+    demonstrations: np.ndarray  # [demonstration] -> its random moves, its score, then its moves
+
+
+@kernel
+def _random_below(key: int, game: int, draw: int, sides: int) -> int:
+    return engine.pick(engine.random_bits(key, game, _FIRST_START_DRAW + draw), sides)
+
+
+@kernel
+def _perturbed(cross: np.ndarray, added: int, removed: int, key: int, game: int) -> np.ndarray:
+    """The cross with 1 to `added` more dots on or beside it, less up to `removed` of its own."""
+    low, side = cross.min() - 1, cross.max() - cross.min() + 3
+    dots = [(x, y) for x, y in cross]
+    size, draw = len(dots) + min(1, added) + _random_below(key, game, 3, added), 5
+    while len(dots) < size:
+        dot = (
+            low + _random_below(key, game, draw, side),
+            low + _random_below(key, game, draw + 1, side),
+        )
+        draw += 2
+        if dot not in dots:
+            dots.append(dot)
+    for gone in range(_random_below(key, game, 4, removed + 1)):
+        dots.pop(_random_below(key, game, draw + gone, len(cross) - gone))
+    return np.array(dots)
+
+
+@kernel
+def play_episode(
+    weights: Weights,
+    position: Position,
+    cross: Opening,
+    starts: Starts,
+    beta: float,
+    key: int,
+    game: int,
+) -> tuple[np.ndarray, Any, Any]:
+    """Play one training game in `position`. Returns its start's dots, random moves and score."""
+    demonstration, followed = starts.demonstrations[:0, :0].ravel(), 0
+    if len(starts.demonstrations) and _random_below(key, game, 0, 1 << 30) < starts.taught * (
+        1 << 30
+    ):
+        row = starts.demonstrations[_random_below(key, game, 1, len(starts.demonstrations))]
+        dots, random_moves, demonstration = cross.dots, np.int64(row[0]), row[2 : 2 + row[1]]
+        followed = random_moves + _random_below(key, game, 2, len(demonstration) - random_moves)
+    else:
+        dots = _perturbed(cross.dots, starts.added, starts.removed, key, game)
+        random_moves = _random_below(key, game, 2, starts.random_moves + 1)
+    opening = Opening(cross.board, cross.moves, dots, cross.played, cross.length, cross.reach)
+    demonstrated = np.zeros(engine.MAX_MOVES, np.bool_)
+    demonstrated[demonstration & LINE_MASK] = True
+    evaluator.set_up(weights, position, opening)
+    moves, values, turn = position.moves, position.values, np.int64(0)
+    count = engine.find_moves(position.board, moves, position.spare, cross.length)
+    while count:
+        if turn < random_moves:
+            for index in range(count):
+                values[index] = _FORCED * (followed > 0 and moves[index] == demonstration[turn])
+        else:
+            evaluator.judge_moves(weights, position, turn, count, cross.length, cross.reach)
+            for index in range(count if turn < followed else 0):  # Its lines, in any order.
+                values[index] += _FORCED * demonstrated[moves[index] & LINE_MASK]
+        choice = engine.weighted_choice(values, count, beta, engine.random_bits(key, game, turn))
+        count = play_move(weights, position, opening, turn, count, choice)
+        turn += 1
+    return dots, min(random_moves, turn), turn
+
+
+@lean
+def returns(weights: Weights, position: Position, score: int, td_lambda: float) -> None:
+    """Fill `position.values` with the λ-return of each turn of the game just played."""
+    position.values[score], later = 0, 0.0
+    for turn in range(score - 1, -1, -1):
+        position.values[turn] = 1 + later + td_lambda * (position.values[turn + 1] - later)
+        later = max(1.0, evaluator.value_of(weights.layers, position.sums, turn))

@@ -1,0 +1,109 @@
+"""Agents as ONNX files, and the static web page that plays them."""
+
+import base64
+import hashlib
+import json
+import logging
+import subprocess
+import tarfile
+import tempfile
+import warnings
+from collections.abc import Iterable
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ..alphazero.agent import Agent, find_agent
+from ..alphazero.connect import NAMED
+from ..util.errors import MorpionError
+from ..util.files import FilePath, naming, write_file
+
+__all__ = ["export_page", "to_onnx"]
+
+RUNTIME = "onnxruntime-web@1.31.1"
+_SHA512 = "5GeH+bWQ+HxM10z7erGlsWqryrwMbSvm/1tkIsKTT48g0fI19VXVVC435t4t7VsPdSQeS7NmuZPXrQ73k82URw=="
+# Some hosts serve ".mjs" as plain data, which a browser will not run.
+_RUNTIME_FILES = {
+    "ort.wasm.bundle.min.mjs": "ort.js",
+    "ort-wasm-simd-threaded.wasm": "ort-wasm-simd-threaded.wasm",
+}
+
+
+def to_onnx(agent: Agent) -> bytes:
+    """The network, from `planes` to `logits` and `value`, checked against torch's outputs."""
+    try:
+        import onnxruntime
+        import onnxscript  # noqa: F401  (torch exports through it)
+    except ImportError:
+        raise MorpionError('exporting needs the extra: pip install ".[onnx]"') from None
+    rng, moves = np.random.default_rng(0), list[int]()
+    while legal := agent.game.legal_moves(moves):
+        moves.append(int(rng.choice(legal)))
+    positions = [moves[:turn] for turn in range(len(moves))]
+    planes = torch.from_numpy(agent.game.planes(positions)).float()
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        program = torch.onnx.export(
+            agent.network,
+            (planes,),
+            input_names=["planes"],
+            output_names=["logits", "value"],
+            dynamic_shapes=({0: "positions"},),
+            dynamo=True,
+            verbose=False,
+        )
+    assert program
+    model = program.model_proto
+    for node in model.graph.node:
+        del node.metadata_props[:]  # Stack traces, with the user's paths.
+    content = model.SerializeToString()
+    outputs = onnxruntime.InferenceSession(content).run(None, {"planes": planes.numpy()})
+    for theirs, ours in zip(outputs, agent.network(planes), strict=True):
+        if not np.allclose(theirs, ours.numpy(), rtol=1e-4, atol=1e-4):
+            raise MorpionError(f"{agent.game.name}: the ONNX model does not agree with torch")
+    return content
+
+
+def export_page(
+    folder: FilePath, agents: Iterable[Agent] | None = None, runtime: FilePath | None = None
+) -> Path:
+    """Write the page, the models and onnxruntime-web. By default, notebook 10's three agents.
+
+    `runtime` is the file that `npm pack` gives for `RUNTIME`. Without it, npm fetches that.
+    """
+    chosen = list(map(find_agent, NAMED) if agents is None else agents)
+    content, games = _runtime(runtime), []
+    for agent in chosen:
+        if (file := f"{agent.game.name}.onnx") in content:
+            raise MorpionError(f"two of the agents play {agent.game.name}: a page takes one")
+        content[file] = to_onnx(agent)
+        games.append(agent._menu() | {"model": file, "exploration": agent.exploration})
+    content["games.json"] = json.dumps(games, indent=1).encode()
+    for part in (files("morpion_lib.web") / "static").iterdir():
+        content[part.name] = part.read_bytes()
+    for name in sorted(content, key=lambda name: name == "index.html"):
+        write_file(Path(folder) / name, content[name])
+    return Path(folder) / "index.html"
+
+
+def _runtime(package: FilePath | None) -> dict[str, bytes]:
+    if package is None:
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                command = ["npm", "pack", "--ignore-scripts", "--loglevel=error", RUNTIME]
+                subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+            except (OSError, subprocess.CalledProcessError):
+                raise MorpionError(
+                    f"`npm pack {RUNTIME}` failed: install npm, or give its .tgz file as --runtime"
+                ) from None
+            return _runtime(next(Path(folder).glob("*.tgz")))
+    with naming(package), open(package, "rb") as file:
+        if base64.b64encode(hashlib.file_digest(file, "sha512").digest()).decode() != _SHA512:
+            raise MorpionError(f"not the file that `npm pack {RUNTIME}` gives")
+        with tarfile.open(package) as archive:
+            return {
+                ours: archive.extractfile(f"package/dist/{theirs}").read()  # type: ignore[union-attr]
+                for theirs, ours in _RUNTIME_FILES.items()
+            }

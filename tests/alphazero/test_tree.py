@@ -1,0 +1,119 @@
+"""The tree search, against a plain one and exhaustive enumeration."""
+
+import zlib
+
+import numpy as np
+import pytest
+from plain_search import longest
+
+from morpion_lib import Game, MorpionError
+from morpion_lib.alphazero import Connect, Solitaire, solitaire
+from morpion_lib.alphazero.arena import solve
+from morpion_lib.alphazero.search import Search, observe
+
+CONNECT_4 = Connect.named("connect-4")
+
+
+def made_up(planes):
+    """Arbitrary answers, each a function of its own position."""
+    moves = planes[0, 0].size * (4 if planes.shape[1] == 9 else 1)
+    rows = [np.random.default_rng(zlib.crc32(each)).random(moves + 1, "f") for each in planes]
+    return 2 * np.array(rows)[:, 1:], np.array(rows)[:, 0] - 0.5
+
+
+def plain_puct(game, root, simulations):
+    """Visits, where no game comes near its end."""
+    nodes = {}
+
+    def simulate(moves):
+        if moves not in nodes:
+            leaf = observe(game, [moves])
+            offered = leaf.moves[0, : leaf.counts[0]].tolist()
+            (logits,), (value,) = made_up(leaf.planes)
+            priors = np.exp(logits[offered]) / np.exp(logits[offered]).sum()
+            nodes[moves] = offered, priors, float(value), *np.zeros((2, len(offered)))
+            return float(value)
+        offered, priors, value, visits, totals = nodes[moves]
+        untried = (value + totals.sum()) / (1 + visits.sum()) - 0.1
+        means = np.where(visits, totals / visits.clip(1), untried)
+        edge = np.argmax(means + 1.5 * priors * np.sqrt(1 + visits.sum()) / (1 + visits))
+        q_value = game.scoring.reward + game.scoring.sign * simulate((*moves, offered[edge]))
+        visits[edge] += 1
+        totals[edge] += q_value
+        return q_value
+
+    for _ in range(simulations + 1):
+        simulate(tuple(root))
+    return nodes[tuple(root)][3]
+
+
+@pytest.mark.parametrize("game", [Connect(7, 7, 7, gravity=True), Solitaire("5D")])
+def test_the_visits_are_those_of_plain_puct(game):
+    found = Search(game, made_up, 1, 200, 1.5)([[]], 200)
+    assert (200 * found.visit_counts[0, : found.counts[0]]).round().tolist() == (
+        plain_puct(game, [], 200).tolist()
+    )
+
+
+def openings(count):
+    rng, positions = np.random.default_rng(0), []
+    while len(positions) < count:
+        moves = []
+        while legal := CONNECT_4.legal_moves(moves):
+            positions.append(moves)
+            moves = [*moves, int(rng.choice(legal))]
+    return positions[:count]
+
+
+def test_neither_the_batch_nor_the_cache_changes_a_search():
+    positions, search = openings(30), Search(CONNECT_4, made_up, 30, 60, 1.5)
+    together = search(positions, 60)
+    first, again = search.evaluations, search(positions[::-1], 60)
+    assert np.array_equal(together.visit_counts, again.visit_counts[::-1])
+    assert search.evaluations - first < first / 4
+    for index, moves in enumerate(positions):
+        alone = Search(CONNECT_4, made_up, 1, 60, 1.5)([moves], 60)
+        assert np.array_equal(alone.visit_counts[0], together.visit_counts[index])
+        assert alone.values[0] == together.values[index]
+
+
+def test_noise_is_seeded_and_keeps_to_the_moves_on_offer():
+    search = Search(CONNECT_4, made_up, 30, 40, 1.5)
+    one, same, other = (search(openings(30), 40, np.random.default_rng(n)) for n in (1, 1, 2))
+    assert np.array_equal(one.visit_counts, same.visit_counts) and not np.array_equal(
+        one.visit_counts, other.visit_counts
+    )
+    assert np.array_equal((one.visit_counts > 0).sum(axis=1) <= one.counts, [True] * 30)
+
+
+@pytest.mark.parametrize("game", [Connect(3, 3, 3), Connect(3, 4, 3, gravity=True)], ids=repr)
+def test_what_is_proven_is_true_whatever_the_network(game):
+    table = [(moves, results) for moves, results in solve(game).items() if results][::7]
+    found = Search(game, made_up, len(table), 400, 1.5)([moves for moves, _ in table], 400)
+    assert found.proven.mean() > 0.95
+    for index in np.flatnonzero(found.proven):
+        results, good = table[index][1], found.moves[index, found.visit_counts[index] > 0]
+        assert {results[move] for move in good} == {found.values[index]} == {max(results.values())}
+
+
+@pytest.mark.parametrize("variant", ["5T", "5D", "4D"])
+def test_a_morpion_ending_is_solved_exactly(variant):
+    game, origin = Solitaire(variant), Game(variant).play_out(seed=4).undo(4)
+    moves = [solitaire._index(code, game._low, game.side) for code in origin._played]
+    assert game.game(moves) == origin
+    planes = observe(game, [moves]).planes[0]
+    assert planes[0].sum() == len(origin.dots) and planes[5:].sum() == len(origin.legal_moves())
+    assert planes[1:5].sum() == (int(variant[0]) - 1) * origin.score
+    found = Search(game, made_up, 1, 5000, 50.0)([moves], 5000)
+    assert found.proven[0]
+    assert found.values[0] * solitaire.UNIT == pytest.approx(longest(origin) - origin.score)
+
+
+def test_morpion_keeps_inside_its_window():
+    game, moves = Solitaire(side=10), []
+    while count := (leaf := observe(game, [moves])).counts[0]:
+        moves.append(int(leaf.moves[0, count - 1]))
+    played = game.game(moves)
+    assert np.ptp(played.dots, axis=0).tolist() == [9, 9] and not played.is_over
+    with pytest.raises(MorpionError, match="does not fit a side of 9"):
+        Solitaire(side=9)

@@ -1,0 +1,241 @@
+"""The methods, against plain versions, exhaustive search and published means."""
+
+import random
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from plain_rules import PlainGame
+from plain_search import PlainSearch, Spent, longest, no_weights
+from values import untrained
+
+from morpion_lib import Game, RandomPlayer, WeightedPlayer, play_game, play_games
+from morpion_lib.core import engine
+from morpion_lib.core.rules import VARIANTS
+from morpion_lib.search import breeding, hunt, nested_search, nrpa, pool
+from morpion_lib.search.plan import METHODS, make_plan
+
+TOP = pool._TOP
+
+
+def only_run(method, **settings):
+    if "model" in METHODS[method][1]:
+        settings["model"] = untrained(settings["variant"])
+    (run,) = hunt(method, progress=False, **settings).runs
+    return run
+
+
+def after(state, plan, playouts, step=10**9, key=5):
+    while (done := int(state["counts"][0])) < playouts:
+        plan.advance(state, key, min(playouts, done + step))
+    return state
+
+
+def state_after(method, playouts, step=10**9, game=None, **options):
+    plan = make_plan(method, options, game or Game(), None, playouts)
+    return after(plan.new_state(), plan, playouts, step)
+
+
+def replayed(origin, codes):
+    game = origin.copy()
+    for code in codes:
+        game.play(game._decode(int(code)))
+    return game
+
+
+def nearly_over(variant, moves_left, seed=1):
+    return Game(variant).play_out(WeightedPlayer(), seed).undo(moves_left)
+
+
+@pytest.mark.parametrize(
+    ("method", "level", "origin", "playouts"),
+    [
+        ("nmcs", 1, Game("5T"), 1000),
+        ("nmcs", 2, nearly_over("5D", 14), 1500),
+        ("nmcs", 3, nearly_over("4D", 6), 1500),
+        ("nrpa", 1, Game("4T"), 130),
+        ("nrpa", 2, Game("5T"), 230),
+    ],
+)
+def test_nested_searches_play_the_games_of_the_plain_versions(method, level, origin, playouts):
+    plain = PlainSearch(3, playouts)
+    with suppress(Spent):
+        while method == "nmcs":
+            plain.nmcs(level, origin, origin.score)
+        while method == "nrpa":
+            plain.nrpa(level, origin, no_weights())
+    run = only_run(method, level=level, from_game=origin, playouts=playouts, seed=3)
+    assert [(step.score, step.playouts) for step in run.improvements] == plain.improvements
+    assert run.game == plain.best and run.playouts == playouts
+
+
+def test_nrpa_learns_the_plain_weights_at_its_third_level():
+    origin, learned = nearly_over("5T", 7), {}
+
+    class Watched(PlainSearch):
+        def nrpa(self, level, origin, weights):
+            learned[level] = weights
+            return super().nrpa(level, origin, weights)
+
+    with suppress(Spent):
+        Watched(0, 10_250).nrpa(3, origin, no_weights())
+    plan = make_plan("nrpa", {"level": 3}, origin, None, 1)
+    odds = after(plan.new_state(), plan, 10_250, key=engine.random_key(0))["odds"]
+    for level in range(3):
+        theirs = sorted(weight for weight in learned[level].values() if abs(weight) > 1e-4)
+        ours = np.sort(np.log(odds[level]))
+        assert theirs and ours[np.abs(ours) > 1e-4] == pytest.approx(theirs, abs=1e-5)
+
+
+@pytest.mark.parametrize("x", [0, 1e-9, 0.3, 1, 5, 20, 3000])
+def test_decay_is_the_exponential(x):
+    assert nrpa._decay(float(x)) == pytest.approx(np.exp(-x), rel=1e-7, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("method", "level", "searches", "published", "rounding"),
+    [("nrpa", 1, 400, 79.4, 0.05), ("nrpa", 2, 30, 104.4, 0.05), ("nmcs", 1, 200, 84, 1)],
+)
+def test_published_means(method, level, searches, published, rounding):
+    scores = [nested_search(method, level, seed=seed).score for seed in range(searches)]
+    assert abs(np.mean(scores) - published) < rounding + 3 * np.std(scores) / searches**0.5
+
+
+@pytest.mark.parametrize(
+    ("method", "player"), [("random", RandomPlayer()), ("weighted", WeightedPlayer())]
+)
+def test_the_baselines_keep_the_best_of_their_games(method, player):
+    scores = play_games(player, 3000, seed=2)
+    assert only_run(method, playouts=3000, seed=2).game == play_game(
+        player, scores.argmax(), seed=2
+    )
+
+
+@pytest.mark.parametrize("method", ["pool", "nrpa", "nmcs"])
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_an_ending_is_solved_exactly(method, variant):
+    origin = Game(variant).play_out(seed=4).undo(8)
+    assert only_run(method, from_game=origin, playouts=20_000).game.score == longest(origin)
+
+
+@pytest.mark.parametrize(("variant", "record"), [("4D", 35), ("4T", 62)])
+def test_the_pool_reaches_the_records_with_lines_of_four(variant, record):
+    assert only_run("pool", variant=variant, playouts=1_000_000).game.score == record
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    ("variant", "start"), [("5T", "pipe"), ("5D", "cross"), ("4D", "pipe"), ("4T", "cross")]
+)
+def test_games_are_legal_and_finished(method, variant, start):
+    game = only_run(method, variant=variant, start=start, playouts=300).game
+    plain = PlainGame(variant, game.start)
+    for move in game.history:
+        assert plain.is_legal(move)
+        plain.play(move)
+    assert not plain.legal_moves()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_game_that_outgrows_the_board_stops_at_its_edge(method):
+    game = only_run(
+        method, variant="4T", start="pipe", playouts=2 if method == "weighted" else 150
+    ).game
+    assert game.score > 500 and game.legal_moves()
+    assert not any(engine.on_board(code) for code in game._legal)
+
+
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [
+        ("pool", {}),
+        ("pool", {"patience": 1500, "nrpa_playouts": 250, "refill": 0.3}),
+        ("nrpa", {"level": 2}),
+        ("nmcs", {"level": 2}),
+        ("random", {}),
+    ],
+)
+def test_slices_make_no_difference(method, options):
+    whole, sliced = (state_after(method, 12_000, step, **options) for step in (10**9, 7))
+    assert all(np.array_equal(whole[name], sliced[name]) for name in whole)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_moves_are_found_from_the_board_alone(variant):
+    rng = random.Random(0)
+    scattered = [(x, y) for x in range(56) for y in range(56) if rng.random() < 0.5]
+    for game in (Game(variant), Game(variant, scattered)):
+        moves, spare = np.empty(engine.MAX_MOVES, np.int32), np.empty(engine.BLOCKED, np.int64)
+        for _ in range(20):
+            count = engine.find_moves(game._board, moves, spare, int(variant[0]))
+            assert sorted(moves[:count]) == sorted(game._legal)
+            inside = [code for code in game._legal if engine.on_board(code)]
+            count = engine.find_moves(
+                engine.fence(game._opening())[0], moves, spare, int(variant[0])
+            )
+            assert sorted(moves[:count]) == sorted(inside)
+            if inside:
+                game._advance(rng.choice(inside))
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_child_always_takes_a_line_of_the_highest_rank(variant):
+    rng, origin, differed = random.Random(1), Game(variant), 0
+    for seed in range(25):
+        parent = np.array(origin.copy().play_out(WeightedPlayer(), seed)._played, np.int32)
+        workspace = breeding.new_workspace()
+        breeding.rank_parent(workspace, parent, True)
+        workspace.ranks[parent[rng.sample(range(len(parent)), 2)] & engine.LINE_MASK] = 0
+        score = breeding.replay(origin._opening(), workspace, parent, 2, rng.getrandbits(62) | 1)
+        game = origin.copy()
+        for code in workspace.child[:score].tolist():
+            ranks = workspace.ranks[game._legal & engine.LINE_MASK]
+            assert workspace.ranks[code & engine.LINE_MASK] == ranks.max()
+            game.play(game._decode(code))
+        assert game.is_over
+        differed += set(game._played) != set(parent)
+    assert differed > 10
+
+
+def stored(state):
+    """The games in a pool, by score."""
+    top = state["clock"][TOP]
+    return {
+        score: state["games"][bucket, : state["sizes"][bucket] * score].reshape(-1, score)
+        for score in range(top, max(0, top - pool.BUCKETS), -1)
+        for bucket in [score % pool.BUCKETS]
+    }
+
+
+def test_the_pool_holds_finished_games_with_different_dots():
+    games = stored(state_after("pool", 60_000))
+    assert max(map(len, games.values())) == pool.BUCKET_GAMES
+    for bucket in games.values():
+        assert len({frozenset(game >> 14) for game in bucket}) == len(bucket)
+        assert all(replayed(Game(), game).is_over for game in bucket[::50])
+
+
+def test_the_archive_rests_while_the_window_is_narrow_and_returns_when_it_reopens():
+    plan = make_plan("pool", {}, Game("4T"), None, 1)
+    state = after(plan.new_state(), plan, 10 * pool.WINDOW_PLAYOUTS - 5000)
+    top = state["clock"][TOP]
+    archive = top - pool.NARROWEST - 2
+    pruned = stored(state)[archive].copy()
+    after(state, plan, 10 * pool.WINDOW_PLAYOUTS)
+    assert len(pruned) and np.array_equal(stored(state)[archive], pruned)
+    after(state, plan, 10 * pool.WINDOW_PLAYOUTS + 5000)
+    assert state["clock"][TOP] == top and not np.array_equal(stored(state)[archive], pruned)
+
+
+def test_a_stuck_pool_starts_again_and_the_best_game_stays():
+    plan, tops = make_plan("pool", {"patience": 500}, Game(), None, 1), []
+    state = plan.new_state()
+    for playouts in range(100, 20_000, 100):
+        tops.append(after(state, plan, playouts)["clock"][TOP])
+    assert min(np.diff(tops)) < 0 and state["counts"][1] >= max(tops)
+
+
+def test_a_pool_starts_from_the_best_game_of_nrpa():
+    found = state_after("nrpa", 5000)
+    games = stored(state_after("pool", 5001, nrpa_playouts=5000))
+    assert len(games[found["counts"][1]]) and max(games) == found["counts"][1] > 85
