@@ -6,30 +6,44 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.system
+
 ROOT = Path(__file__).parents[1]
 
 
 def test_kernels_stay_within_their_arrays(tmp_path):
     checked = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    checked["NUMBA_OPT"] = "1"  # Most of the time goes on compiling.
-    files = ["tests/test_rules.py", "tests/test_datasets.py", "tests/test_network_player.py"]
-    files += ["tests/test_search_methods.py", "tests/test_value.py", "tests/test_beam.py"]
-    files += ["tests/test_connect.py", "tests/test_tree.py", "tests/test_neurosolver.py"]
+    names = "rules datasets network_player search_methods value beam connect tree neurosolver"
+    files = [next(ROOT.glob(f"tests/*/test_{name}.py")) for name in names.split()]
     files += ["-k", "not plain_versions and not plain_weights and not helps"]
     command = [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *files]
     done = subprocess.run(command, cwd=ROOT, env=checked, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
 
 
-def test_an_edit_to_the_engine_reaches_cached_kernels_in_other_files(tmp_path):
-    fresh = shutil.ignore_patterns("__pycache__")
-    package = shutil.copytree(ROOT / "morpion_lib", tmp_path / "morpion_lib", ignore=fresh)
-    script = "import morpion_lib as m; print(len(set(m.play_games(m.RandomPlayer(), 50))))"
+@pytest.mark.parametrize("edited", ["core/engine.py", "search/callee.py", "value/far.py"])
+def test_an_edit_reaches_the_cached_kernels_that_call_it(tmp_path, edited):
+    """A caller deep in the package, a callee imported by name, and that one's own callee."""
+    package = tmp_path / "morpion_lib"
+    for folder in ("core", "search/deep", "value"):
+        (package / folder).mkdir(parents=True)
+    shutil.copy(ROOT / "morpion_lib/core/engine.py", package / "core")
+    (package / "__init__.py").touch()
+    for file, imported, body in (
+        ("value/far.py", "core.engine import pick as inner", "inner(1 << 32, 7)"),
+        ("search/callee.py", "value.far import outer as inner", "inner() >> 0"),
+        ("search/deep/caller.py", "search.callee import outer as inner", "inner()"),
+    ):
+        imports = f"from morpion_lib.core.engine import kernel\nfrom morpion_lib.{imported}\n"
+        (package / file).write_text(f"{imports}@kernel\ndef outer():\n    return {body}\n")
+    script = "from morpion_lib.search.deep.caller import outer; print(outer())"
 
-    def different_scores():
-        return int(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path))
+    def answer():
+        return int(subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path))
 
-    assert different_scores() > 1
-    engine = package / "core/engine.py"
-    engine.write_text(engine.read_text().replace("return (bits * count) >> 32", "return 0"))
-    assert different_scores() == 1
+    assert answer() == 7 and list(package.rglob("caller.outer*.nbi"))
+    text = (package / edited).read_text().replace("count) >> 32", "count) >> 33")
+    (package / edited).write_text(text.replace(">> 0\n", ">> 1\n").replace("32, 7)", "32, 3)"))
+    assert answer() == 3

@@ -65,9 +65,7 @@ def advance(
             if traced != level:
                 traced = level
                 copy_moves(game, leaders[level], scores[level])
-                _, leading = _trace(
-                    opening, work, odds[0], _Rollout(key, 0, scores[level]), leading
-                )
+                _, leading = _trace(task, work, odds[0], scores[level], leading)
             adapt(odds[level], leaders[level, : scores[level]], leading, work)
         for below in range(level):
             copy_moves(odds[below], odds[level], engine.MAX_MOVES)

@@ -1,42 +1,16 @@
-import json
-import os
+import ast
 import re
-import shutil
-import signal
 import subprocess
-import sys
-import zipfile
+from importlib import import_module
 from pathlib import Path
 from xml.etree import ElementTree
 
-import nbformat
 import pytest
-from hatchling.builders.wheel import WheelBuilder
-from nbformat.v4 import new_code_cell
+from notebook_files import MORPION, ROOT, contents, printed, read
 from PIL import Image
 
-from morpion_lib import load
+from morpion_lib.aliases import MOVED
 from morpion_lib.experiments.series import DEFAULTS
-
-ROOT = Path(__file__).parents[2]
-MORPION = [sys.executable, "-m", "morpion_lib"]
-
-
-def read(folder, name):
-    return nbformat.read(folder / "notebooks" / f"{name}.ipynb", as_version=4)
-
-
-def contents(*folders):
-    return {path: path.read_bytes() for top in folders for path in top.rglob("*") if path.is_file()}
-
-
-def printed(notebook):
-    """All the text that a notebook's run gave, but for library code that it shows."""
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    kinds = ("text/markdown", "text/html", "text/plain")
-    texts = [output.get("data", {}).get(kind, "") for output in outputs for kind in kinds]
-    texts += [output.get("text", "") for output in outputs]
-    return "\n".join(text for text in texts if not text.startswith("```"))
 
 
 def test_the_series_lists_every_notebook():
@@ -46,7 +20,7 @@ def test_the_series_lists_every_notebook():
 @pytest.mark.parametrize("name", DEFAULTS)
 def test_a_committed_notebook_is_a_tidy_default_run(name):
     notebook, text = read(ROOT, name), (ROOT / "notebooks" / f"{name}.ipynb").read_text()
-    (cell,) = [cell for cell in notebook.cells if cell.metadata]
+    (cell,) = [cell for cell in notebook.cells if cell.metadata not in ({}, {"tags": ["findings"]})]
     parameters = {}
     exec(cell.source, {}, parameters)
     assert cell.metadata == {"tags": ["parameters"]} and parameters == DEFAULTS[name]
@@ -56,12 +30,46 @@ def test_a_committed_notebook_is_a_tidy_default_run(name):
     assert "widget-view" not in text
 
 
+def unsupported(answer, output):
+    """The sentences with a number that the notebook's run did not print, word for word."""
+    answer, output = (" ".join(text.replace("*", "").split()) for text in (answer, output))
+    sentences = [each for each in re.split(r"(?<=\.) ", answer) if re.search(r"\d", each)]
+    return [each for each in sentences if not re.search(f"{re.escape(each)}(?!\\d)", output)]
+
+
 @pytest.mark.parametrize("name", DEFAULTS)
-def test_the_figures_in_a_notebooks_answer_are_in_its_output(name):
+def test_a_notebooks_answer_is_what_it_computed(name):
     notebook = read(ROOT, name)
-    number = r"\d+(?:[,.]\d+)*"
-    claimed = re.findall(number, notebook.cells[0].source.split("\n\n")[2])
-    assert claimed and set(claimed) <= set(re.findall(number, printed(notebook)))
+    answer, output = notebook.cells[1].source, printed(notebook)
+    digits = [found.start() for found in re.finditer(r"\d", answer)]
+    assert digits and not unsupported(answer, output)
+    for at in digits:  # Any other digit in its place would be noticed.
+        for other in set("0123456789") - {answer[at]}:
+            assert unsupported(answer[:at] + other + answer[at + 1 :], output)
+
+
+@pytest.mark.parametrize("name", DEFAULTS)
+def test_a_notebook_is_short_cells_over_public_names(name):
+    cells = [cell.source for cell in read(ROOT, name).cells if cell.cell_type == "code"]
+    lengths = [len(cell.splitlines()) for cell in cells[2:]]  # After the parameters and imports.
+    assert max(lengths) <= 32 and sum(length > 25 for length in lengths) <= 2
+    docs = " ".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    documented = set(re.findall(r"\w+", " ".join(re.findall("`[^`\n]+`", docs))))
+    for node in ast.walk(ast.parse("\n".join(cells))):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("morpion_lib"):
+            for each in node.names:
+                paths = {node.module, f"{node.module}.{each.name}"}
+                assert not paths & {f"morpion_lib.{old}" for old in MOVED}
+                assert each.name in documented
+                assert "Internal" not in (import_module(node.module).__doc__ or "")
+
+
+@pytest.mark.parametrize("name", DEFAULTS)
+def test_shown_source_explains_itself(name):
+    outputs = [output for cell in read(ROOT, name).cells for output in cell.get("outputs", [])]
+    for text in (output.get("data", {}).get("text/markdown", "") for output in outputs):
+        if text.startswith("```"):
+            assert not re.search(r"Internal|\b_[A-Za-z]\w*|\b[A-Z]+_[A-Z_]+\b", text)
 
 
 def test_every_notebook_runs_in_smoke_mode(tmp_path):
@@ -80,78 +88,3 @@ def test_every_notebook_runs_in_smoke_mode(tmp_path):
         Image.open(path).verify()
     for path in (tmp_path / "out" / "figures").glob("*/*.svg"):
         ElementTree.parse(path)
-
-
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """The environment of someone who has the wheel, and a `python3` kernel that is not ours."""
-    folder = tmp_path_factory.mktemp("installed")
-    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(folder), versions=["standard"])
-    zipfile.ZipFile(wheel).extractall(folder / "site")
-    (folder / "kernels/python3").mkdir(parents=True)
-    spec = {"argv": ["false"], "display_name": "someone else's", "language": "python"}
-    (folder / "kernels/python3/kernel.json").write_text(json.dumps(spec))
-    return {**os.environ, "PYTHONPATH": str(folder / "site"), "JUPYTER_PATH": str(folder)}
-
-
-FIRST = "01_rules_and_random_play"
-
-
-def test_a_wheel_runs_in_an_empty_folder(tmp_path, installed):
-    subprocess.run([*MORPION, "run", "01"], cwd=tmp_path, env=installed, check=True)
-    assert "100,000 random games" in printed(read(tmp_path, FIRST))
-    assert (tmp_path / "figures" / FIRST / "histogram.png").is_file()
-    for path in (ROOT / "figures" / FIRST).glob("*.csv"):
-        assert (tmp_path / "figures" / FIRST / path.name).read_text() == path.read_text()
-    board = "from morpion_lib.widgets import Board; Board()"  # Its script must be in the wheel.
-    subprocess.run([sys.executable, "-c", board], cwd=tmp_path, env=installed, check=True)
-    for name in ("results/01_random.csv", "results/01_random_test.csv"):
-        assert (tmp_path / "data" / name).read_text() == (ROOT / "data" / name).read_text()
-    assert load(tmp_path / "data/records/random.msr") == load(ROOT / "data/records/random.msr")
-
-
-def with_third_code_cell(folder, source):
-    """A reader's edited copy of the first notebook, beside figures from an earlier run."""
-    notebook = read(ROOT, FIRST)
-    third = [index for index, cell in enumerate(notebook.cells) if cell.cell_type == "code"][2]
-    notebook.cells.insert(third, new_code_cell(source))
-    shutil.copytree(ROOT / "figures" / FIRST, folder / "figures" / FIRST)
-    (folder / "notebooks").mkdir()
-    nbformat.write(notebook, folder / "notebooks" / f"{FIRST}.ipynb")
-    return contents(folder / "figures", folder / "notebooks")
-
-
-@pytest.mark.parametrize(
-    ("source", "cause"),
-    [
-        ("1 / 0", "ZeroDivisionError"),
-        ("import os; os._exit(1)", "the kernel died"),
-        ("raise SystemExit(0)", "SystemExit"),
-        ("f = plt.figure(); f.text(0, 0, '$^^$'); run.figure(f, 'histogram', '')", "ValueError"),
-    ],
-)
-def test_a_failing_notebook_names_its_cell_and_leaves_the_figures(
-    tmp_path, installed, source, cause
-):
-    before = with_third_code_cell(tmp_path, source)
-    done = subprocess.run(
-        [*MORPION, "run", "01"], cwd=tmp_path, env=installed, capture_output=True, text=True
-    )
-    assert done.returncode == 1 and "Traceback" not in done.stderr
-    assert f"{FIRST} failed in code cell [3] (`{source}`): {cause}" in done.stderr
-    assert contents(tmp_path / "figures", tmp_path / "notebooks") == before
-
-
-def test_ctrl_c_stops_a_run_and_its_kernel(tmp_path, installed):
-    source = "import os, sys, time\nprint('kernel', os.getpid(), file=sys.stderr)\ntime.sleep(600)"
-    before = with_third_code_cell(tmp_path, source)
-    with subprocess.Popen(
-        [*MORPION, "run", "01"], cwd=tmp_path, env=installed, stderr=subprocess.PIPE, text=True
-    ) as process:
-        kernel = next(int(line.split()[1]) for line in process.stderr if line.startswith("kernel"))
-        process.send_signal(signal.SIGINT)
-        assert process.wait(timeout=60) == 130
-        assert process.stderr.read() == "morpion: interrupted\n"
-    with pytest.raises(ProcessLookupError):
-        os.kill(kernel, 0)
-    assert contents(tmp_path / "figures", tmp_path / "notebooks") == before

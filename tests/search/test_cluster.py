@@ -8,10 +8,13 @@ import sys
 import time
 
 import cloudpickle
+import pytest
 from distributed import Client, LocalCluster
 
 from morpion_lib.cli import main
 from morpion_lib.search import cluster, hunt
+
+pytestmark = pytest.mark.system
 
 
 def forbid(dask_worker, folder):

@@ -172,3 +172,39 @@ def test_a_post_from_any_notebook(tmp_path):
     nbformat.write(blank, tmp_path / "blank.ipynb")
     with pytest.raises(MorpionError, match="it has no outputs"):
         export_post(tmp_path / "blank.ipynb", tmp_path)
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        lambda axis: axis.set_major_formatter(lambda x, _: f"{x / 1000:.0f}k"),
+        lambda axis: axis.set_major_formatter("{x:,.0f}"),
+        lambda axis: axis.set_ticks([1000, 6000], ["few", "many"]),
+        lambda axis: (axis.set_ticks([1234, 1235]), axis.set_major_formatter(lambda x, _: "n")),
+    ],
+)
+def test_the_numbers_are_true_however_an_axis_writes_them(axes, saved, style):
+    points = [[1234, 5678], [1251, 123456789], [5678, 0.5]]
+    axes.plot(*np.transpose(points))
+    style(axes.xaxis), style(axes.yaxis)
+    assert saved("x", "y") == points
+
+
+def test_points_between_named_ticks_keep_their_numbers(axes, saved):
+    axes.plot([0.1, 0.3, 1], [1, 2, 3])
+    axes.set_xticks([0, 1], ["off", "on"])
+    assert saved("x") == [[0.1], [0.3], [1]]
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("figures/*/*.svg")), ids=lambda path: path.stem)
+def test_no_text_is_too_small_at_a_blogs_width(path):
+    svg = path.read_text()
+    shrinking = 700 / float(re.search(r'width="([\d.]+)pt"', svg)[1])
+    # Exponents, which are smaller, are in a tspan.
+    sizes = re.findall(r"<text [^>]*font(?:-size)?: (?:\d+ )?([\d.]+)px", svg)
+    assert bool(sizes) == ("<text " in svg) and all(float(size) * shrinking >= 11 for size in sizes)
+
+
+def test_a_method_keeps_its_colour_in_any_company():
+    ours, pool, again = plots.method_styles(["mine", "pool", "Pool, as published"])
+    assert pool == again == plots.method_styles(["pool"])[0] and ours["color"] != pool["color"]

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from matplotlib.patches import Circle, PathPatch
+from matplotlib.patches import Circle, PathPatch, Polygon
 from PIL import Image
 
 from morpion_lib import Game, load
@@ -72,3 +72,15 @@ def test_jupyter_gets_a_picture():
 @pytest.mark.parametrize("game", [Game(), GAME])
 def test_the_animation_has_a_frame_for_each_move(game):
     assert Image.open(io.BytesIO(gif(game))).n_frames == game.score + 1
+
+
+def test_a_crossbar_marks_each_end_of_a_line():
+    def ink(first, second):
+        row = [(x, 0) for x in range(13) if x not in (first, second)]
+        figure = draw(Game("5T", row, [(first, 0, "H", 1), (second, 0, "H", 1)]), numbers=False)
+        lines = [each for each in figure.axes[0].get_children() if type(each) is Polygon]
+        places = np.arange(0, 12, 0.02)
+        wide = [any(line.get_path().contains_point((x, 0.1)) for line in lines) for x in places]
+        return sorted({round(x) for x in places[wide]})
+
+    assert ink(1, 5) == [0, 4, 8] and ink(1, 6) == [0, 4, 5, 9]

@@ -17,6 +17,8 @@ from morpion_lib.alphazero.connect import NAMED
 from morpion_lib.alphazero.search import observe
 from morpion_lib.cli import main
 
+pytestmark = pytest.mark.system
+
 THINK = """async ([name, moves, simulations]) => {
     const games = await (await fetch("games.json")).json();
     const { backend } = await import("./page.js");

@@ -1,0 +1,73 @@
+"""Races, and tables that resume."""
+
+import os
+import signal
+import threading
+
+import matplotlib.pyplot as plt
+import pandas as pd
+import pytest
+
+from morpion_lib import Game, WeightedPlayer, play_games
+from morpion_lib.experiments import races, tabulate
+from morpion_lib.experiments.races import SelfTimed, plot_race, race, scores_at
+from morpion_lib.search import hunt
+
+ENTRIES = {"pool": "pool", "level 2": {"method": "nrpa", "level": 2}, "mine": WeightedPlayer(3)}
+
+
+def test_each_entry_gets_the_time_and_the_seeds_and_plays_its_usual_games():
+    games = []
+    table = race(ENTRIES, seconds=0.05, runs=2, seed=7, variant="5D", on_game=games.append)
+    ends = table.groupby(["method", "seed"]).last()
+    assert list(ends.index) == [(name, seed) for name in sorted(ENTRIES) for seed in (7, 8)]
+    assert ends["seconds"].min() >= 0.05 and sorted(ends["score"]) == sorted(g.score for g in games)
+    for seed in (7, 8):
+        score, _, playouts = ends.loc["mine", seed]
+        assert score == play_games(ENTRIES["mine"], int(playouts), variant="5D", seed=seed).max()
+        score, _, playouts = ends.loc["level 2", seed]
+        again = hunt("nrpa", level=2, playouts=int(playouts), variant="5D", seed=seed)
+        assert score == again.best.score
+
+
+def test_each_position_gets_a_run():
+    positions = [Game().play_out(seed=seed).undo() for seed in range(3)]
+    table = race(["random"], seconds=0.01, positions=positions)
+    assert (scores_at(table, 0.01)["random"] > [game.score for game in positions]).all()
+
+
+def test_ctrl_c_keeps_the_finished_runs_and_the_one_under_way(tmp_path):
+    def stop_soon(_game):
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+
+    settings = {"seconds": 1.2, "runs": 2, "workers": 1, "folder": tmp_path}
+    with pytest.raises(KeyboardInterrupt):
+        race(["nrpa"], **settings, on_game=stop_soon)
+    (first,), (_under_way,) = tmp_path.glob("*.csv"), tmp_path.glob("*/checkpoints/seed-1.*")
+    finished, table = pd.read_csv(first), race(["nrpa"], **settings)
+    assert table.query("seed == 0").equals(finished) and len(scores_at(table, 1.2)) == 2
+    assert not list(tmp_path.glob("*/checkpoints"))
+
+
+def test_a_finished_case_is_not_done_again(tmp_path):
+    done = []
+
+    def square(number):
+        done.append(number)
+        return {"number": number, "square": number**2}
+
+    tabulate(square, [(2,), (3,)], tmp_path)
+    table = tabulate(square, [(1,), (2,), (3,)], tmp_path, workers=2)
+    assert table["square"].tolist() == [1, 4, 9] and done == [2, 3, 1]
+
+
+def test_the_plot_shows_the_mean_of_the_best_scores_so_far():
+    def rows(seed):
+        return pd.DataFrame({"score": [10 + seed, 30, 30], "seconds": [0.1, 1, 10]})
+
+    table, axes = race({"mine": SelfTimed(rows)}, runs=3), plt.figure().subplots()
+    plot_race(axes, table)
+    seconds, means = axes.lines[0].get_data()
+    assert 0.1 <= seconds[0] < 0.12 and seconds[-1] == 10
+    assert means.tolist() == [11 if moment < 1 else 30 for moment in seconds]
+    assert races.compare(pd.Series([3, 4, 5]), pd.Series([1, 2, 3])) == "+2.0 (+2.0 to +2.0), ahead"

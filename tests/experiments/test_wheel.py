@@ -1,0 +1,94 @@
+"""The runner, from an installed wheel in an empty folder."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import zipfile
+
+import nbformat
+import pytest
+from hatchling.builders.wheel import WheelBuilder
+from nbformat.v4 import new_code_cell
+from notebook_files import MORPION, ROOT, contents, printed, read
+
+from morpion_lib import load
+
+pytestmark = pytest.mark.system
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The environment of someone who has the wheel, and a `python3` kernel that is not ours."""
+    folder = tmp_path_factory.mktemp("installed")
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(folder), versions=["standard"])
+    zipfile.ZipFile(wheel).extractall(folder / "site")
+    (folder / "kernels/python3").mkdir(parents=True)
+    spec = {"argv": ["false"], "display_name": "someone else's", "language": "python"}
+    (folder / "kernels/python3/kernel.json").write_text(json.dumps(spec))
+    return {**os.environ, "PYTHONPATH": str(folder / "site"), "JUPYTER_PATH": str(folder)}
+
+
+FIRST = "01_rules_and_random_play"
+
+
+def test_a_wheel_runs_in_an_empty_folder(tmp_path, installed):
+    subprocess.run([*MORPION, "run", "01"], cwd=tmp_path, env=installed, check=True)
+    assert "100,000 random games" in printed(read(tmp_path, FIRST))
+    assert (tmp_path / "figures" / FIRST / "histogram.png").is_file()
+    for path in (ROOT / "figures" / FIRST).glob("*.csv"):
+        assert (tmp_path / "figures" / FIRST / path.name).read_text() == path.read_text()
+    board = "from morpion_lib.widgets import Board; Board()"  # Its script must be in the wheel.
+    subprocess.run([sys.executable, "-c", board], cwd=tmp_path, env=installed, check=True)
+    for name in ("results/01_random.csv", "results/01_random_test.csv"):
+        assert (tmp_path / "data" / name).read_text() == (ROOT / "data" / name).read_text()
+    assert load(tmp_path / "data/records/random.msr") == load(ROOT / "data/records/random.msr")
+
+
+def with_third_code_cell(folder, source):
+    """A reader's edited copy of the first notebook, beside figures from an earlier run."""
+    notebook = read(ROOT, FIRST)
+    third = [index for index, cell in enumerate(notebook.cells) if cell.cell_type == "code"][2]
+    notebook.cells.insert(third, new_code_cell(source))
+    shutil.copytree(ROOT / "figures" / FIRST, folder / "figures" / FIRST)
+    (folder / "notebooks").mkdir()
+    nbformat.write(notebook, folder / "notebooks" / f"{FIRST}.ipynb")
+    return contents(folder / "figures", folder / "notebooks")
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("1 / 0", "ZeroDivisionError"),
+        ("import os; os._exit(1)", "the kernel died"),
+        ("raise SystemExit(0)", "SystemExit"),
+        ("f = plt.figure(); f.text(0, 0, '$^^$'); run.figure(f, 'histogram', '')", "ValueError"),
+    ],
+)
+def test_a_failing_notebook_names_its_cell_and_leaves_the_figures(
+    tmp_path, installed, source, cause
+):
+    before = with_third_code_cell(tmp_path, source)
+    done = subprocess.run(
+        [*MORPION, "run", "01"], cwd=tmp_path, env=installed, capture_output=True, text=True
+    )
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert f"{FIRST} failed in code cell [3] (`{source}`): {cause}" in done.stderr
+    assert contents(tmp_path / "figures", tmp_path / "notebooks") == before
+
+
+def test_ctrl_c_stops_a_run_and_its_kernel(tmp_path, installed):
+    source = "import os, sys, time\nprint('kernel', os.getpid(), file=sys.stderr)\ntime.sleep(600)"
+    before = with_third_code_cell(tmp_path, source)
+    with subprocess.Popen(
+        [*MORPION, "run", "01"], cwd=tmp_path, env=installed, stderr=subprocess.PIPE, text=True
+    ) as process:
+        kernel = next(int(line.split()[1]) for line in process.stderr if line.startswith("kernel"))
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=60) == 130
+        assert process.stderr.read() == "morpion: interrupted\n"
+    with pytest.raises(ProcessLookupError):
+        os.kill(kernel, 0)
+    assert contents(tmp_path / "figures", tmp_path / "notebooks") == before

@@ -1,0 +1,68 @@
+"""The examples in the README and the docs run, and their links lead somewhere."""
+
+import glob
+import io
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from unittest.mock import MagicMock
+
+import pytest
+
+from morpion_lib import cli, search
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(language):
+    return [
+        pytest.param(code, id=f"{page.stem}-{number}")
+        for page in PAGES
+        for number, code in enumerate(
+            re.findall(f"```{language}\n(.*?)```", page.read_text(), re.S)
+        )
+    ]
+
+
+@pytest.fixture(autouse=True)
+def beside_the_records(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "data/records", tmp_path / "data/records")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("code", examples("python"))
+def test_a_python_example_runs(code, monkeypatch):
+    if "dask_jobqueue" in code:  # With no Slurm here, the hunt runs briefly on threads.
+        hunt, short = search.hunt, {"seconds": 0.01, "runs": 1, "scheduler": None}
+        monkeypatch.setitem(sys.modules, "dask_jobqueue", MagicMock())
+        monkeypatch.setattr(search, "hunt", lambda method, **given: hunt(method, **given | short))
+    Path("example.py").write_text(code)
+    exec(compile(code, Path("example.py").absolute(), "exec"), {"__name__": "__main__"})
+
+
+@pytest.mark.parametrize("code", [each for each in examples("sh") if "morpion " in each.values[0]])
+def test_a_shell_example_runs_on_a_small_budget(code, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("q\n"))
+    monkeypatch.setattr("morpion_lib.experiments.runner._run", MagicMock())  # The smoke test's job.
+    monkeypatch.setattr("morpion_lib.web.export.export_page", MagicMock())  # And the web tests'.
+    for line in re.findall("^morpion (.*)", code, re.M):
+        line = re.sub(r"--(seconds|games|runs) \d+", r"--\1 1", line).replace(
+            "seconds 1", "seconds 0.01"
+        )
+        words = shlex.split(re.sub(r"--scheduler \S+", "", line), comments=True)
+        assert cli.main([each for word in words for each in glob.glob(word) or [word]]) == 0, line
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_to_files_and_headings(page):
+    for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if heading:
+            titles = re.findall("^#+ (.*)", target.read_text(), re.M)
+            assert heading in [
+                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in titles
+            ]
