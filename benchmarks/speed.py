@@ -6,6 +6,7 @@ import subprocess
 import tracemalloc
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from timing import ROUNDS, Job, compare, rates
 
 from morpion_lib import (
     Game,
+    HeuristicPlayer,
     NetworkPlayer,
     RandomPlayer,
     ValuePlayer,
@@ -63,6 +65,29 @@ def random_play(peer: str | None) -> None:
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     print(f"  10 million games: peak {peak / 1e6:.1f} MB, scores {scores.nbytes / 1e6:.1f} MB")
+
+
+def heuristic_play() -> None:
+    def leaves_moves(position: Any, move: Any) -> int:
+        return position.moves_after(move)
+
+    def in_python(game: Game, rng: np.random.Generator) -> Any:
+        moves = game.legal_moves()
+        counts = np.array([len(game.copy().play(move).legal_moves()) for move in moves])
+        return moves[np.argmax(10 * counts + rng.gumbel(size=len(moves)))]
+
+    ours, built_in = HeuristicPlayer(leaves_moves), WeightedPlayer()
+
+    def job(player: Any, games: int) -> Job:
+        return lambda seed: len(play_games(player, games, seed=seed, workers=1, progress=False))
+
+    print("Weighted 5T play, beta = 10")
+    jobs = {"heuristic": job(ours, 20_000), "WeightedPlayer": job(built_in, 20_000)}
+    measured = rates(jobs | {"Python function": job(in_python, 10)}, "games")
+    for baseline in ("WeightedPlayer", "Python function"):
+        compare(measured, "heuristic", baseline)
+    if not np.array_equal(play_games(ours, 20_000), play_games(built_in, 20_000)):
+        raise SystemExit("the heuristic plays other games than WeightedPlayer")
 
 
 def network_play() -> None:
@@ -176,13 +201,17 @@ if __name__ == "__main__":
     )
     parser.add_argument("--nrpa-peer", metavar="PROGRAM", help="morpion-lpp's `nrpa`, built")
     parser.add_argument(
-        "--only", choices=("random", "network", "value", "search", "tree"), help="one part alone"
+        "--only",
+        choices=("random", "heuristic", "network", "value", "search", "tree"),
+        help="one part alone",
     )
     options = parser.parse_args()
     torch.set_num_threads(1)
     print(f"{hardware()}. Median (least to most) of {ROUNDS} rounds, seeds 1 to {ROUNDS}.")
     if options.only in (None, "random"):
         random_play(options.random_peer)
+    if options.only in (None, "heuristic"):
+        heuristic_play()
     if options.only in (None, "network"):
         network_play()
     if options.only in (None, "value"):

@@ -6,6 +6,7 @@ from .aliases import MovedModules, moved_module
 from .core.game import Game, Move
 from .core.symmetry import same_game
 from .players import (
+    HeuristicPlayer,
     Interrupted,
     LookaheadPlayer,
     ModelPlayer,
@@ -25,6 +26,7 @@ __getattr__ = moved_module
 
 __all__ = [
     "Game",
+    "HeuristicPlayer",
     "IllegalMoveError",
     "Interrupted",
     "LookaheadPlayer",

@@ -1,11 +1,14 @@
 """Reading notebooks, and the folders that they write."""
 
+import re
 import sys
 from pathlib import Path
 
 import nbformat
 
 ROOT = Path(__file__).parents[1]
+# The README lists ours, so a reader's own notebooks fail no test.
+SERIES = sorted({*re.findall(r"notebooks/(\d\d_\w+)\.ipynb", (ROOT / "README.md").read_text())})
 MORPION = [sys.executable, "-m", "morpion_lib"]
 
 
@@ -24,3 +27,12 @@ def printed(notebook):
     texts = [output.get("data", {}).get(kind, "") for output in outputs for kind in kinds]
     texts += [output.get("text", "") for output in outputs]
     return "\n".join(text for text in texts if not text.startswith("```"))
+
+
+def write_notebook(path, parameters, *sources, text=""):
+    """With no kernelspec, as some editors save one."""
+    cells = [nbformat.v4.new_code_cell(source) for source in (parameters, *sources)]
+    cells[0].metadata.tags = ["parameters"]
+    cells.append(nbformat.v4.new_markdown_cell(text, metadata={"tags": ["findings"]}))
+    path.parent.mkdir(exist_ok=True)
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), path)

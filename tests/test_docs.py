@@ -46,7 +46,9 @@ def test_a_python_example_runs(code, monkeypatch):
 @pytest.mark.parametrize("code", [each for each in examples("sh") if "morpion " in each.values[0]])
 def test_a_shell_example_runs_on_a_small_budget(code, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("q\n"))
-    monkeypatch.setattr("morpion_lib.experiments.runner._run", MagicMock())  # The smoke test's job.
+    monkeypatch.setattr(
+        "morpion_lib.experiments.runner._run", MagicMock(return_value=(None, None))
+    )  # The smoke test's job.
     monkeypatch.setattr("morpion_lib.web.export.export_page", MagicMock())  # And the web tests'.
     for line in re.findall("^morpion (.*)", code, re.M):
         line = re.sub(r"--(seconds|games|runs) \d+", r"--\1 1", line).replace(

@@ -1,16 +1,17 @@
 """A network that plays a connect game, and its file."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
-from ..cnn.weights import as_arrays, fingerprint, read_module
+from ..cnn.networks import is_plain
+from ..cnn.weights import fingerprint, read_module, write_module
 from ..util import paths
 from ..util.errors import MorpionError, brief, whole_number
 from ..util.files import FilePath
-from ..util.tensors import write_arrays
 from .connect import Connect
 from .network import Frozen, ResidualNet
 from .recipe import Recipe
@@ -39,7 +40,7 @@ class Agent:
 
     @property
     def provenance(self) -> dict[str, Any]:
-        return self.network.provenance
+        return getattr(self.network, "provenance", {})
 
     @property
     def fingerprint(self) -> str:
@@ -70,6 +71,9 @@ class Agent:
                 thoughts.append(Thought(move, float(value), cells, bool(proven)))
         return thoughts
 
+    def _identity(self) -> tuple:
+        return self.game, self.network, self.exploration
+
     def _menu(self) -> dict[str, Any]:
         """This and the next two methods serve the boards: see web/static/table.js."""
         strengths = [("Network alone", 0), *((f"{n:,} simulations", n) for n in (30, 250, 1000))]
@@ -97,19 +101,22 @@ class Agent:
 
 def save_agent(agent: Agent, path: FilePath) -> None:
     """Write the game, the architecture, the weights and the provenance, atomically."""
-    header = {"game": agent.game.settings, "architecture": agent.network.architecture}
-    header["provenance"] = agent.provenance
-    write_arrays(path, _KIND, as_arrays(agent.network.state_dict()), header)
+    is_ours = is_plain(agent.network, ResidualNet, agent.game)
+    write_module(path, _KIND, agent.network, is_ours, {"game": agent.game.settings})
 
 
-def load_agent(path: FilePath) -> Agent:
+def load_agent(path: FilePath, into: Any = None) -> Agent:
+    """If the network is not a `ResidualNet`, give a module of its kind as `into`."""
     network, header = read_module(
-        path, _KIND, lambda header: ResidualNet(Connect(**header["game"]), **header["architecture"])
+        path,
+        _KIND,
+        lambda header: ResidualNet(Connect(**header["game"]), **header["architecture"]),
+        into,
     )
     return Agent(Connect(**header["game"]), network)
 
 
-def find_agent(name: str) -> Agent:
-    """Notebook 10's agent for "tic-tac-toe", "connect-4" or "five-in-a-row"."""
+def find_agent(name: str, *folders: Path) -> Agent:
+    """Notebook 10's "tic-tac-toe", "connect-4" or "five-in-a-row": from `folders`, or ours."""
     file = paths.model_file(Connect.named(name).name)
-    return load_agent(next(iter(paths.find(file)), paths.SHIPPED / file))
+    return load_agent(next(iter(paths.find(file, *folders)), paths.SHIPPED / file))

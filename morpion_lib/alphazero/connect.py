@@ -117,6 +117,9 @@ class Connect:
     def observe(self, leaves: Leaves, which: np.ndarray) -> None:
         _observe(leaves, which, self.lines, self._drop)
 
+    def _identity(self) -> dict[str, Any]:
+        return self.settings
+
     @property
     def _drop(self) -> int:
         return self.columns * self.gravity

@@ -93,6 +93,9 @@ class Solitaire:
     def observe(self, leaves: Leaves, which: np.ndarray) -> None:
         _observe(leaves, which, self._opening, self._low)
 
+    def _identity(self) -> dict:
+        return self.settings
+
 
 def _priority(leader: dict) -> float:
     """High for a long game that is seldom visited. Near copies share their family's visits."""

@@ -8,10 +8,10 @@ from typing import Any, NoReturn
 
 from ..util.errors import MorpionError
 from ..version import __version__
-from . import compare, convert, neurosolver, play, post, run, search, verify, web
+from . import compare, convert, neurosolver, play, post, run, search, sweep, verify, web
 from .common import INTERRUPTED
 
-_COMMANDS = (run, play, search, verify, convert, compare, post, web, neurosolver)
+_COMMANDS = (run, sweep, play, search, verify, convert, compare, post, web, neurosolver)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -21,7 +21,7 @@ MAX_BATCH = 20_000
 
 
 class Batch(NamedTuple):
-    images: np.ndarray  # (positions, height, width) booleans, each drawing at the top left
+    images: np.ndarray  # (positions, height, width) booleans, by default each at the top left
     counts: np.ndarray  # legal moves
     middles: np.ndarray  # (positions, rows, columns): legal moves with their line's middle there
     stages: np.ndarray  # moves played
@@ -49,6 +49,7 @@ class Positions:
 
     A game gives `per_game` neighbouring positions, at the stages that `stage_rule` picks. The
     splits "train", "validation" and "test" play their games from unrelated random streams.
+    Images are as small as they can be, or with `size` just as `to_image(game, size)` draws them.
     """
 
     stage_rule: StageRule
@@ -58,11 +59,14 @@ class Positions:
     variant: str = "5T"
     start: Start = "cross"
     per_game: int = 1
+    size: int | None = None
 
     def __post_init__(self) -> None:
         whole_number("batch_size", self.batch_size, 1, MAX_BATCH)
         whole_number("per_game", self.per_game, 1)
         whole_number("seed", self.seed, 0)
+        if self.size is not None:
+            whole_number("size", self.size, 1, engine.SIZE)
         object.__setattr__(self, "split", one_of("split", self.split, _SPLITS))
 
     def __call__(self, index: int) -> Batch:
@@ -78,7 +82,9 @@ class Positions:
         stages = self.stage_rule(scores.astype(np.int64), np.random.default_rng(key))
         if stages.shape != scores.shape or ((stages < 0) | (stages > scores)).any():
             raise MorpionError("the stage rule must give each game a stage from 0 to its score")
-        images, counts, middles = draw_stages(opening, history, stages)
+        images, counts, middles = draw_stages(opening, history, stages, self.size or 0)
+        if self.size and max(middles.shape[1:]) > self.size:
+            raise MorpionError(f"a game of batch {index} spans more cells than size {self.size}")
         return Batch(images, counts, middles, stages)
 
     def first(self, positions: int) -> Iterator[Batch]:
@@ -115,20 +121,24 @@ def hybrid(positions: Feed) -> Feed:
 
 @engine.kernel
 def draw_stages(
-    opening: engine.Opening, history: np.ndarray, stages: np.ndarray
+    opening: engine.Opening, history: np.ndarray, stages: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The `images`, `counts` and `middles` of each game at its stage."""
     start_board, start_moves, dots, _, length, reach = opening
     counts, corners = np.empty_like(stages), np.empty((len(stages), 2), np.int64)
-    width = height = 0
+    width = height = max(0, size - 1)
     for game, stage in enumerate(stages):
         left, right = dots[:, 0].min(), dots[:, 0].max()
         top, bottom = dots[:, 1].min(), dots[:, 1].max()
         for move in history[game, :stage]:
             x, y, _, _ = engine.unpack(move)
             left, right, top, bottom = min(left, x), max(right, x), min(top, y), max(bottom, y)
-        corners[game] = left, top
         width, height = max(width, right - left), max(height, bottom - top)
+        if size:  # The start is centred, unless the game must shift to fit.
+            x = -((size - 1 - dots[:, 0].min() - dots[:, 0].max()) // 2)
+            y = -((size - 1 - dots[:, 1].min() - dots[:, 1].max()) // 2)
+            left, top = min(left, max(x, right - size + 1)), min(top, max(y, bottom - size + 1))
+        corners[game] = left, top
 
     images = np.zeros((len(stages), 3 * height + 1, 3 * width + 1), np.bool_)
     middles = np.zeros((len(stages), height + 1, width + 1), np.float32)

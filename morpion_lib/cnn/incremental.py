@@ -18,7 +18,6 @@ from ..core import engine
 from ..core.engine import Opening, inlined, kernel, lean, machine_code
 from ..core.lanes import aligned_zeros
 from ..core.playouts import Games
-from ..util.errors import MorpionError
 
 if TYPE_CHECKING:
     from .networks import GridNet
@@ -59,12 +58,6 @@ class _Memory(NamedTuple):
 
 
 def weights_of(network: "GridNet") -> Weights:
-    shape = getattr(network, "architecture", {})
-    if shape.get("task") != "count" or shape["kernel"] != 3 or not shape["depth"]:
-        raise MorpionError(
-            "the network player needs a deep GridNet that counts moves, as notebook 04 trains; "
-            "ModelPlayer takes any other model"
-        )
     state = {name: value.cpu().float().numpy() for name, value in network.state_dict().items()}
     pixels = (np.arange(512)[:, None] >> np.arange(9)) & 1
     bias = state["first.bias"]

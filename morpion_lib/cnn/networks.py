@@ -7,10 +7,11 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from ..util.errors import MorpionError, one_of, whole_number
+from ..util.errors import MorpionError, brief, one_of, whole_number
 
 __all__ = ["GridNet", "InkConv", "predict"]
 
+IMAGE_SIDE = 94
 _PIXELS_AT_ONCE = 200_000  # Small enough for the activations to stay near the cache.
 
 
@@ -85,12 +86,55 @@ class GridNet(nn.Module):
         return self.head(strongest.relu()).squeeze(1)  # relu: there is always blank paper too.
 
 
+def is_plain(network: nn.Module, kind: Any = GridNet, *arguments: Any) -> bool:
+    """Whether the network is a `kind` as it comes: no subclass, no changed layer and no hook."""
+    if type(network) is not kind:
+        return False
+    with torch.random.fork_rng(devices=[]):
+        plain = kind(*arguments, **network.architecture)  # type: ignore[arg-type]
+
+    def build(layer: nn.Module) -> tuple:
+        hooks = layer._forward_pre_hooks or layer._forward_hooks or "forward" in vars(layer)
+        return type(layer), layer.extra_repr(), bool(hooks)
+
+    return [*map(build, network.modules())] == [*map(build, plain.modules())]
+
+
+def as_seen_by(network: nn.Module, images: np.ndarray) -> np.ndarray:
+    """A `GridNet` takes any size. Another module may not, so it gets 94×94, as it does in play."""
+    if isinstance(network, GridNet):
+        return images
+    spare = [max(0, IMAGE_SIDE - side) for side in images.shape[1:]]
+    return np.pad(images, [(0, 0), *((each // 6 * 3, each - each // 6 * 3) for each in spare)])
+
+
+def one_each(outputs: Any, images: int) -> torch.Tensor:
+    if not isinstance(outputs, torch.Tensor) or outputs.numel() != images:
+        given = f"shape {tuple(outputs.shape)}" if hasattr(outputs, "shape") else brief(outputs)
+        raise MorpionError(
+            f"the network must give one number for each of {images} images, not {given}"
+        )
+    return outputs.reshape(images)
+
+
 def predict(network: nn.Module, images: np.ndarray) -> np.ndarray:
-    """A network's outputs for a stack of images, wherever the network lives."""
+    """A network's outputs for a stack of images, wherever it lives, and with no dropout."""
     device = next(network.parameters(), torch.empty(0)).device
     stack = torch.tensor(np.ascontiguousarray(images))
     if stack.ndim != 3:
         raise MorpionError(f"a stack of images has shape (n, height, width), not {images.shape}")
     batches = stack.split(max(1, _PIXELS_AT_ONCE // (stack.shape[1] * stack.shape[2])))
-    with torch.inference_mode():
-        return torch.cat([network(batch.to(device).float()) for batch in batches]).cpu().numpy()
+    modes = {layer: layer.training for layer in network.modules()}
+    try:
+        network.eval()
+        with torch.no_grad():
+            return (
+                torch.cat(
+                    [torch.atleast_1d(network(batch.to(device).float())) for batch in batches]
+                )
+                .cpu()
+                .numpy()
+            )
+    finally:
+        for layer, mode in modes.items():
+            layer.training = mode

@@ -17,19 +17,22 @@ class Soap:
     """`state` is everything that a checkpoint must keep, but for the step's number."""
 
     def __init__(self, network: nn.Module) -> None:
-        # A layer's bias is one more column of its weights.
-        self._layers = {
-            name: parameters
-            for name, layer in network.named_modules()
-            if (parameters := [p for p in layer.parameters(recurse=False) if p.requires_grad])
-        }
+        self._layers: dict[str, list[nn.Parameter]] = {}
+        for name, layer in network.named_modules():
+            own = {key: p for key, p in layer.named_parameters(recurse=False) if p.requires_grad}
+            if own.keys() <= {"weight", "bias"} and len({p.shape[:1] for p in own.values()}) == 1:
+                self._layers[name] = [*own.values()]  # The bias is one more column of the weights.
+            else:
+                self._layers |= {f"{name}.{key}": [p] for key, p in own.items()}
         self.state: dict[str, torch.Tensor] = {}
 
     @torch.no_grad()
     def step(self, number: int, rate: float) -> None:
         """Take step `number`, counted from 1, along the gradients that the parameters hold."""
         for name, parameters in self._layers.items():
-            parts = [p.grad.reshape(len(p), -1) for p in parameters if p.grad is not None]
+            parts = [
+                p.grad.reshape(*p.shape[:1] or [1], -1) for p in parameters if p.grad is not None
+            ]
             if not parts:  # The loss did not use this layer.
                 continue
             gradient = torch.cat(parts, dim=1)
@@ -43,7 +46,7 @@ class Soap:
                 update = left @ self._adam(name, *turned, number) @ right.T
             changes = update.split([part.shape[1] for part in parts], dim=1)
             for parameter, change in zip(parameters, changes, strict=True):
-                parameter -= rate * change.reshape(parameter.shape)
+                parameter.sub_(rate * change.reshape(parameter.shape))
 
     def _adam(
         self, name: str, gradient: torch.Tensor, momentum: torch.Tensor, number: int

@@ -1,4 +1,4 @@
-"""One training loop for every `GridNet`, with progress and checkpoints."""
+"""One training loop for any network that reads the image, with progress and checkpoints."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from torch import nn
 from torch.nn import functional as F
 
 from ..util.checkpoints import is_curve_point, run_to_end
-from ..util.errors import MorpionError, positive_number, whole_number
+from ..util.errors import MorpionError, one_of, positive_number, whole_number
 from ..util.files import FilePath
 from ..util.machine import hardware
 from ..util.progress import progress_bar
 from ..util.tensors import Arrays, Header
 from .datasets import Batch, Feed
-from .networks import GridNet, predict
+from .networks import GridNet, as_seen_by, one_each, predict
 from .soap import Soap
 from .weights import as_arrays, as_tensors, fingerprint, training_device
 
@@ -45,17 +46,25 @@ def cell_loss(shares: torch.Tensor, middles: torch.Tensor) -> torch.Tensor:
     return F.smooth_l1_loss(shares, wanted, beta=0.5, reduction="none").sum(dim=(1, 2))
 
 
-def evaluate(network: GridNet, batches: Iterable[Batch]) -> pd.DataFrame:
+def evaluate(network: nn.Module, batches: Iterable[Batch], task: str | None = None) -> pd.DataFrame:
     """A row for each position: its stage and legal moves, the output, the loss, and `right`."""
-    parts = [(batch.stages, batch.counts, predict(network, batch.images)) for batch in batches]
+    parts = []
+    for images, counts, _, stages in batches:
+        predicted = torch.from_numpy(predict(network, as_seen_by(network, images)))
+        parts.append((stages, counts, one_each(predicted, len(images)).numpy()))
+    task = _task_of(network, task)
     stages, counts, outputs = (np.concatenate(column) for column in zip(*parts, strict=True))
-    loss, right = judge(network.task, torch.from_numpy(outputs), torch.from_numpy(counts))
+    loss, right = judge(task, torch.from_numpy(outputs), torch.from_numpy(counts))
     columns = {"stage": stages, "moves": counts, "output": outputs}
     return pd.DataFrame({**columns, "loss": loss.numpy(), "right": right.numpy()})
 
 
+def _task_of(network: nn.Module, task: str | None) -> str:
+    return one_of("task", task or getattr(network, "task", "count"), ("any", "count"))
+
+
 def train(
-    network: GridNet,
+    network: nn.Module,
     feed: Feed,
     *,
     steps: int,
@@ -63,24 +72,31 @@ def train(
     validation: Sequence[Batch],
     by_cell: bool = False,
     checkpoint: FilePath | None = None,
+    task: str | None = None,
 ) -> pd.DataFrame:
     """Train in place with `Soap`, on a GPU if there is one, and return the learning curve.
 
+    The `task` is "any" or "count": by default a `GridNet`'s own, and "count" for another module.
     `by_cell` trains a counting network on `cell_loss`; the curve shows `judge`'s loss either way.
     The rate warms up, then falls linearly to zero. `checkpoint` is rewritten every few seconds;
     the same call again resumes from it. The curve's `seconds` leave validation out, and include
     the `data_seconds` spent in `feed`.
     """
+    task = _task_of(network, task)
+    # This shows a network that does not fit at once, and gives lazy layers their weights.
+    evaluate(network, [Batch(*(column[:2] for column in each)) for each in validation[:1]], task)
     recipe = {
         "steps": whole_number("steps", steps, 1),
         "learning_rate": positive_number("learning_rate", learning_rate),
         "by_cell": by_cell,
         "initial_weights": fingerprint(network),
     }
-    if by_cell and network.task != "count":
-        raise MorpionError("by_cell is for networks that count")
-    run_to_end(training := _Training(network, feed, validation, recipe), checkpoint)
-    network.cpu().provenance = {
+    if by_cell and (task != "count" or not isinstance(network, GridNet)):
+        raise MorpionError("by_cell is for networks that count, and needs a GridNet's shares")
+    if not isinstance(network, GridNet):
+        recipe["task"] = task
+    run_to_end(training := _Training(network, task, feed, validation, recipe), checkpoint)
+    network.cpu().eval().provenance = {  # type: ignore[assignment]
         **recipe,
         "seconds": round(training.state["seconds"], 1),
         "hardware": hardware(training.device.type),
@@ -92,7 +108,8 @@ def train(
 
 @dataclass
 class _Training:
-    network: GridNet
+    network: Any
+    task: str
     feed: Feed
     validation: Sequence[Batch]
     recipe: Header
@@ -100,7 +117,7 @@ class _Training:
 
     def __post_init__(self) -> None:
         self.device = training_device()
-        self.optimiser = Soap(self.network.to(self.device))
+        self.optimiser = Soap(self.network.to(self.device).train())
         self.state: dict[str, Any] = {"step": 0, "seconds": 0.0, "data_seconds": 0.0, "curve": []}
         self.state["since_point"] = [0, 0.0, 0.0]  # positions, summed loss, right answers
 
@@ -121,10 +138,11 @@ class _Training:
         began, network, state = time.perf_counter(), self.network, self.state
         batch = self.feed(state["step"])
         state["data_seconds"] += time.perf_counter() - began
+        batch = batch._replace(images=as_seen_by(network, batch.images))
         images, counts, middles, _ = (torch.from_numpy(each).to(self.device) for each in batch)
         shares = network.shares(images) if self.recipe["by_cell"] else None
-        outputs = network(images) if shares is None else shares.sum(dim=(1, 2))
-        loss, right = judge(network.task, outputs, counts)
+        outputs = network(images.float()) if shares is None else shares.sum(dim=(1, 2))
+        loss, right = judge(self.task, one_each(outputs, len(images)), counts)
         if not loss.isfinite().all():
             raise MorpionError(
                 f"training diverged at step {state['step']}: lower the learning rate"
@@ -139,7 +157,7 @@ class _Training:
         state["seconds"] += time.perf_counter() - began
 
     def _add_point(self) -> None:
-        state, validated = self.state, evaluate(self.network, self.validation)
+        state, validated = self.state, evaluate(self.network, self.validation, self.task)
         positions, loss, right = state["since_point"]
         point = {
             **{name: state[name] for name in ("step", "seconds", "data_seconds")},

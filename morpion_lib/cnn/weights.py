@@ -1,33 +1,32 @@
 """Networks in files: safetensors, with the architecture and the training in the header."""
 
+import copy
 import hashlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
 
 from ..core.rules import variant_name
 from ..util import paths
-from ..util.errors import MorpionError
+from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, naming
 from ..util.tensors import Arrays, Header, read_arrays, write_arrays
-from .networks import GridNet
+from .networks import GridNet, is_plain
 
 __all__ = ["find_network", "fingerprint", "load_network", "save_network"]
 
-_Network = TypeVar("_Network", bound=torch.nn.Module)
+
+def save_network(network: torch.nn.Module, path: FilePath) -> None:
+    """Write any module's weights and provenance, and a `GridNet`'s architecture, atomically."""
+    write_module(path, "network", network, is_plain(network), {})
 
 
-def save_network(network: GridNet, path: FilePath) -> None:
-    """Write the weights, `network.architecture` and `network.provenance`, atomically."""
-    header = {"architecture": network.architecture, "provenance": network.provenance}
-    write_arrays(path, "network", as_arrays(network.state_dict()), header)
-
-
-def load_network(path: FilePath) -> GridNet:
-    return read_module(path, "network", lambda header: GridNet(**header["architecture"]))[0]
+def load_network(path: FilePath, into: Any = None) -> Any:
+    """A `GridNet`; or `into`, a module of the kind that was saved, with the file's weights."""
+    return read_module(path, "network", lambda header: GridNet(**header["architecture"]), into)[0]
 
 
 def find_network(name: str = "counting", variant: str = "5T", *folders: Path) -> GridNet:
@@ -53,20 +52,37 @@ def fingerprint(network: torch.nn.Module) -> str:
     return hashlib.sha256(values).hexdigest()[:12]
 
 
+def write_module(path: FilePath, kind: str, network: Any, is_ours: bool, header: Header) -> None:
+    """No code is stored, so a module that we cannot build again is only named."""
+    if is_ours:
+        header = header | {"architecture": network.architecture}
+    else:
+        header = header | {"module": type(network).__name__}
+    header["provenance"] = getattr(network, "provenance", {})
+    write_arrays(path, kind, as_arrays(network.state_dict()), header)
+
+
 def read_module(
-    path: FilePath, kind: str, build: Callable[[Header], _Network]
-) -> tuple[_Network, Header]:
-    """A file's weights and provenance, in the module that `build` makes from its header."""
+    path: FilePath, kind: str, build: Callable[[Header], Any], into: Any
+) -> tuple[Any, Header]:
+    """A file's weights and provenance, in `into`, or in what `build` makes from its header."""
     tensors, header = read_arrays(path, kind, framework="pt")
     with naming(path):
-        try:
-            network = build(header)
-            network.load_state_dict(tensors)
-            network.provenance = dict(header["provenance"])  # type: ignore[assignment]
-        except (KeyError, TypeError, RuntimeError):
-            raise MorpionError("the weights do not fit the architecture in the header") from None
+        if into is None and "module" in header:
+            raise MorpionError(
+                f"it holds the weights of a {brief(header['module'])} of your own, and no code: "
+                "give a module of that kind as `into`"
+            )
         if not all(value.isfinite().all() for value in tensors.values()):
             raise MorpionError("some weights are not finite numbers")
+        try:
+            network = build(header) if into is None else into
+            copy.deepcopy(network).load_state_dict(tensors)  # A misfit must not spoil `into`.
+            network.load_state_dict(tensors)
+            network.provenance = dict(header["provenance"])
+        except (KeyError, TypeError, RuntimeError):
+            wanted = "architecture in the header" if into is None else "module given"
+            raise MorpionError(f"the weights do not fit the {wanted}") from None
     return network.eval(), header
 
 

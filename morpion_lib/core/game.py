@@ -132,6 +132,9 @@ class Game:
 
         return png(self)
 
+    def _identity(self) -> tuple:
+        return self.variant, self.start, self.history
+
     def _opening(self) -> engine.Opening:
         """This position, for a kernel to play on from."""
         played = np.array(self._played, np.int32)

@@ -2,5 +2,7 @@
 
 from .cases import tabulate
 from .run import Run, say, show_source
+from .runner import run_notebooks
+from .sweeps import sweep
 
-__all__ = ["Run", "say", "show_source", "tabulate"]
+__all__ = ["Run", "run_notebooks", "say", "show_source", "sweep", "tabulate"]

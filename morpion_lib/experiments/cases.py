@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from ..util.files import FilePath
+from ..util.fingerprints import fingerprint
 from ..util.progress import progress_bar
-from . import results, series
+from . import results
 
 
 def tabulate(
@@ -17,17 +18,18 @@ def tabulate(
 ) -> pd.DataFrame:
     """One table of `function(*case)` for all cases. It may return a row, as a dict, or a table.
 
-    A finished case is kept in `folder`, and is not done again. A case holds numbers and text.
+    A finished case is kept in `folder`, and is not done again. Use the folder that
+    `Run.long_table` gives: it is a new one whenever the function or its inputs change.
     """
 
     def rows(case: tuple) -> pd.DataFrame:
-        file = Path(folder or "", f"{series.digest(case)}.csv")
+        file = Path(folder or "", f"{fingerprint(case)}.csv")
         if folder and file.with_suffix(".json").exists():
             return results.load_table(file)
         result = function(*case)
         table = pd.DataFrame([result] if isinstance(result, dict) else result)
         if folder:
-            results.save_table(table, file, {"parameters": case})
+            results.save_table(table, file, {})
         return table
 
     cases, tables, threads = list(cases), [], ThreadPoolExecutor(workers)

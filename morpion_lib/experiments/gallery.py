@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from pathlib import Path
 from urllib.parse import quote
 
@@ -26,12 +27,19 @@ def picture_link(file: str, caption: str) -> str:
     return f"![{as_text(caption)}]({quote(file)})"
 
 
-def add(picture: Path, caption: str) -> None:
-    """Note the caption of `figures/NOTEBOOK/picture`, and write `figures/README.md` again."""
+def add_caption(picture: Path, caption: str) -> None:
     captions = _captions(picture.parent) | {picture.name: caption}
     write_file(picture.with_name(CAPTIONS), json.dumps(captions, indent=1) + "\n")
-    figures, parts = picture.parent.parent, [_HEADING]
+
+
+def write(figures: Path, joining: Collection[str]) -> None:
+    """Write `figures/README.md` again, for the notebooks that it has and those `joining` it."""
+    page, parts = figures / "README.md", [_HEADING]
+    with naming(page):
+        listed = read_text(page, _MAX_BYTES) if page.exists() else None
     for folder in sorted(path.parent for path in figures.glob(f"*/{CAPTIONS}")):
+        if not (listed is None or folder.name in joining or f"]({quote(folder.name)}/" in listed):
+            continue
         parts.append(f"## {as_text(folder.name.replace('_', ' '))}\n")
         for file, text in _captions(folder).items():
             kinds = [(folder / file).with_suffix(f".{kind}") for kind in _KINDS]
@@ -42,7 +50,7 @@ def add(picture: Path, caption: str) -> None:
             ]
             parts.append(picture_link(f"{folder.name}/{file}", text) + "\n")
             parts.append(f"{as_text(text)} {' · '.join(links)}\n")
-    write_file(figures / "README.md", "\n".join(parts))
+    write_file(page, "\n".join(parts))
 
 
 def _captions(folder: Path) -> dict[str, str]:

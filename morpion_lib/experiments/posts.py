@@ -12,7 +12,6 @@ from ..util.errors import MorpionError
 from ..util.files import FilePath, write_file
 from . import series
 from .gallery import picture_link
-from .runner import read_notebook, source_of
 
 __all__ = ["export_post"]
 
@@ -24,14 +23,12 @@ _LOCAL_LINK = re.compile(r"(`+)[^`]*\1|(?<!!)\[([^\[\]]*)\]\((?![a-z]+:|#)[^()]*
 def export_post(notebook: FilePath, folder: FilePath, *, code: bool = True) -> Path:
     """Write a notebook's text and saved outputs as `folder/NAME.md`, with images in `NAME_files`.
 
-    `notebook` is a file, or the number or name of one of the series.
+    `notebook` is a file, or the number or name of one in `notebooks`.
     """
-    path = Path(notebook)
-    if not path.is_file() and len(path.parts) == 1:
-        path = source_of(series.notebook_name(path.name))
-    content, files = read_notebook(path), dict[str, bytes]()
+    path = series.find_notebook(notebook)
+    content, files = series.read_notebook(path), dict[str, bytes]()
     cells = [cell for cell in content.cells if cell.cell_type == "code" and cell.source.strip()]
-    if cells and not any(cell.execution_count or cell.outputs for cell in cells):
+    if cells and not any(cell.get("execution_count") or cell.outputs for cell in cells):
         raise MorpionError(f"{path}: it has no outputs: run it and save it first")
     for cell in content.cells:
         if cell.cell_type == "markdown":

@@ -13,12 +13,13 @@ from matplotlib.axes import Axes
 from ..core.game import Game
 from ..core.starts import Start
 from ..search import Findings, hunt
+from ..search.plan import is_python
 from ..util import stats
-from ..util.errors import whole_number
+from ..util.errors import MorpionError, brief, whole_number
 from ..util.files import FilePath
+from ..util.fingerprints import digest, fingerprint
 from ..util.machine import worker_count
 from ..viz import plots
-from . import series
 from .cases import tabulate
 
 __all__ = ["SelfTimed", "compare", "history", "plot_race", "race", "scores_at", "verdict"]
@@ -45,23 +46,31 @@ def race(
 ) -> pd.DataFrame:
     """Give each entry `seconds` on one core for each seed, and return the `history` of all runs.
 
-    An entry is a method's name, a player, a dict of a "method" and its options, or `SelfTimed`.
+    An entry is any method that `hunt` takes, a dict of a "method" and its options, or `SelfTimed`.
     With `positions`, there is one run from each of them. With `folder`, the same call resumes.
     `on_game` is called with each run's best game.
     """
-    named: Any = entries if isinstance(entries, Mapping) else {name: name for name in entries}
+    given = entries if isinstance(entries, Mapping) else {name: name for name in entries}
+    named: dict[str, dict[str, Any]] = {
+        name: each if isinstance(each, dict) else {"method": each} for name, each in given.items()
+    }
+    if nameless := [
+        name for name in named if "method" not in named[name] or not isinstance(name, str)
+    ]:
+        raise MorpionError(f'the entry {brief(nameless[0])} needs a name as text, and a "method"')
     if positions is None:
         positions = [Game(variant, start)] * whole_number("runs", runs, 0)
     origins, workers = dict(enumerate(positions, seed)), worker_count(workers)
 
     def search(name: str, own_seed: int, **budget: Any) -> Findings:
-        entry = named[name] if isinstance(named[name], dict) else {"method": named[name]}
-        return hunt(**entry, **budget, from_game=origins[own_seed], seed=own_seed, progress=False)
+        return hunt(
+            **named[name], **budget, from_game=origins[own_seed], seed=own_seed, progress=False
+        )
 
     def one_run(name: str, own_seed: int, key: str) -> pd.DataFrame:
-        if isinstance(named[name], SelfTimed):
-            return named[name].function(own_seed).assign(method=name, seed=own_seed)
-        out = Path(folder, series.digest([name, own_seed, key])) if folder else None
+        if isinstance(method := named[name]["method"], SelfTimed):
+            return method.function(own_seed).assign(method=name, seed=own_seed)
+        out = Path(folder, digest([name, own_seed, key])) if folder else None
         findings = search(name, own_seed, seconds=seconds, out=out, executor=slices)
         if on_game:
             on_game(findings.best)
@@ -69,13 +78,14 @@ def race(
             shutil.rmtree(out)
         return history(name, findings)
 
+    keys = {name: fingerprint([entry, seconds, list(positions)]) for name, entry in named.items()}
     for name, entry in named.items():
-        if isinstance(entry, SelfTimed):
-            workers = 1
-        elif origins:  # Compile now, or it would slow another entry's run.
+        workers = 1 if is_python(entry["method"]) else workers
+        if origins and not isinstance(
+            entry["method"], SelfTimed
+        ):  # Compile now, or it would slow another entry's run.
             search(name, seed, playouts=1)
-    key = series.digest([seconds, [(game.start, game.history) for game in positions]])
-    cases = [(name, own_seed, key) for own_seed in origins for name in named]
+    cases = [(name, own_seed, keys[name]) for own_seed in origins for name in named]
     # At Ctrl-C this closes, so each hunt saves its checkpoint and ends.
     with ThreadPoolExecutor(workers) as slices:
         return tabulate(one_run, cases, folder, workers)
@@ -118,12 +128,15 @@ def plot_race(axes: Axes, table: pd.DataFrame, labels: Mapping[str, str] | None 
     last = table["seconds"].max()
     for (method, label), style in zip(labels.items(), plots.method_styles(labels), strict=True):
         own = table[table["method"] == method]
+        if own.empty:
+            raise MorpionError(f"the race has no entry {brief(method)}")
         ends = own.groupby("seed")["seconds"].max()
-        curve = {}
-        for moment in np.unique([*np.geomspace(last / 10_000, last, 60), ends.min()]):
+        curve, enough = {}, min(len(ends), 10)
+        moments = [*np.geomspace(last / 10_000, last, 60), ends.min(), ends.nlargest(enough).min()]
+        for moment in np.unique(moments):
             scores = scores_at(own, moment).to_numpy()
             # Every run must have a game by then, and enough runs must still be going.
-            if scores.size >= min(len(ends), 10) and scores.all():
+            if scores.size >= enough and scores.all():
                 curve[moment] = stats.mean(scores.ravel())
         plots.band(axes, list(curve), list(curve.values()), label=label, **style)
     axes.set(xscale="log", xlabel="time on one core (s)", ylabel="best score so far")

@@ -40,7 +40,7 @@ def load_table(path: Path) -> pd.DataFrame:
         text = read_text(path, MAX_BYTES)
         if _digest(text) != expected:
             raise MorpionError("changed since it was computed: restore it, or run with --recompute")
-    return pd.read_csv(io.StringIO(text))
+    return pd.read_csv(io.StringIO(text)) if text.strip() else pd.DataFrame()
 
 
 def _digest(text: str) -> str:

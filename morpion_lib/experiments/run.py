@@ -1,15 +1,15 @@
 """What every notebook does alike: find its folder, keep its results, show its figures."""
 
+import copy
 import hashlib
 import inspect
-import shutil
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-import filelock
 import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import Image, Markdown, display
@@ -19,23 +19,24 @@ from .. import records
 from ..core.game import Game
 from ..core.starts import NAMES, Start, start_dots
 from ..util import paths
-from ..util.errors import MorpionError
+from ..util.errors import MorpionError, brief
 from ..util.files import write_file
+from ..util.fingerprints import dependencies, digest, fingerprint, layers_of
 from ..util.machine import hardware
-from ..value import ValueModel, load_value, save_value
+from ..value import ValueModel, find_value, load_value, save_value
 from ..value.training import Recipe, train_value
 from ..viz import pictures, plots
 from ..viz.exports import light_png
-from . import gallery, results, series
+from . import gallery, results, stored
+from .destination import Destination
+from .parameters import plain
+from .stored import Key
 
 if TYPE_CHECKING:
-    from ..alphazero import Agent, Connect, ResidualNet
+    from ..alphazero import Agent, Connect
     from ..alphazero import Recipe as SelfPlay
-    from ..cnn.networks import GridNet
 
 __all__ = ["Run", "say", "show_source"]
-
-_Model = TypeVar("_Model", "GridNet", "Agent", ValueModel)
 
 
 def say(text: str) -> None:
@@ -51,51 +52,70 @@ def show_source(*definitions: Any) -> None:
 
 def _best_file(game: Game) -> str:
     named = {start_dots(name, int(game.variant[0])): name for name in NAMES}
-    start = named.get(game.start) or series.digest({"dots": game.start})
+    start = named.get(game.start) or digest({"dots": game.start})
     return f"data/records/best_{game.variant}_{start}.msr"
 
 
-class Run:
-    """One run of a notebook, made from its name and its `globals()`.
+def _file_name(name: Any) -> str:
+    if not isinstance(name, str) or not name.strip(".") or set(name) & set("/\\\0"):
+        raise MorpionError(f"a name must be text that can name a file, not {brief(name)}")
+    return name
 
-    Default parameters write the committed `figures` and `data`; any others write under `folder`.
-    Every result is taken to depend on the seed and, in Morpion, the variant and the start.
+
+class Run:
+    """One run of a notebook, made from its name and its `globals()`. See docs/experiments.md.
+
+    It looks at the parameters each time that it reads or writes. Only a run with the committed
+    parameters, and the committed code for its long results, writes to `figures` and `data`.
     """
 
     def __init__(self, notebook: str, parameters: Mapping[str, Any]) -> None:
-        self._notebook = series.notebook_name(notebook)
-        changed = series.changes(self._notebook, parameters)
-        values: dict[str, Any] = series.DEFAULTS[self._notebook] | changed
-        self.folder = series.output_folder(changed)
-        telling = values.keys() & {"seed", "variant", "start"}
-        self.setting: dict[str, Any] = {key: values[key] for key in values if key in telling}
-        variant, start = values.get("variant"), values.get("start")
-        # The published figures that the notebooks quote are for this game alone.
-        self.classic = (variant, start) == ("5T", "cross")
-        self._recompute = values["recompute"] or values["smoke"]
-        self._figures, self._pdf = self.folder / "figures" / self._notebook, values["pdf"]
+        self._destination = Destination(notebook, parameters)
+        self._store, values = stored.Store(self._destination), self._destination.values()
         plots.use_theme(values["theme"])
-        where = "" if self.folder == paths.home() else f" Writing to {paths.shown(self.folder)}."
-        start = start if isinstance(start, str) else "given dots"
-        opening = f"{variant} from the {start}, seed" if variant else "Seed"
-        print(f"{opening} {values['seed']}; {hardware()}.{where}")
+        start = values["start"] if isinstance(values.get("start"), str) else "given dots"
+        game = (
+            f"{values['variant']} from the {start}, seed"
+            if "variant" in values and "start" in values
+            else "Seed"
+        )
+        print(f"{game} {self.setting['seed']}; {hardware()}.")
+        _ = self.folder  # It says where it writes.
+
+    @property
+    def folder(self) -> Path:
+        """The folder that has this run's `figures` and `data`."""
+        return self._destination.folder
+
+    @property
+    def setting(self) -> dict[str, Any]:
+        """The seed, and any variant and start. Every result depends on them."""
+        values = {"seed": 0} | self._destination.values()
+        return {name: values[name] for name in ("seed", "variant", "start") if name in values}
+
+    @property
+    def classic(self) -> bool:
+        """Whether the game is 5T from the cross, which the published figures are for."""
+        return (self.setting.get("variant"), self.setting.get("start")) == ("5T", "cross")
 
     def figure(self, figure: Figure, name: str, caption: str) -> None:
         """Save a figure and its numbers, and show a lighter copy above its caption."""
         try:
-            plots.save_figure(figure, self._figures / f"{name}.png", pdf=self._pdf)
-            self._show(f"{name}.png", light_png(figure), caption)
+            png, *_ = (self._figure_file(name, kind) for kind in ("png", "svg", "csv", "pdf"))
+            plots.save_figure(figure, png, pdf=self._destination.values()["pdf"])
+            self._show(png, light_png(figure), caption)
         finally:
             plt.close(figure)
 
     def animation(self, game: Game, name: str, caption: str) -> None:
         """Save and show a game as an animated GIF."""
-        write_file(self._figures / f"{name}.gif", frames := pictures.gif(game))
-        self._show(f"{name}.gif", frames, caption)
+        write_file(path := self._figure_file(name, "gif"), frames := pictures.gif(game))
+        self._show(path, frames, caption)
 
     def save_game(self, game: Game, name: str) -> None:
-        path = self.folder / "data" / "records" / f"{name}.msr"
-        records.save(game, path)
+        if _file_name(name).startswith("best_") and paths.find(f"data/records/{name}.msr"):
+            raise MorpionError(f"{name} is a record, which only `keep_if_better` may replace")
+        records.save(game, path := self._destination.game_file(name))
         print(f"Saved as {paths.shown(path)}.")
 
     def best_game(self, variant: str, start: Start = "cross") -> Game:
@@ -108,8 +128,8 @@ class Run:
         """Put the longer of `game` and `best_game` in this run's folder. True if it is `game`."""
         if "warm-from" in game.metadata.get("solver", {}).get("method", ""):
             raise MorpionError("a game continued from another is not kept as a record of ours")
-        path = self.folder / _best_file(game)
-        with self._lock():
+        with self._destination.lock():
+            path = self._destination.target(_best_file(game))
             known = self.best_game(game.variant, game.start)
             better = game.score > known.score
             if better or not path.exists() or records.load(path) != known:
@@ -118,68 +138,64 @@ class Run:
 
     def save_table(self, table: pd.DataFrame, name: str, **parameters: Any) -> None:
         """Keep a raw result as CSV, with the parameters that gave it."""
-        provenance = {"parameters": self.setting | parameters, "hardware": hardware()}
-        results.save_table(table, self.folder / self._table_file(name), provenance)
+        path = self._destination.target(self._table_file(name, "csv"))
+        self._destination.target(self._table_file(name, "json"))
+        stored.TABLE.save(table, path, {"parameters": plain(self.setting | parameters)})
 
     def long_table(
         self, name: str, compute: Callable[[Path], pd.DataFrame], **parameters: Any
     ) -> pd.DataFrame:
-        """The stored table with these parameters, or else `compute(checkpoint_folder)`, stored."""
-        for path in self._stored(self._table_file(name)):
-            note = results.load_provenance(path)
-            if note.get("parameters") == self.setting | parameters:
-                print(f"Read the stored result {path.name}, computed on {note['hardware']}.")
-                return results.load_table(path)
-        with self.checkpoints(name, **parameters) as checkpoints:
-            table = compute(checkpoints)
-            self.save_table(table, name, **parameters)
-        return table
+        """`compute(checkpoint_folder)`, or the table that the same code and values gave before."""
+        key = self._key(compute, parameters)
+        return self._store.get(self._table_file(name, "csv"), key, stored.TABLE, compute)
 
     def long_network(
-        self, name: str, compute: Callable[[Path], "GridNet"], **parameters: Any
-    ) -> "GridNet":
-        """Like `long_table`, for a network."""
+        self, name: str, compute: Callable[[Path], Any], *, into: Any = None, **parameters: Any
+    ) -> Any:
+        """Like `long_table`, for a network. A module of your own is read back `into` one given."""
         from ..cnn.weights import (  # Late: not every notebook needs torch.
             load_network,
             save_network,
         )
 
-        def trained(checkpoints: Path) -> "GridNet":
-            network = compute(checkpoints)
-            network.provenance["parameters"] = self.setting | parameters
-            return network
-
-        wanted = {"parameters": self.setting | parameters}
-        return self._long_model(name, wanted, trained, load_network, save_network)
+        kind = stored.model_kind("network", partial(load_network, into=into), save_network)
+        file = paths.model_file(_file_name(name))
+        return self._store.get(file, self._key(compute, parameters), kind, compute)
 
     def long_value(
         self, recipe: Recipe, variant: str, start_from: ValueModel | None = None
     ) -> ValueModel:
         """Like `long_table`, for a value. It trains round the cross, whatever the run's start."""
-        setting = {"variant": variant, "seed": self.setting["seed"]}
+        setting = {"variant": Game(variant).variant, "seed": self.setting["seed"]}
 
-        def trained(checkpoints: Path) -> ValueModel:
-            file = checkpoints / "training"
+        def trained(folder: Path) -> ValueModel:
+            file = folder / "training"
             return train_value(recipe, **setting, checkpoint=file, start_from=start_from)
 
-        name, wanted = f"value_{variant}", setting | asdict(recipe)
+        name, wanted = f"value_{setting['variant']}", setting | asdict(recipe)
         if start_from:
-            name, wanted["start_from"] = f"practised_{variant}", start_from.fingerprint
-        return self._long_model(name, wanted, trained, load_value, save_value)
+            name, wanted["start_from"] = f"practised_{setting['variant']}", start_from.fingerprint
+        kind = stored.model_kind("value model", load_value, save_value)
+        return self._store.get(paths.model_file(name), Key(wanted, None, True), kind, trained)
 
-    def long_agent(self, game: "Connect", network: "ResidualNet", recipe: "SelfPlay") -> "Agent":
+    def long_agent(self, game: "Connect", network: Any, recipe: "SelfPlay") -> "Agent":
         """Like `long_table`, for the agent that self-play makes of an untrained network."""
         from .. import alphazero  # Late: not every notebook needs torch.
 
         seed = self.setting["seed"]
 
-        def trained(checkpoints: Path) -> "Agent":
-            alphazero.train(game, network, recipe, seed=seed, checkpoint=checkpoints / "training")
+        def trained(folder: Path) -> "Agent":
+            alphazero.train(game, network, recipe, seed=seed, checkpoint=folder / "training")
             return alphazero.Agent(game, network)
 
-        wanted = {"seed": seed, "architecture": network.architecture, **asdict(recipe)}
-        files = alphazero.load_agent, alphazero.save_agent
-        return self._long_model(game.name, wanted, trained, *files)
+        architecture = getattr(network, "architecture", None)
+        wanted = {"seed": seed, "architecture": architecture, **asdict(recipe)}
+        # Roughly, since the last digits of random weights may differ from computer to computer.
+        sizes = [f"{each.detach().abs().mean():.1e}" for each in network.parameters()]
+        key = Key(plain(wanted), {"network": fingerprint([layers_of(network), sizes])}, True)
+        load = partial(alphazero.load_agent, into=copy.deepcopy(network))
+        kind = stored.model_kind("agent", load, alphazero.save_agent)
+        return self._store.get(paths.model_file(game.name), key, kind, trained)
 
     def earlier_table(self, name: str) -> pd.DataFrame | None:
         """A table such as "07_race", if one is stored for this seed, variant and start."""
@@ -188,58 +204,51 @@ class Run:
                 return results.load_table(path)
         return None
 
-    def earlier_network(self, name: str) -> "GridNet":
-        """A network that an earlier notebook trained: this run's if it has one."""
+    def earlier_network(self, name: str) -> Any:
+        """A `GridNet` that an earlier notebook trained: this run's if it has one."""
         from ..cnn.weights import find_network
 
-        network = find_network(name, self.setting["variant"], self.folder)
+        network = find_network(name, self.setting.get("variant", "5T"), self.folder)
         print(f"Read the stored weights {name}.safetensors.")
         return network
 
-    @contextmanager
-    def checkpoints(self, name: str, **parameters: Any) -> Iterator[Path]:
+    def earlier_value(self, *, practised: bool = False) -> ValueModel:
+        """Notebook 08's value for this variant: this run's if it has one."""
+        return find_value(self.setting.get("variant", "5T"), self.folder, practised=practised)
+
+    def earlier_agent(self, name: str) -> "Agent":
+        """Notebook 10's agent for a game such as "connect-4": this run's if it has one."""
+        from ..alphazero import find_agent
+
+        return find_agent(name, self.folder)
+
+    def checkpoints(self, name: str, **parameters: Any) -> AbstractContextManager[Path]:
         """A folder for work with these parameters. It is deleted if the work comes to its end."""
-        label = f"{name}-{series.digest(self.setting | parameters)}"
-        folder = series.scratch_folder(self.folder) / "checkpoints" / label
-        yield folder
-        shutil.rmtree(folder, ignore_errors=True)
+        return self._store.checkpoints(_file_name(name), digest(plain(self.setting | parameters)))
 
-    def _long_model(
-        self,
-        name: str,
-        wanted: dict[str, Any],
-        compute: Callable[[Path], _Model],
-        load: Callable[[Path], _Model],
-        save: Callable[[_Model, Path], None],
-    ) -> _Model:
-        """The stored model whose provenance has all that is `wanted`, or else a new one, stored."""
-        target = self.folder / paths.model_file(name)
-        for path in self._stored(paths.model_file(name)):
-            if wanted.items() <= (model := load(path)).provenance.items():
-                print(f"Read the stored weights {path.name}; --recompute trains them again.")
-                if path != target:  # The later notebooks of this run must find the same weights.
-                    write_file(target, path.read_bytes())
-                return model
-        with self.checkpoints(name, **wanted.get("parameters", wanted)) as checkpoints:
-            model = compute(checkpoints)
-            save(model, target)
-        return model
+    def _identity(self) -> dict[str, Any]:
+        return self.setting
 
-    def _table_file(self, name: str) -> str:
-        return f"data/results/{self._notebook[:2]}_{name}.csv"
+    def _key(self, compute: Any, parameters: dict[str, Any]) -> Key:
+        if not callable(compute):
+            raise MorpionError(f"compute must be a function of a folder, not {brief(compute)}")
+        return Key(plain(self.setting | parameters), dependencies(compute))
 
-    def _stored(self, relative: str) -> list[Path]:
-        return [] if self._recompute else paths.find(relative, self.folder)
+    def _table_file(self, name: str, kind: str) -> str:
+        return f"data/results/{self._destination.prefix}_{_file_name(name)}.{kind}"
 
-    def _lock(self) -> filelock.FileLock:
-        """Runs with different seeds may share `out_dir`."""
-        return filelock.FileLock(series.scratch_folder(self.folder) / "checkpoints" / "run.lock")
+    def _figure_file(self, name: str, kind: str) -> Path:
+        return self._destination.target(
+            f"figures/{self._destination.notebook}/{_file_name(name)}.{kind}"
+        )
 
-    def _show(self, file: str, shown: bytes, caption: str) -> None:
-        caption, saved = " ".join(caption.split()), self._figures / file
-        with self._lock():
-            gallery.add(saved, caption)
+    def _show(self, saved: Path, shown: bytes, caption: str) -> None:
+        caption = " ".join(caption.split())
+        with self._destination.lock():
+            self._figure_file(*gallery.CAPTIONS.split("."))
+            gallery.add_caption(saved, caption)
+            self._destination.write_gallery(self.folder)
         # By these, `posts` finds the file at print resolution.
-        notes = {"file": file, "sha256": hashlib.sha256(saved.read_bytes()).hexdigest()}
-        display(Image(shown, format=file[-3:], alt=caption, metadata=notes))
+        notes = {"file": saved.name, "sha256": hashlib.sha256(saved.read_bytes()).hexdigest()}
+        display(Image(shown, format=saved.suffix[1:], alt=caption, metadata=notes))
         say(f"*{gallery.as_text(caption)}*")

@@ -1,161 +1,208 @@
-"""Running the notebooks headless, through papermill."""
+"""Running notebooks in batch: which ones, with what parameters, and into which folder."""
 
-import logging
+import json
+import os
 import sys
 import tempfile
+import textwrap
 import time
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import nbformat
-import papermill
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
-from traitlets import default
 
 from ..util import paths
 from ..util.errors import MorpionError, brief
-from ..util.files import naming, read_text, write_file
-from . import series
+from ..util.files import FilePath, naming, write_file
+from . import gallery, series
+from .destination import NOTEBOOK_FILE, RUNNER
+from .parameters import (
+    LOOKS,
+    SWITCHES,
+    Values,
+    all_checked,
+    cell_of,
+    changes,
+    committed,
+    folder_for,
+    in_words,
+    values_in,
+    with_values,
+)
 
 __all__ = ["run_notebooks"]
 
-MAX_NOTEBOOK_BYTES = 100_000_000
+
+@dataclass
+class Job:
+    """One notebook, and how its run differs from the committed one. Internal."""
+
+    file: Path
+    content: bytes
+    notebook: NotebookNode
+    saved: Values  # In its parameter cell.
+    baseline: Values
+
+    @classmethod
+    def of(cls, file: Path) -> "Job":
+        notebook = series.read_notebook(file)
+        cell, stored = cell_of(notebook), committed(file.stem)
+        with naming(file):
+            saved = values_in(cell.source if cell else "", strict=True)
+            saved = all_checked(saved, stored or {})
+        return cls(file, file.read_bytes(), notebook, saved, saved if stored is None else stored)
+
+    @property
+    def name(self) -> str:
+        return self.file.stem
+
+    @property
+    def defaults(self) -> Values:
+        """Of every parameter that it takes."""
+        return LOOKS | SWITCHES | self.saved
+
+    def taken(self, given: Mapping[str, Any]) -> Values:
+        own = {name: value for name, value in given.items() if name in self.defaults}
+        return all_checked(own, self.defaults)
+
+    def changes(self, given: Mapping[str, Any]) -> Values:
+        return changes(self.saved | self.taken(given), self.baseline)
 
 
-class _ThisEnvironment(AsyncKernelManager):
-    """Makes `python3` this interpreter, whatever kernels the user has installed."""
+def jobs_for(notebooks: Iterable[FilePath]) -> list[Job]:
+    """Those named, or else all that have a number, in reading order."""
+    if isinstance(notebooks, str | os.PathLike):
+        notebooks = [notebooks]
+    files = [series.find_notebook(each) for each in notebooks]
+    files = files or [path for name, path in series.notebooks().items() if series.number_of(name)]
+    return [
+        Job.of(file)
+        for file in sorted({path.resolve() for path in files}, key=lambda path: path.name)
+    ]
 
-    @default("kernel_spec_manager")
-    def _no_installed_kernels(self) -> KernelSpecManager:
-        return KernelSpecManager(kernel_dirs=[])
 
-    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-        options["extra_arguments"] = [*options.get("extra_arguments", []), "--log-level=ERROR"]
-        await super().start_kernel(**options)
+def refuse_unknown(jobs: list[Job], names: Iterable[str]) -> None:
+    known = {name for job in jobs for name in job.defaults}
+    if unknown := [name for name in names if name not in known]:
+        chosen = ", ".join(series.number_of(job.name) or job.name for job in jobs)
+        raise MorpionError(
+            f"unknown parameter {brief(unknown[0])} for {chosen}: use {', '.join(sorted(known))}"
+        )
 
 
 def run_notebooks(
-    notebooks: Iterable[str] = (), parameters: Mapping[str, Any] | None = None
+    notebooks: Iterable[FilePath] = (),
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    commit: bool = False,
 ) -> list[Path]:
-    """Run the named notebooks, or all, in reading order. Returns the executed copies.
+    """Run the notebooks, or all, in reading order. Returns the executed copies.
 
     Each parameter goes to the notebooks that take it, and all of them write to one folder.
+    `commit` makes this run the committed one, however it differs from that.
     """
-    names = sorted({series.notebook_name(name) for name in notebooks} or series.DEFAULTS)
-    known = {parameter for name in names for parameter in series.DEFAULTS[name]}
-    parameters = parameters or {}
-    if unknown := [parameter for parameter in parameters if parameter not in known]:
-        raise MorpionError(
-            f"unknown parameter {brief(unknown[0])} for {', '.join(name[:2] for name in names)}: "
-            f"use {', '.join(sorted(known))}"
-        )
-    changed = {
-        key: value for name in names for key, value in series.changes(name, parameters).items()
-    }
-    folder = series.output_folder(changed)
+    notebooks = notebooks if isinstance(notebooks, str | os.PathLike) else list(notebooks)
+    jobs, given = jobs_for(notebooks), dict(parameters or {})
+    refuse_unknown(jobs, given)
+    changed = _all_changes(jobs, given)
+    out_dir = next(filter(None, ((job.defaults | job.taken(given))["out_dir"] for job in jobs)), "")
+    folder, runner = folder_for(changed, out_dir), dict[str, Any]()
+    if commit:
+        _check_commit(jobs, changed, out_dir)
+        folder, runner = paths.home(), {"commit": [str(folder)]}
     with naming(folder):
         (folder / "notebooks").mkdir(parents=True, exist_ok=True)
-    if changed.keys() - {"recompute"}:
-        parameters = {**parameters, "out_dir": paths.shown(folder)}
-    return [_run(name, series.taken_by(name, parameters), folder) for name in names]
+    if changed:
+        whose = "It becomes the committed one" if commit else f"Writing to {paths.shown(folder)}"
+        print(f"This run has {in_words(changed)}. {whose}.", file=sys.stderr)
+    copies = []
+    for job in jobs:
+        # Once a notebook's code has sent it elsewhere, the later ones follow, to use its results.
+        copy, edited = _run(job, job.taken(given), folder, runner)
+        if edited:
+            folder, runner["follows"] = edited, True
+        copies.append(copy)
+    if folder == paths.home() and (commit or not notebooks):
+        gallery.write(folder / "figures", [job.name for job in jobs])
+    return copies
 
 
-def _run(name: str, parameters: dict[str, Any], folder: Path) -> Path:
-    relative = f"notebooks/{name}.ipynb"
-    notebook, began = read_notebook(source_of(name)), time.perf_counter()
-    print(f"{name} ...", file=sys.stderr)
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    with tempfile.TemporaryDirectory() as scratch:
-        executed, died = Path(scratch) / "executed.ipynb", False
-        try:
-            papermill.execute_notebook(
-                notebook,
-                executed,
-                parameters,
-                kernel_name="python3",
-                cwd=paths.home(),
-                progress_bar=False,
-                stderr_file=sys.stderr,
-                kernel_manager_class=_ThisEnvironment,
-                shutdown_kernel="immediate",
+def _all_changes(jobs: list[Job], given: Values) -> Values:
+    """An edit that was saved in only some of the notebooks gets their numbers in front."""
+    changed = {}
+    for job in jobs:
+        for name, value in job.changes(given).items():
+            others = [(each.defaults | each.taken(given)).get(name, value) for each in jobs]
+            is_shared = all(other == value for other in others)
+            changed[name if is_shared else f"{series.number_of(job.name) or job.name}.{name}"] = (
+                value
             )
-        except papermill.PapermillExecutionError:
-            pass  # `_failure` finds it in the notebook, like the SystemExit that papermill lets by.
-        except DeadKernelError:
-            died = True
-        notebook = read_notebook(executed)
-    if failure := _failure(notebook, died):
-        kept = series.scratch_folder(folder) / "failed" / f"{name}.ipynb"
-        write_file(kept, nbformat.writes(notebook))
-        raise MorpionError(f"{name} {failure}; see {kept}")
+    return changed
+
+
+def _check_commit(jobs: list[Job], changed: Values, out_dir: str) -> None:
+    if out_dir or any(name.rpartition(".")[2] == "smoke" for name in changed):
+        raise MorpionError("a run that is committed cannot be a smoke run, or have another folder")
+    for job in jobs:
+        if not _is_in_the_series(job):
+            raise MorpionError(f"{job.file}: move it to notebooks/ before you commit its run")
+
+
+def _is_in_the_series(job: Job) -> bool:
+    return any(map(job.file.samefile, paths.find(f"notebooks/{job.name}.ipynb")))
+
+
+def _run(job: Job, given: Values, folder: Path, runner: dict[str, Any]) -> tuple[Path, Path | None]:
+    """The executed copy and, if its code turned out to be edited, the folder that it took."""
+    from . import execution  # Late: papermill is slow to import, and a notebook seldom needs it.
+
+    print(f"{job.name} ...", file=sys.stderr)
+    began = time.perf_counter()
+    if folder != paths.home():
+        given = given | {"out_dir": paths.shown(folder)}
+    if "commit" in runner and (cell := cell_of(job.notebook)):
+        kept = {name: given[name] for name in given.keys() - SWITCHES.keys()}
+        cell.source = with_values(cell.source, kept)
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch) / "report.json"
+        # As in JupyterLab, a notebook can import the modules that lie beside it.
+        imports = os.pathsep.join(
+            filter(None, [os.environ.get("PYTHONPATH"), str(job.file.parent)])
+        )
+        environment = {NOTEBOOK_FILE: str(job.file), "PYTHONPATH": imports}
+        environment[RUNNER] = json.dumps(runner | {"report": str(file)})
+        notebook, failure = execution.execute(job.notebook, given, environment)
+        report = json.loads(file.read_text()) if file.exists() else {}
+    own = Path(report.get("folder", folder))
+    if failure:
+        kept_as = paths.scratch(own) / "failed" / job.file.name
+        write_file(kept_as, nbformat.writes(notebook))
+        raise MorpionError(f"{job.name} {failure}; see {kept_as}")
     # The copy at home is the next run's source, so it must not keep this run's parameters.
-    _tidy(notebook, keep_parameters=folder != paths.home())
-    write_file(folder / relative, nbformat.writes(notebook) + "\n")
-    print(f"{name}: {time.perf_counter() - began:.0f} s, {folder / relative}", file=sys.stderr)
-    return folder / relative
+    is_source = own == paths.home() and _is_in_the_series(job)
+    is_source &= job.file.read_bytes() == job.content  # Edits saved meanwhile are not lost.
+    execution.tidy(notebook, keep_parameters=not is_source)
+    if (
+        report.get("edited")
+        or report.get("changes", {}).keys() - LOOKS.keys()
+        or runner.get("follows")
+    ):
+        _mark_findings(notebook)
+    copy = (own if is_source else paths.scratch(own)) / "notebooks" / f"{job.name}.ipynb"
+    write_file(copy, nbformat.writes(notebook) + "\n")
+    print(f"{job.name}: {time.perf_counter() - began:.0f} s, {copy}", file=sys.stderr)
+    return copy, own if report.get("edited") else None
 
 
-def source_of(name: str) -> Path:
-    """The file of one of the series: at home, or else as shipped."""
-    relative = f"notebooks/{name}.ipynb"
-    return next(iter(paths.find(relative)), paths.SHIPPED / relative)
-
-
-def read_notebook(path: Path) -> NotebookNode:
-    with naming(path):
-        text = read_text(path, MAX_NOTEBOOK_BYTES)
-        try:
-            return nbformat.reads(text, as_version=4)
-        except (ValueError, AttributeError, nbformat.ValidationError):
-            raise MorpionError("not a whole Jupyter notebook") from None
-
-
-def _failure(notebook: NotebookNode, died: bool) -> str | None:
-    """Which cell failed, by its number and its first line, and why. None if all went well."""
-    started = [
-        cell
-        for cell in notebook.cells
-        if cell.cell_type == "code" and cell.metadata.papermill.get("start_time")
-    ]
-    for number, cell in enumerate(started, 1):
-        causes = [f"{out.ename}: {out.evalue}" for out in cell.outputs if "ename" in out]
-        if died and number == len(started):
-            causes.append("the kernel died")
-        if causes:
-            first_line = cell.source.strip().partition("\n")[0]
-            return f"failed in code cell [{number}] (`{first_line}`): {' '.join(causes[0].split())}"
-    return "failed: the kernel died" if died else None
-
-
-def _tidy(notebook: NotebookNode, keep_parameters: bool) -> None:
-    """Drop timings, paths and progress bars, so that a rerun changes only what it must."""
-    notebook.metadata = {
-        "kernelspec": notebook.metadata.kernelspec,
-        "language_info": {"name": "python"},
-    }
-    if not keep_parameters:
-        notebook.cells = [
-            cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.tags
-        ]
+def _mark_findings(notebook: NotebookNode) -> None:
+    """Text cannot follow a run. So a cell tagged `findings` says whose they are."""
     for cell in notebook.cells:
-        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.tags else {}
-    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    for number, cell in enumerate(code, 1):
-        cell.execution_count = number
-        outputs, cell.outputs = cell.outputs, []
-        for output in outputs:
-            if "execution_count" in output:
-                output.execution_count = number
-            # A widget dies with its kernel, and would hide its still picture.
-            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
-            stream = output.get("name")
-            if stream == "stderr" and "\r" in output.text:
-                continue
-            if stream and cell.outputs and cell.outputs[-1].get("name") == stream:
-                cell.outputs[-1].text += output.text  # Where a stream is cut depends on timing.
-            else:
-                cell.outputs.append(output)
+        if cell.cell_type == "markdown" and "findings" in cell.metadata.get("tags", []):
+            cell.metadata.tags.remove("findings")
+            quoted = textwrap.indent(cell.source, "> ", lambda _: True)
+            cell.source = (
+                f"*The committed run found the following. This run differs from it.*\n\n{quoted}"
+            )

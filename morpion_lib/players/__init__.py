@@ -2,6 +2,7 @@
 
 from .batch import Interrupted, play_game, play_games
 from .kinds import (
+    HeuristicPlayer,
     LookaheadPlayer,
     ModelPlayer,
     NetworkPlayer,
@@ -13,6 +14,7 @@ from .kinds import (
 )
 
 __all__ = [
+    "HeuristicPlayer",
     "Interrupted",
     "LookaheadPlayer",
     "ModelPlayer",

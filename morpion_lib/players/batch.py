@@ -1,22 +1,26 @@
 """Playing many games, on threads."""
 
+import math
 import threading
 import time
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from dataclasses import dataclass
 
 import numpy as np
+from tqdm import tqdm
 
 from ..core import engine
 from ..core.game import Game, given_game
 from ..core.playouts import Games
 from ..core.rules import off_board
 from ..core.starts import Start
-from ..util.errors import whole_number
+from ..util.errors import MorpionError, positive_number, whole_number
 from ..util.machine import worker_count
 from ..util.progress import progress_bar
-from .kinds import Strategy, as_player, seed_key
+from .kinds import Player, Strategy, as_player, seed_key
 
 MAX_GAMES = 1_000_000_000
+_TIMED_BLOCK = 1_000_000  # Under a time budget, room is made for so many scores at a time.
 _SLICE_SECONDS = 0.05  # A kernel cannot be interrupted, so each call is kept about this short.
 
 
@@ -39,8 +43,9 @@ def play_game(
 
 def play_games(
     player: Strategy,
-    games: int,
+    games: int | None = None,
     *,
+    seconds: float | None = None,
     variant: str = "5T",
     start: Start = "cross",
     seed: int = 0,
@@ -50,46 +55,80 @@ def play_games(
 ) -> np.ndarray:
     """The scores of many games, as int16. They depend on the seed, and not on `workers`.
 
+    With `seconds`, no game begins after so long, and `games` is at most a limit.
     With `from_game`, each plays on from that position, whatever `variant` and `start` are.
     Ctrl-C raises `Interrupted`, which holds the scores so far.
     """
     game = Game(variant, start) if from_game is None else given_game("from_game", from_game)
     strategy, key = as_player(player), seed_key(seed)
-    scores = np.empty(whole_number("games", games, 0, MAX_GAMES), np.int16)
-    threads = min(worker_count(workers), games if strategy._compiled else 1)
-    # Compile here, where Ctrl-C can reach, by playing no games.
-    strategy._kernel(game)(Games(key, 0, scores[:0], np.empty((1, 0), np.int32)))
-    lock, stop, claimed = threading.Lock(), threading.Event(), 0
-
-    def work() -> None:
-        nonlocal claimed
-        play, history, size = strategy._kernel(game), np.empty((1, engine.MAX_SCORE), np.int32), 1
-        while not stop.is_set() and claimed < games:
-            with lock:
-                first = claimed
-                claimed = last = min(games, first + min(size, 1 + (games - first) // threads))
-            began = time.perf_counter()
-            play(Games(key, first, scores[first:last], history))
-            if (scores[first:last] == engine.OFF_BOARD).any():
-                raise off_board(f"game {first + scores[first:last].argmin()}")
-            scores[first:last] += game.score
-            if time.perf_counter() - began < _SLICE_SECONDS:
-                size = min(2 * size, games)
-
-    bar = progress_bar("playing", games, "game", show=progress)
-    running, interrupted = [], False
-    with bar, ThreadPoolExecutor(threads or 1) as pool:
-        try:
-            running = [pool.submit(work) for _ in range(threads)]
-            # A worker ends only when it fails or when no game is left to claim.
-            while running and not wait(running, 0.2, FIRST_COMPLETED).done:
-                bar.update(claimed - bar.n)
-        except KeyboardInterrupt:
-            interrupted = True
-        finally:
-            stop.set()
-    for job in running:
-        job.result()
+    if games is None and seconds is None:
+        raise MorpionError("give a number of games, or seconds")
+    limit = MAX_GAMES if games is None else whole_number("games", games, 0, MAX_GAMES)
+    allowed = math.inf if seconds is None else positive_number("seconds", seconds)
+    threads = min(worker_count(workers), limit if strategy._compiled else 1)
+    # Compile here, off the clock and where Ctrl-C can reach, by playing no games.
+    strategy._kernel(game)(Games(key, 0, np.empty(0, np.int16), np.empty((1, 0), np.int32)))
+    batch = _Batch(strategy, game, key, threads, time.perf_counter() + allowed)
+    blocks, interrupted = [np.empty(0, np.int16)], False
+    with progress_bar("playing", limit if seconds is None else None, "game", show=progress) as bar:
+        while batch.claimed < limit and not (interrupted or batch.is_out_of_time()):
+            size = limit if seconds is None else min(_TIMED_BLOCK, limit - batch.claimed)
+            scores, interrupted = batch.play(size, bar)
+            blocks.append(scores)
+    scores = blocks[-1] if seconds is None else np.concatenate(blocks)
     if interrupted:
-        raise Interrupted(scores[:claimed])
+        raise Interrupted(scores)
     return scores
+
+
+@dataclass
+class _Batch:
+    """Threads claim games in order, so those finished are always the first ones."""
+
+    strategy: Player
+    game: Game
+    key: int
+    threads: int
+    deadline: float
+    claimed: int = 0
+
+    def is_out_of_time(self) -> bool:
+        return self.claimed > 0 and time.perf_counter() > self.deadline
+
+    def play(self, games: int, bar: tqdm) -> tuple[np.ndarray, bool]:
+        """The scores of up to so many further games, and whether Ctrl-C cut them short."""
+        scores, offset = np.empty(games, np.int16), self.claimed
+        lock, stop, running, interrupted = threading.Lock(), threading.Event(), [], False
+
+        def work() -> None:
+            play, size = self.strategy._kernel(self.game), 1
+            history = np.empty((1, engine.MAX_SCORE), np.int32)
+            while not (stop.is_set() or self.is_out_of_time()) and self.claimed < offset + games:
+                with lock:
+                    first, left = self.claimed, offset + games - self.claimed
+                    own = scores[first - offset :][: min(size, 1 + left // self.threads)]
+                    self.claimed += len(own)
+                began = time.perf_counter()
+                play(Games(self.key, first, own, history))
+                if (own == engine.OFF_BOARD).any():
+                    raise off_board(f"game {first + own.argmin()}")
+                own += self.game.score
+                spent = time.perf_counter() - began
+                if began + 4 * spent > self.deadline:  # Shorter slices, to stop on time.
+                    size = max(1, size // 2)
+                elif spent < _SLICE_SECONDS:
+                    size = min(2 * size, games)
+
+        with ThreadPoolExecutor(self.threads) as pool:
+            try:
+                running = [pool.submit(work) for _ in range(self.threads)]
+                # A worker ends only when it fails or when no game is left to claim.
+                while not wait(running, 0.2, FIRST_COMPLETED).done:
+                    bar.update(self.claimed - bar.n)
+            except KeyboardInterrupt:
+                interrupted = True
+            finally:
+                stop.set()
+        for job in running:
+            job.result()
+        return scores[: self.claimed - offset], interrupted

@@ -1,8 +1,11 @@
 """The ways to choose a move."""
 
+import copy
+import inspect
 from collections.abc import Callable
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,15 +15,14 @@ from ..core import engine, playouts
 from ..core.game import Game, Move
 from ..core.playouts import Games
 from ..core.rules import off_board
+from ..heuristics.compiler import Heuristic, scorer_for
+from ..heuristics.scoring import heuristic_games
 from ..util.errors import MorpionError, brief, finite_number, whole_number
 from ..util.files import FilePath
-from ..value import ValueModel
+from ..value import ValueModel, load_value
 from ..value.model import model_for
 from ..value.playouts import value_games
 from . import lookahead
-
-if TYPE_CHECKING:
-    from ..cnn.networks import GridNet
 
 Kernel = Callable[[Games], None]
 
@@ -43,7 +45,7 @@ class Player:
             game._advance(code)
 
 
-Strategy = Player | Callable[[Game], Move]
+Strategy = Player | Callable[..., Move]
 
 
 class RandomPlayer(Player):
@@ -63,27 +65,59 @@ class WeightedPlayer(Player):
         return partial(playouts.weighted_games, game._opening(), beta=self.beta)
 
 
-class NetworkPlayer(Player):
-    """`WeightedPlayer` with n_i read from the image by a counting `GridNet`, and rounded."""
+class HeuristicPlayer(Player):
+    """Plays move i with probability ∝ exp(beta * heuristic(position, move i)), compiled."""
 
-    def __init__(self, network: "GridNet", beta: float = 10.0) -> None:
-        self.beta = finite_number("beta", beta)
-        self._weights = incremental.weights_of(network)
+    def __init__(self, heuristic: Heuristic, beta: float = 10.0) -> None:
+        self.heuristic, self.beta = heuristic, finite_number("beta", beta)
+        scorer_for(heuristic, self.beta, Game())  # So that a mistake shows where it was made.
+
+    def _kernel(self, game: Game) -> Kernel:
+        scorer = scorer_for(self.heuristic, self.beta, game)
+        return partial(heuristic_games, game._opening(), scorer=scorer)
+
+
+class NetworkPlayer(Player):
+    """`WeightedPlayer` with n_i read from the image by a network that counts, and rounded.
+
+    A deep `GridNet`, as it comes, is compiled. Any other torch module is called, which is slower.
+    """
+
+    def __init__(self, network: Any, beta: float = 10.0) -> None:
+        from ..cnn.networks import is_plain  # Late, so that other players need no torch.
+
+        if not hasattr(network, "state_dict") or getattr(network, "task", None) == "any":
+            raise MorpionError(
+                "the network player needs a torch module that counts moves, as notebook 04 trains; "
+                "ModelPlayer takes any other model"
+            )
+        self.beta, self._network = finite_number("beta", beta), copy.deepcopy(network)
+        self._compiled = is_plain(network) and network.depth and network.architecture["kernel"] == 3
+        if self._compiled:
+            self._weights = incremental.weights_of(self._network)
 
     def counts(self, game: Game) -> np.ndarray:
         """The network's output, not rounded, after each of `game.legal_moves()`."""
         opening = game._opening()
         if not engine.all_on_board(opening.moves, len(opening.moves)):
             raise off_board("a legal move")
+        if not self._compiled:
+            return ModelPlayer(self._network)._values(game) if len(opening.moves) else np.empty(0)
         memory = incremental.new_memory(self._weights, opening.length)
         return incremental.counts_after(opening, self._weights, memory)
 
     def _kernel(self, game: Game) -> Kernel:
+        if not self._compiled:
+            return _python_games(
+                game, partial(_weighted_move, lambda now: self.counts(now).round(), self.beta)
+            )
         opening = game._opening()
         memory = incremental.new_memory(self._weights, opening.length)
-        return partial(
-            incremental.network_games, opening, beta=self.beta, weights=self._weights, memory=memory
-        )
+        settings = {"beta": self.beta, "weights": self._weights, "memory": memory}
+        return partial(incremental.network_games, opening, **settings)
+
+    def _identity(self) -> tuple:
+        return self.beta, self._network
 
 
 class ValuePlayer(Player):
@@ -94,7 +128,12 @@ class ValuePlayer(Player):
 
     def __init__(self, model: ValueModel | FilePath | None = None, beta: float = 5.0) -> None:
         self.beta = finite_number("beta", beta)
+        self._given = model
         self._model = cache(lambda variant: model_for(Game(variant), model, practised=True))
+
+    def _identity(self) -> tuple:
+        is_file = isinstance(self._given, str | Path)
+        return self.beta, load_value(self._given) if is_file else self._given  # type: ignore[arg-type]
 
     def _kernel(self, game: Game) -> Kernel:
         weights = self._model(game.variant)._weights
@@ -116,43 +155,26 @@ class LookaheadPlayer(Player):
         return partial(lookahead.lookahead_games, game._opening(), beta=self.beta, depth=self.depth)
 
 
-class _PythonPlayer(Player):
-    _compiled = False
-
-    def __init__(self, choose: Callable[[Game, int], Move]) -> None:
-        self._choose = choose
-
-    def _kernel(self, game: Game) -> Kernel:
-        def play(games: Games) -> None:
-            key, first, scores, history = games
-            for index in range(len(scores)):
-                trial = game.copy()
-                while not trial.is_over:
-                    bits = engine.random_bits(key, first + index, trial.score - game.score)
-                    trial.play(self._choose(trial.copy(), bits))
-                scores[index] = trial.score - game.score
-                history[index % len(history), : scores[index]] = trial._played[game.score :]
-
-        return play
-
-
-class ModelPlayer(_PythonPlayer):
+class ModelPlayer(Player):
     """Plays move i with probability ∝ exp(beta * v_i), for any model of the 94×94 image.
 
     `model` gets the images after each legal move as (moves, 94, 94), and returns one v for each.
     A torch module gets a float tensor; any other function gets a boolean array.
     """
 
+    _compiled = False
+
     def __init__(self, model: Callable[[Any], Any], beta: float = 10.0) -> None:
-        super().__init__(self._weighted_move)
-        self.beta = finite_number("beta", beta)
-        self._model = model
+        self.beta, self._model = finite_number("beta", beta), model
         if hasattr(model, "state_dict"):
             from ..cnn.networks import predict  # Late, so that other players need no torch.
 
             self._model = partial(predict, model)  # type: ignore[arg-type]
 
-    def _weighted_move(self, game: Game, bits: int) -> Move:
+    def _kernel(self, game: Game) -> Kernel:
+        return _python_games(game, partial(_weighted_move, self._values, self.beta))
+
+    def _values(self, game: Game) -> np.ndarray:
         moves = game.legal_moves()
         images = np.stack([to_image(game.copy().play(move)) for move in moves])
         values = np.array(np.asarray(self._model(images)), float).ravel()
@@ -161,7 +183,47 @@ class ModelPlayer(_PythonPlayer):
                 f"the model must return {len(moves)} finite numbers, one for each image, "
                 f"not {brief(values.tolist())}"
             )
-        return moves[engine.weighted_choice(values, len(moves), self.beta, bits)]
+        return values
+
+    def _identity(self) -> tuple:
+        return self.beta, self._model
+
+
+class FunctionPlayer(Player):
+    """`choose(game)`, or `choose(game, rng)` with a generator that is seeded anew for each game."""
+
+    _compiled = False
+
+    def __init__(self, choose: Callable[..., Move]) -> None:
+        self.choose = choose
+
+    def _kernel(self, game: Game) -> Kernel:
+        try:
+            inspect.signature(self.choose).bind(game)
+        except TypeError:
+            return _python_games(game, lambda position, _bits, rng: self.choose(position, rng))
+        return _python_games(game, lambda position, *_: self.choose(position))
+
+
+def _weighted_move(
+    values: Callable[[Game], np.ndarray], beta: float, game: Game, bits: int, _rng: Any
+) -> Move:
+    moves = game.legal_moves()
+    return moves[engine.weighted_choice(values(game), len(moves), beta, bits)]
+
+
+def _python_games(game: Game, choose: Callable[[Game, int, np.random.Generator], Move]) -> Kernel:
+    def play(games: Games) -> None:
+        key, first, scores, history = games
+        for index in range(len(scores)):
+            trial, rng = game.copy(), np.random.default_rng([key, first + index])
+            while not trial.is_over:
+                bits = engine.random_bits(key, first + index, trial.score - game.score)
+                trial.play(choose(trial.copy(), bits, rng))
+            scores[index] = trial.score - game.score
+            history[index % len(history), : scores[index]] = trial._played[game.score :]
+
+    return play
 
 
 def as_player(player: Strategy) -> Player:
@@ -171,7 +233,7 @@ def as_player(player: Strategy) -> Player:
         raise MorpionError(
             f"expected a player, such as RandomPlayer(), or a function, not {brief(player)}"
         )
-    return _PythonPlayer(lambda game, _bits: player(game))
+    return FunctionPlayer(player)
 
 
 def seed_key(seed: int) -> int:

@@ -1,4 +1,4 @@
-"""Beam search on a learned value. Internal; see docs/search.md.
+"""Beam search on a learned value, or on a reader's heuristic. Internal; see docs/search.md.
 
 Beams follow one another, each wider than the last. Every position expanded counts as a playout.
 """
@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core import engine, lanes
 from ..core.engine import BLOCKED, Opening, kernel, lean
+from ..heuristics.scoring import score_moves
 from ..value import evaluator
 from ..value.evaluator import WIDTH, Position, Weights, wide
 from .search_state import PLAYOUTS, SCORE, State, Task, copy_moves, keep_if_best, new_search_state
@@ -90,7 +91,7 @@ def deepen(
         for slot in range(stage[SIZE]):
             path = beam.paths[depth % 2, slot * depth : (slot + 1) * depth]
             _walk(opening, weights, position, undo_stack, path)
-            made = _expand(opening, weights, position, beam, slot, detour, children, made)
+            made = _expand(task, weights, position, beam, slot, detour, children, made)
         counts[PLAYOUTS] += stage[SIZE]
         if not made:
             position.played[:depth], position.played[depth] = path, position.moves[0]
@@ -130,7 +131,7 @@ def _walk(
 
 @lean
 def _expand(
-    opening: Opening,
+    task: Task,
     weights: Weights,
     position: Position,
     beam: Beam,
@@ -141,16 +142,24 @@ def _expand(
 ) -> int:
     """Append a position's best children to the `made` so far, and return the new total."""
     depth, moves, values = beam.stage[DEPTH], position.moves, position.values
-    row = depth % 2 * WIDEST + slot
+    opening, row = task.opening, depth % 2 * WIDEST + slot
     if depth:
         last = np.int64(beam.paths[depth % 2, (slot + 1) * depth - 1])
         undoing = evaluator.change(weights, position, last, weights.line)
         lanes.store(beam.sums, row, wide(beam.sums, row) - undoing)
     lanes.store(position.sums, 0, wide(beam.sums, row))
     count = engine.find_moves(position.board, moves, position.spare, opening.length)
-    evaluator.judge_moves(weights, position, np.int64(0), count, opening.length, opening.reach)
-    for index in range(count):
-        values[index] = values[index] or -np.inf  # A game that ends here is not taken on.
+    length, reach = opening.length, opening.reach
+    if task.scorer.address:
+        score_moves(task.scorer, opening, position.board, moves[:count], depth, values)
+    else:
+        evaluator.judge_moves(weights, position, np.int64(0), count, length, reach)
+    for index in range(count):  # A game that ends here is not taken on.
+        if task.scorer.address:
+            if not engine.count_after(position.board, moves, count, moves[index], length, reach):
+                values[index] = -np.inf
+        elif not values[index]:
+            values[index] = -np.inf
     for _ in range(_CHILDREN):
         best = 0
         for index in range(count):

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core import engine
 from ..core.engine import LINE_MASK, Opening, inlined, kernel, lean
+from ..heuristics.scoring import Scorer, score_moves
 
 REWIND_SHARE = 0.2
 MOST_DEMOTED = 3
@@ -23,16 +24,20 @@ class Workspace(NamedTuple):
     spare: np.ndarray
     ranks: np.ndarray
     child: np.ndarray
+    values: np.ndarray
+    scorer: Scorer
 
 
 @kernel
-def new_workspace() -> Workspace:
+def new_workspace(scorer: Scorer) -> Workspace:
     return Workspace(
         np.empty(2 * engine.BLOCKED, np.int64),
         np.empty(engine.MAX_MOVES, np.int32),
         np.empty(engine.BLOCKED, np.int64),
         np.full(engine.MAX_MOVES, _OTHER, np.uint8),
         np.empty(engine.MAX_SCORE, np.int32),
+        np.empty(engine.MAX_MOVES),
+        scorer,
     )
 
 
@@ -90,7 +95,7 @@ def replay(
 
     Ranks above `top_rank` count as `top_rank` once the parent's own order has run out.
     """
-    board, moves, spare, ranks, child = workspace
+    board, moves, spare, ranks, child, _, scorer = workspace
     length, reach, score = opening.length, opening.reach, 0
     for row in range(len(board)):
         board[row] = opening.board[row]
@@ -109,7 +114,21 @@ def replay(
             tie_break = ((move * 0x2545F4914F6CDD1D ^ salt) * salt >> 44) & 0xFFFFF
             favourite = max(favourite, (rank << 20 | tie_break) << _MOVE_BITS | move)
         move = favourite & (1 << _MOVE_BITS) - 1
+        if scorer.address and favourite >> _MOVE_BITS + 20 == _OTHER:
+            move = _by_heuristic(opening, workspace, count, score, salt)
         child[np.uint64(score)] = move
         score += 1
         count = engine.play(board, moves, count, move, length, reach)
     return score
+
+
+@lean
+def _by_heuristic(opening: Opening, workspace: Workspace, count: int, turn: int, salt: int) -> int:
+    """Choose among the lines that are not demoted, by weighted play instead of at random."""
+    board, moves, _, ranks, _, values, scorer = workspace
+    score_moves(scorer, opening, board, moves[:count], turn, values)
+    for index in range(count):
+        values[index] *= scorer.beta
+        if ranks[moves[index] & LINE_MASK] == _DEMOTED:
+            values[index] = -np.inf
+    return moves[engine.weighted_choice(values, count, 1.0, engine.random_bits(salt, 0, turn))]

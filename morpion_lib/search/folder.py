@@ -115,8 +115,8 @@ def hunt_folder(out: FilePath, plan: Plan, origin: Game, seed: int, runs: int) -
 def _difference(
     old: dict[str, Any], new: dict[str, Any], spent: dict[str, float], asked: dict[str, float]
 ) -> str | None:
-    for name, value in new.items():
-        if old.get(name) != value:
+    for name in new | old:
+        if old.get(name) != (value := new.get(name)):
             if isinstance(value, list):
                 return "another start" if name == "start" else "other fixed moves"
             return f"{name} {brief(old.get(name))}, not {brief(value)}"

@@ -18,7 +18,6 @@ from tqdm import tqdm
 from ..core.engine import random_key
 from ..core.game import Game
 from ..core.starts import Start
-from ..players import Player
 from ..util.errors import MorpionError, brief, whole_number
 from ..util.files import FilePath
 from ..util.machine import worker_count
@@ -27,7 +26,7 @@ from . import slices
 from .cluster import dask_executor
 from .findings import Findings, Recorder
 from .folder import hunt_folder
-from .plan import MAX_PLAYOUTS, Plan, make_plan, origin_of
+from .plan import MAX_PLAYOUTS, Plan, is_python, make_plan, origin_of
 from .search_state import PASSES, PLAYOUTS
 from .slices import Progress
 
@@ -48,7 +47,7 @@ class HuntInterrupted(KeyboardInterrupt):
 
 
 def hunt(
-    method: str | Player,
+    method: Any,
     *,
     seconds: float | None = None,
     playouts: int | None = None,
@@ -70,7 +69,8 @@ def hunt(
     The search begins at the `start` (5T and the cross by default), or after the first `moves` of
     `from_game`. With `out`, the best game so far is always in `out/best.msr`, and the same call
     resumes. `workers` runs go at once, on threads, on `executor`, or on the Dask cluster at the
-    address `scheduler`. docs/search.md has the methods and their options.
+    address `scheduler`. docs/search.md has the methods and their options. A method may also be
+    a player, or a function that yields games.
     """
     origin = origin_of(variant, start, from_game, moves)
     plan = make_plan(method, options, origin, seconds, playouts)
@@ -82,8 +82,13 @@ def hunt(
         )
     if executor and scheduler is not None:
         raise MorpionError("give an executor or a scheduler, not both")
+    if (plan.own or plan.scorer.address) and not (
+        scheduler is None and isinstance(executor, ThreadPoolExecutor | None)
+    ):
+        raise MorpionError("a player, a heuristic or a method of your own runs on threads only")
     is_local = executor is None and scheduler is None
     workers = worker_count(workers, None if is_local else _RUNS_AT_ONCE)
+    workers = 1 if is_python(method) else workers
     with ExitStack() as stack:
         if scheduler is not None:
             executor = stack.enter_context(dask_executor(scheduler))
@@ -170,6 +175,8 @@ def _on_a_worker(seed: int) -> Iterator[None]:
         raise MorpionError(
             f"the run with seed {seed} was cancelled: has the cluster gone?"
         ) from None
+    except MorpionError:
+        raise
     except Exception as error:
         cause = " ".join(f"{type(error).__name__} {error}".split())
         raise MorpionError(f"the run with seed {seed} failed on its worker: {cause}") from error

@@ -1,13 +1,15 @@
 """Nested Monte-Carlo search (Cazenave, 2009), with its recursion kept in arrays. Internal.
 
-Row i of each array belongs to level i. Level 0 plays at random. A higher level tries each legal
-move with a search of the level below, then plays the next move of the best game that it has seen.
+Row i of each array belongs to level i. Level 0 plays at random, or by a heuristic. A higher level
+tries each legal move with a search of the level below, then plays the next move of the best game
+that it has seen.
 """
 
 import numpy as np
 
 from ..core import engine
 from ..core.engine import kernel, lean
+from ..heuristics.scoring import score_moves
 from .search_state import PASSES, PLAYOUTS, State, Task, copy_moves, count_playout, new_search_state
 
 _DEPTH, _COUNT, _TRIED, _SCORE = range(4)  # The columns of `frames`.
@@ -36,6 +38,7 @@ def advance(
     active: np.ndarray,
 ) -> None:
     opening, counts = task.opening, task.counts
+    values = np.empty(engine.MAX_MOVES)
     level, top, stop = active[0], len(frames) - 1, False
     while counts[PLAYOUTS] < task.until and not stop:
         if level > top:
@@ -53,7 +56,8 @@ def advance(
             frames[level, _DEPTH], frames[level, _SCORE] = frames[level + 1, _DEPTH], 0
             _step(task, boards[level], moves[level], frames[level], game, move)
 
-        score = _finish(task, boards[level], moves[level], frames[level], game)
+        position = boards[level], moves[level], frames[level]
+        score = _finish(task, *position, game, values)
         stop, found = count_playout(task, game, score), game
 
         level += 1
@@ -89,13 +93,22 @@ def _step(
 
 @lean
 def _finish(
-    task: Task, board: np.ndarray, moves: np.ndarray, frame: np.ndarray, game: np.ndarray
+    task: Task,
+    board: np.ndarray,
+    moves: np.ndarray,
+    frame: np.ndarray,
+    game: np.ndarray,
+    values: np.ndarray,
 ) -> int:
     opening, key, playout = task.opening, task.key, task.counts[PLAYOUTS]
     count, score = frame[_COUNT], frame[_DEPTH]
     bits = engine.random_bits(key, playout, score)
     while count:
-        move = moves[np.uint64(engine.pick(bits, count))]
+        choice = engine.pick(bits, count)
+        if task.scorer.address:
+            score_moves(task.scorer, opening, board, moves[:count], score, values)
+            choice = engine.weighted_choice(values, count, task.scorer.beta, bits)
+        move = moves[np.uint64(choice)]
         game[np.uint64(score)] = move
         score += 1
         bits = engine.random_bits(key, playout, score)  # Early, to overlap with `play`.

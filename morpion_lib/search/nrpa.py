@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core import engine
 from ..core.engine import LINE_MASK, inlined, kernel, lean
+from ..heuristics.scoring import score_moves
 from .search_state import PASSES, PLAYOUTS, State, Task, copy_moves, count_playout, new_search_state
 
 ITERATIONS = 100
@@ -44,7 +45,10 @@ def advance(
     seen, leading = np.empty(2 * _TURNS, np.uint16), np.empty(2 * _TURNS, np.uint16)
     traced, stop = -1, False  # `leading` has the choices met by the leader of level `traced`.
     while counts[PLAYOUTS] < task.until and not stop:
-        score, seen = _trace(task, work, odds[0], np.int64(0), seen)
+        if task.scorer.address:
+            score = _biased_roll_out(task, work, odds[0])
+        else:
+            score, seen = _trace(task, work, odds[0], np.int64(0), seen)
         stop = count_playout(task, game, score)
         if score >= scores[0]:
             scores[0], traced, seen, leading = score, 0, leading, seen
@@ -61,6 +65,8 @@ def advance(
             odds[top], scores[top], iterations[top] = 1.0, 0, 0
             counts[PASSES] += 1
             stop = True
+        elif task.scorer.address:
+            _biased_adapt(task, work, odds[level], leaders[level, : scores[level]])
         else:
             if traced != level:
                 traced = level
@@ -147,6 +153,55 @@ def adapt(odds: np.ndarray, game: np.ndarray, choices: np.ndarray, work: _Work) 
         odds[lines[index]] = max(odds[lines[index]] * factors[index], _LEAST_ODDS)
     for move in game:
         odds[move & LINE_MASK] *= np.e
+
+
+@lean
+def _biased_odds(task: Task, work: _Work, odds: np.ndarray, count: int, turn: int) -> float:
+    """Put exp(weight + beta * heuristic) for each legal move in `work.numbers`. Returns their sum.
+
+    That is the generalised NRPA of T. Cazenave (2020).
+    """
+    board, moves, values, _, _ = work
+    score_moves(task.scorer, task.opening, board, moves[:count], turn, values)
+    highest, total = -np.inf, 0.0
+    for index in range(count):
+        highest = max(highest, task.scorer.beta * values[index])
+    for index in range(count):
+        bias = np.exp(task.scorer.beta * values[index] - highest)
+        values[index] = odds[moves[index] & LINE_MASK] * bias
+        total += values[index]
+    return total
+
+
+@lean
+def _biased_roll_out(task: Task, work: _Work, odds: np.ndarray) -> np.int64:
+    (board, moves, values, _, game), opening = work, task.opening
+    count, score = engine.restart(board, moves, opening.board, opening.moves), np.int64(0)
+    while count:
+        uniform = engine.random_bits(task.key, task.counts[PLAYOUTS], score) * 2.0**-32
+        mark, chosen = uniform * _biased_odds(task, work, odds, count, score), 0
+        while chosen < count - 1 and values[chosen] <= mark:
+            mark, chosen = mark - values[chosen], chosen + 1
+        game[score] = moves[chosen]
+        count = engine.play(board, moves, count, game[score], opening.length, opening.reach)
+        score += 1
+    return score
+
+
+@lean
+def _biased_adapt(task: Task, work: _Work, odds: np.ndarray, game: np.ndarray) -> None:
+    """`adapt` by a replay, since a line's bias differs from turn to turn."""
+    (board, moves, values, exposure, _), opening = work, task.opening
+    count = engine.restart(board, moves, opening.board, opening.moves)
+    for turn, move in enumerate(game):
+        total = _biased_odds(task, work, odds, count, turn)
+        for index in range(count):
+            exposure[moves[index] & LINE_MASK] += values[index] / total
+        exposure[move & LINE_MASK] -= 1
+        count = engine.play(board, moves, count, move, opening.length, opening.reach)
+    for line in range(len(odds)):
+        if exposure[line]:
+            odds[line], exposure[line] = max(odds[line] * np.exp(-exposure[line]), _LEAST_ODDS), 0
 
 
 @inlined

@@ -1,5 +1,6 @@
 """What a hunt is to do, checked: the method, the position and the budget. Internal."""
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import ModuleType
@@ -8,7 +9,9 @@ from typing import Any
 from ..core import engine
 from ..core.game import Game, given_game
 from ..core.starts import Start
-from ..players import Player
+from ..heuristics.compiler import scorer_for
+from ..heuristics.scoring import NO_SCORER, Scorer
+from ..players.kinds import as_player
 from ..records.metadata import credit
 from ..util.errors import (
     MorpionError,
@@ -19,10 +22,12 @@ from ..util.errors import (
     true_or_false,
     whole_number,
 )
+from ..util.fingerprints import fingerprint
 from ..value.evaluator import Weights
-from ..value.model import model_for
+from ..value.model import blank_weights, model_for
 from . import beam, guided, nmcs, nrpa, pool, sampling
-from .search_state import State, Task
+from .own_methods import GeneratorMethod
+from .search_state import PLAYOUTS, State, Task
 
 MAX_LEVEL = 6  # One more, and NRPA's odds could overflow.
 MAX_PLAYOUTS = 10**18
@@ -41,6 +46,7 @@ METHODS: dict[str, tuple[ModuleType, dict[str, Any]]] = {
     "weighted": (sampling, {"beta": 10.0}),
     "random": (sampling, {}),
 }
+_TAKE_A_HEURISTIC = ("beam", "pool", "nrpa", "nmcs")
 
 
 @dataclass(frozen=True)
@@ -52,18 +58,27 @@ class Plan:
     opening: engine.Opening
     unit: str  # "seconds" or "playouts"
     budget: float
-    weights: Weights | None  # The value's, for a method that has the option `model`.
-    own: Any  # A method that is not in METHODS.
+    weights: Weights | None = None  # The value's, for a method that has the option `model`.
+    scorer: Scorer = NO_SCORER
+    own: Any = None  # A method that is not in METHODS.
 
     def new_state(self) -> State:
-        options = {name: value for name, value in self.options.items() if name != "model"}
-        return (self.own or METHODS[self.method][0]).new_state(**options)
+        if self.own:
+            return self.own.new_state()
+        module, defaults = METHODS[self.method]
+        return module.new_state(**{key: self.options[key] for key in defaults if key != "model"})
 
     def advance(self, state: State, key: int, until: int) -> None:
         arrays = dict(state)
-        task = Task(self.opening, key, until, arrays.pop("counts"), arrays.pop("best"))
+        task = Task(self.opening, key, until, arrays.pop("counts"), arrays.pop("best"), self.scorer)
         learned = [] if self.weights is None else [self.weights]
         (self.own or METHODS[self.method][0]).advance(task, *learned, **arrays)
+
+    def prepare(self, state: State, key: int) -> bool:
+        """Do what is off the clock, such as compiling. False if there is more of that to do."""
+        playouts = int(state["counts"][PLAYOUTS])
+        self.advance(state, key, playouts)
+        return not isinstance(self.own, GeneratorMethod) or self.own.catch_up(key, playouts)
 
     @property
     def label(self) -> str:
@@ -81,18 +96,47 @@ def make_plan(
     if fenced.is_over:
         advice = ": keep fewer of its moves" if origin.score else ""
         raise MorpionError(f"no move is left to search after {origin.score} moves{advice}")
-    own = sampling.PlayerMethod(method, fenced) if isinstance(method, Player) else None
-    name = type(method).__name__ if own else one_of("method", method, METHODS)
-    defaults = {} if own else METHODS[name][1]
-    if unknown := [option for option in options if option not in defaults]:
+    unit, budget = _budget(seconds, playouts)
+    if not isinstance(method, str):
+        name, own = _own_method(method, options, fenced)
+        code = {"code": fingerprint([method, dict(options)])}
+        return Plan(name, code, fenced._opening(), unit, budget, own=own)
+    name, given = one_of("method", method, METHODS), dict(options)
+    heuristic = given.pop("heuristic", None) if name in _TAKE_A_HEURISTIC else None
+    defaults = METHODS[name][1]
+    if (
+        heuristic is not None
+    ):  # It takes the place of a beam's model, and weights any other's moves.
+        defaults = {key: defaults[key] for key in defaults if key != "model"}
+        defaults |= {} if name == "beam" else {"beta": 1.0}
+    if unknown := [option for option in given if option not in defaults]:
         taken = ", ".join(defaults) or "none"
         raise MorpionError(f"{name} has no option {brief(unknown[0])}: it takes {taken}")
-    given = {**defaults, **options}
+    given = defaults | given
     model = model_for(origin, given.pop("model")) if "model" in given else None
-    checked = {"model": model.fingerprint} if model else {}
+    checked: dict[str, Any] = {"model": model.fingerprint} if model else {}
     checked |= {option: _option(option, value) for option, value in given.items()}
-    weights = model._weights if model else None
-    return Plan(name, checked, fenced._opening(), *_budget(seconds, playouts), weights, own)
+    weights, scorer = model._weights if model else None, NO_SCORER
+    if heuristic is not None:
+        if abs(beta := checked.get("beta", 1.0)) > 1e100:
+            raise MorpionError(f"beta must be between ±1e100, not {beta}")
+        scorer, checked["heuristic"] = scorer_for(heuristic, beta, origin), fingerprint(heuristic)
+        weights = blank_weights(origin.variant) if name == "beam" else None
+    return Plan(name, checked, fenced._opening(), unit, budget, weights, scorer)
+
+
+def is_python(method: Any) -> bool:
+    """Whether a method holds the interpreter's lock, so that two at once would slow each other."""
+    return not (isinstance(method, str) or getattr(method, "_compiled", False))
+
+
+def _own_method(method: Any, options: Mapping[str, Any], origin: Game) -> tuple[str, Any]:
+    name = getattr(method, "__name__", type(method).__name__)
+    if inspect.isgeneratorfunction(method):
+        return name, GeneratorMethod(method, origin, options)
+    if options:
+        raise MorpionError(f"a player has no option {brief(next(iter(options)))}")
+    return name, sampling.PlayerMethod(as_player(method), origin)
 
 
 def origin_of(variant: str | None, start: Start | None, game: Any, moves: Any) -> Game:

@@ -89,7 +89,7 @@ def advance(task: Task, options: np.ndarray, **state: np.ndarray) -> None:
 @kernel
 def _evolve(task: Task, pool: Pool, patience: int, by_family: float, refill: float) -> None:
     opening, key, counts = task.opening, task.key, task.counts
-    workspace, clock, stop = breeding.new_workspace(), pool.clock, False
+    workspace, clock, stop = breeding.new_workspace(task.scorer), pool.clock, False
     parent = pool.parent[: clock[_PARENT_SCORE]]
     breeding.rank_parent(workspace, parent, True)
     while counts[PLAYOUTS] < task.until and not stop:

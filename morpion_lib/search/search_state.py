@@ -12,6 +12,7 @@ import numpy as np
 
 from ..core import engine
 from ..core.engine import inlined
+from ..heuristics.scoring import NO_SCORER, Scorer
 
 PLAYOUTS, SCORE, PASSES = range(3)  # The entries of `counts`.
 State = dict[str, np.ndarray]
@@ -25,6 +26,7 @@ class Task(NamedTuple):
     until: int
     counts: np.ndarray
     best: np.ndarray
+    scorer: Scorer = NO_SCORER  # A reader's heuristic.
 
 
 def new_search_state() -> State:

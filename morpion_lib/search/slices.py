@@ -55,7 +55,8 @@ def next_slice(plan: Plan, before: Progress, seconds: float, to_beat: int) -> Pr
     improvements = list(before.improvements)
     last = int(plan.budget) if plan.unit == "playouts" else MAX_PLAYOUTS
     end = min(before.seconds + seconds, plan.budget if plan.unit == "seconds" else float("inf"))
-    plan.advance(state, key, before.playouts)  # Compiles, off the clock.
+    if not plan.prepare(state, key):
+        return before
     began, spent, size = time.perf_counter() - before.seconds, before.seconds, 1
     while spent < end and counts[PLAYOUTS] < last:
         score, until = counts[SCORE], min(last, int(counts[PLAYOUTS]) + size)

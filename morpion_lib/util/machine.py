@@ -8,10 +8,13 @@ from pathlib import Path
 from .errors import whole_number
 
 MAX_WORKERS = 1024
+CORES = "MORPION_CORES"
 
 
 def cores() -> int:
-    """How many cores this process may use."""
+    """How many cores this process may use. A sweep gives each of its runs a share."""
+    if os.environ.get(CORES, "").isdecimal():
+        return max(1, int(os.environ[CORES]))
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -37,3 +37,8 @@ def model_file(name: str) -> str:
 def find_model(name: str, variant: str, *first: Path) -> list[Path]:
     """As `find`. A model for another variant than the committed one is in that variant's run."""
     return find(model_file(name), *first, home() / "runs" / f"variant-{variant}")
+
+
+def scratch(folder: Path) -> Path:
+    """Where a run keeps checkpoints and failed notebooks: never among the committed files."""
+    return folder / "runs" if folder == home() else folder

@@ -3,7 +3,9 @@
 from tqdm import tqdm
 
 
-def progress_bar(label: str, total: float, unit: str, done: int = 0, show: bool = True) -> tqdm:
+def progress_bar(
+    label: str, total: float | None, unit: str, done: int = 0, show: bool = True
+) -> tqdm:
     # Rare updates, and none for quick work: each one is a message to a notebook's kernel client.
     return tqdm(
         desc=label,

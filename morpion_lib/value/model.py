@@ -45,6 +45,10 @@ def compiled(variant: str, parameters: Mapping[str, np.ndarray]) -> Weights:
     return Weights(Layers(**layers), pattern_numbers(length), (1 << length - 1) - 1)
 
 
+def blank_weights(variant: str) -> Weights:
+    return compiled(variant, {name: np.zeros(size, "f") for name, size in shapes(variant).items()})
+
+
 class ValueModel:
     """The parameters of a `PatternNet`, ready to judge games. It needs no torch."""
 
@@ -83,6 +87,9 @@ class ValueModel:
             raise off_board("a legal move")
         return evaluator.estimates(self._for(game), opening)[1]
 
+    def _identity(self) -> tuple:
+        return self.variant, self.fingerprint
+
     def _for(self, game: Game) -> Weights:
         if game.variant != self.variant:
             raise MorpionError(
@@ -105,13 +112,13 @@ def load_value(path: FilePath) -> ValueModel:
         return ValueModel(header.get("variant", ""), parameters, header["provenance"])
 
 
-def find_value(variant: str = "5T", *, practised: bool = False) -> ValueModel:
+def find_value(variant: str = "5T", *folders: Path, practised: bool = False) -> ValueModel:
     """The value that notebook 08 trained for `variant`: from a run's folder, or the default.
 
     `practised` asks for its copy that went on to play_episode playing alone, if there is one.
     """
     variant = variant_name(variant)
-    for path in paths.find_model(f"value_{variant}", variant):
+    for path in paths.find_model(f"value_{variant}", variant, *folders):
         copy = path.with_stem(f"practised_{variant}")
         return load_value(copy if practised and copy.is_file() else path)
     raise MorpionError(

@@ -19,7 +19,7 @@ def draw_position(
     axes: Axes, game: "Connect", moves: Sequence[int], probabilities: np.ndarray | None = None
 ) -> None:
     """The first player's stones are crosses. A probability for each cell is shown in per cent."""
-    size = min(20, 75 / max(game.rows, game.columns))
+    size = min(20, 130 / max(game.rows, game.columns))
     for (row, column), stone in np.ndenumerate(game.board(moves)):
         colour = {1: COLOURS[0], -1: COLOURS[1], 0: "#8883"}[stone]
         axes.add_patch(Circle((column, row), 0.45, color=colour, linewidth=0))

@@ -32,7 +32,7 @@ MAX_TITLE = 200
 SUFFIXES = (".svg", ".png", ".pdf", ".gif")
 _TITLE_WIDTH = 56  # Letters on a line.
 _LINE, _MARKED = "#2b8cc9", "#D55E00"
-_LINE_END = (0.03j, 0.38 + 0.03j, 0.38 + 0.15j, 0.45 + 0.15j, 0.45 + 0.03j)
+_LINE_END = (0.03j, 0.39 + 0.03j, 0.39 + 0.12j, 0.44 + 0.12j, 0.44 + 0.03j)
 _FONT = FontProperties(family="DejaVu Sans")
 
 

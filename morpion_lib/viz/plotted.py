@@ -36,7 +36,7 @@ def numbers_csv(figure: Figure) -> str:
             seen[name] += 1
             label = f"{name} ({seen[name]})".strip() if seen[name] > 1 else name
             text = [title, axes.get_xlabel(), axes.get_ylabel(), label]
-            table = pd.DataFrame(dict(zip(_TEXT, map(_inert, text), strict=True)) | columns)
+            table = pd.DataFrame(dict(zip(_TEXT, map(inert, text), strict=True)) | columns)
             for along, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
                 if along in table:
                     table[along] = _as_on_axis(table[along], axis)
@@ -49,7 +49,7 @@ def numbers_csv(figure: Figure) -> str:
     return whole[used or _COLUMNS].to_csv(index=False, lineterminator="\n")
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """A spreadsheet would run text that begins like a formula."""
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@")) else text
 
@@ -73,7 +73,7 @@ def _as_on_axis(places: pd.Series, axis: Axis) -> pd.Series:
     shifts = places - ticks[nearest.argmin(axis=1)]
     if not (shifts.abs().max() < 0.5 and shifts.max() - shifts.min() < 1e-6):
         return places
-    names = np.array([_inert(name) for name in formatter.format_ticks(list(ticks))])
+    names = np.array([inert(name) for name in formatter.format_ticks(list(ticks))])
     return pd.Series(names[nearest.argmin(axis=1)], places.index)
 
 
@@ -119,7 +119,7 @@ def _series(axes: Axes) -> Iterator[Series]:
     if dots:  # A grid: each is labelled with its kind, and a move's with its number.
         kinds, _, numbers = zip(*(str(dot.get_label()).partition(" ") for dot in dots), strict=True)
         columns = _points([dot.center for dot in dots])
-        yield axes, columns | {"series": [*map(_inert, kinds)], "value": [*map(_inert, numbers)]}
+        yield axes, columns | {"series": [*map(inert, kinds)], "value": [*map(inert, numbers)]}
     for artist in axes.get_children():
         if artist not in grouped and (columns := _columns(artist, axes)):
             yield artist, columns

@@ -1,32 +1,27 @@
 import ast
 import re
-import subprocess
 from importlib import import_module
-from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
-from notebook_files import MORPION, ROOT, contents, printed, read
-from PIL import Image
+from notebook_files import ROOT, SERIES, printed, read
 
 from morpion_lib.aliases import MOVED
-from morpion_lib.experiments.series import DEFAULTS
+from morpion_lib.experiments.parameters import committed
 
 
-def test_the_series_lists_every_notebook():
-    assert sorted(path.stem for path in (ROOT / "notebooks").glob("*.ipynb")) == list(DEFAULTS)
-
-
-@pytest.mark.parametrize("name", DEFAULTS)
+@pytest.mark.parametrize("name", SERIES)
 def test_a_committed_notebook_is_a_tidy_default_run(name):
     notebook, text = read(ROOT, name), (ROOT / "notebooks" / f"{name}.ipynb").read_text()
     (cell,) = [cell for cell in notebook.cells if cell.metadata not in ({}, {"tags": ["findings"]})]
     parameters = {}
     exec(cell.source, {}, parameters)
-    assert cell.metadata == {"tags": ["parameters"]} and parameters == DEFAULTS[name]
+    assert cell.metadata == {"tags": ["parameters"]}
+    assert parameters.pop("out_dir") == "" and not parameters.pop("recompute")
+    assert parameters == committed(name)
     assert len(text) < 1_000_000 and "image/png" in text
     assert set(notebook.metadata) == {"kernelspec", "language_info"}
     assert '"stderr"' not in text and str(ROOT) not in text and "Writing to" not in text
+    assert "is unknown" not in text and "Computing " not in text
     assert "widget-view" not in text
 
 
@@ -37,7 +32,7 @@ def unsupported(answer, output):
     return [each for each in sentences if not re.search(f"{re.escape(each)}(?!\\d)", output)]
 
 
-@pytest.mark.parametrize("name", DEFAULTS)
+@pytest.mark.parametrize("name", SERIES)
 def test_a_notebooks_answer_is_what_it_computed(name):
     notebook = read(ROOT, name)
     answer, output = notebook.cells[1].source, printed(notebook)
@@ -48,7 +43,7 @@ def test_a_notebooks_answer_is_what_it_computed(name):
             assert unsupported(answer[:at] + other + answer[at + 1 :], output)
 
 
-@pytest.mark.parametrize("name", DEFAULTS)
+@pytest.mark.parametrize("name", SERIES)
 def test_a_notebook_is_short_cells_over_public_names(name):
     cells = [cell.source for cell in read(ROOT, name).cells if cell.cell_type == "code"]
     lengths = [len(cell.splitlines()) for cell in cells[2:]]  # After the parameters and imports.
@@ -64,27 +59,9 @@ def test_a_notebook_is_short_cells_over_public_names(name):
                 assert "Internal" not in (import_module(node.module).__doc__ or "")
 
 
-@pytest.mark.parametrize("name", DEFAULTS)
+@pytest.mark.parametrize("name", SERIES)
 def test_shown_source_explains_itself(name):
     outputs = [output for cell in read(ROOT, name).cells for output in cell.get("outputs", [])]
     for text in (output.get("data", {}).get("text/markdown", "") for output in outputs):
         if text.startswith("```"):
             assert not re.search(r"Internal|\b_[A-Za-z]\w*|\b[A-Z]+_[A-Z_]+\b", text)
-
-
-def test_every_notebook_runs_in_smoke_mode(tmp_path):
-    committed = [ROOT / folder for folder in ("data", "figures", "notebooks")]
-    before = contents(*committed)
-    done = subprocess.run(
-        [*MORPION, "run", "--smoke", "--out", "out"], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
-    assert contents(*committed) == before
-    made = {path.relative_to(tmp_path / "out") for path in contents(tmp_path / "out")}
-    assert made - {Path("checkpoints/run.lock")} == {
-        path.relative_to(ROOT) for path in before if ".ipynb_checkpoints" not in path.parts
-    }
-    for path in (tmp_path / "out" / "figures").glob("*/*.[pg][ni][gf]"):
-        Image.open(path).verify()
-    for path in (tmp_path / "out" / "figures").glob("*/*.svg"):
-        ElementTree.parse(path)

@@ -156,3 +156,26 @@ def test_games_play_on_from_a_position():
     origin = Game("5D", "pipe").play_out(seed=1).undo(15)
     scores = play_games(RandomPlayer(), 20, from_game=origin, seed=4)
     assert scores[0] == origin.copy().play_out(seed=4).score and scores.min() > origin.score
+
+
+def test_a_function_with_a_generator_repeats_its_games():
+    def any_move(game, rng):
+        return (moves := game.legal_moves())[rng.integers(len(moves))]
+
+    scores = play_games(any_move, 8, seed=3)
+    assert len(set(scores)) > 3 and not np.array_equal(play_games(any_move, 8, seed=4), scores)
+    assert [play_game(any_move, index, seed=3).score for index in range(8)] == scores.tolist()
+    first = play_game(lambda game, index=0: game.legal_moves()[index])  # Its default stays.
+    assert first.history[0] == Game().legal_moves()[0]
+
+
+def test_a_time_budget_gives_the_first_games(monkeypatch):
+    monkeypatch.setattr("morpion_lib.players.batch._TIMED_BLOCK", 1000)
+    scores = play_games(RandomPlayer(), seconds=0.3, seed=2)
+    assert len(scores) > 1000 and np.array_equal(
+        scores, play_games(RandomPlayer(), len(scores), seed=2)
+    )
+    assert len(play_games(RandomPlayer(), 2500, seconds=600)) == 2500
+    assert len(play_games(RandomPlayer(), seconds=1e-9)) >= 1
+    with pytest.raises(MorpionError, match="give a number of games, or seconds"):
+        play_games(RandomPlayer())

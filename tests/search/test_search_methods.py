@@ -12,6 +12,7 @@ from values import untrained
 from morpion_lib import Game, RandomPlayer, WeightedPlayer, play_game, play_games
 from morpion_lib.core import engine
 from morpion_lib.core.rules import VARIANTS
+from morpion_lib.heuristics.scoring import NO_SCORER
 from morpion_lib.search import breeding, hunt, nested_search, nrpa, pool
 from morpion_lib.search.plan import METHODS, make_plan
 
@@ -183,7 +184,7 @@ def test_a_child_always_takes_a_line_of_the_highest_rank(variant):
     rng, origin, differed = random.Random(1), Game(variant), 0
     for seed in range(25):
         parent = np.array(origin.copy().play_out(WeightedPlayer(), seed)._played, np.int32)
-        workspace = breeding.new_workspace()
+        workspace = breeding.new_workspace(NO_SCORER)
         breeding.rank_parent(workspace, parent, True)
         workspace.ranks[parent[rng.sample(range(len(parent)), 2)] & engine.LINE_MASK] = 0
         score = breeding.replay(origin._opening(), workspace, parent, 2, rng.getrandbits(62) | 1)

@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import seaborn as sns
+from notebook_files import SERIES
 from PIL import Image
 
 from morpion_lib import Game, MorpionError
 from morpion_lib.experiments.posts import export_post
 from morpion_lib.experiments.run import Run
-from morpion_lib.experiments.series import DEFAULTS
 from morpion_lib.viz import plots
 from morpion_lib.viz.pictures import draw
 
@@ -148,7 +148,7 @@ def test_the_committed_gallery_shows_every_figure():
         assert pd.read_csv(path.with_suffix(".csv")).empty == photographs
 
 
-@pytest.mark.parametrize("name", DEFAULTS)
+@pytest.mark.parametrize("name", SERIES)
 def test_a_post_has_its_notebooks_figures_at_full_size(tmp_path, name):
     post = export_post(name[:2], tmp_path, code=False)
     shown, gallery = pictures_in(post), pictures_in(ROOT / "figures/README.md")

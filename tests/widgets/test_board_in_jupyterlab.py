@@ -11,11 +11,10 @@ from playwright.sync_api import expect
 
 from morpion_lib import Game, load
 
+pytestmark = pytest.mark.system
 SHOW = """
 from morpion_lib import Game
 from morpion_lib.widgets import Board
-
-pytestmark = pytest.mark.system
 
 game = Game()
 Board(game, hints={"<b>x</b>": lambda game: [move.x for move in game.legal_moves()]})

@@ -69,7 +69,7 @@ def turned_line(move: int, symmetry: int, cross: Opening) -> int:
 def _replay_earlier(task: Task, earlier: np.ndarray, population: pool.Pool) -> None:
     """Seed the pool with playouts that prefer the lines of earlier demonstrations."""
     opening, key = task.opening, task.key
-    workspace, lines = breeding.new_workspace(), np.empty(COLUMNS, np.int32)
+    workspace, lines = breeding.new_workspace(task.scorer), np.empty(COLUMNS, np.int32)
     for playout in range(_REPLAYS):
         demonstration = earlier[engine.pick(engine.random_bits(key, playout, 0), len(earlier))]
         symmetry, parent = engine.random_bits(key, playout, 1) & 7, lines[: demonstration[1]]

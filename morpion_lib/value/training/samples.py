@@ -46,7 +46,9 @@ def examples(
         board, moves = engine.set_up(dots, cross.length)
         opening = cross._replace(board=board, moves=moves, dots=dots)
         images.extend(
-            datasets.draw_stages(opening, np.tile(position.played[:score], (per_game, 1)), turns)[0]
+            datasets.draw_stages(
+                opening, np.tile(position.played[:score], (per_game, 1)), turns, 0
+            )[0]
         )
         estimates = [evaluator.value_of(weights.layers, position.sums, turn) for turn in turns]
         columns.append([position.values[turns], turns, estimates])

@@ -1,0 +1,198 @@
+"""A notebook's parameters: its cell lists them, and the committed run's are on file. Internal."""
+
+import ast
+import json
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from nbformat import NotebookNode
+
+from ..core.rules import variant_name
+from ..core.starts import NAMES, start_dots
+from ..search.plan import METHODS
+from ..util import paths
+from ..util.errors import (
+    MorpionError,
+    brief,
+    finite_number,
+    one_of,
+    positive_number,
+    true_or_false,
+    whole_number,
+)
+from ..util.files import naming, read_text, write_file
+from ..util.fingerprints import digest, fingerprint
+from ..viz.themes import theme_name
+from . import series
+
+Values = dict[str, Any]
+FORMAT = 1
+MAX_BYTES = 10_000_000
+# Every run has these, whether or not its notebook's cell lists them.
+LOOKS: Values = {"theme": "light", "pdf": False}
+SWITCHES: Values = {"out_dir": "", "smoke": False, "recompute": False}
+_COUNTS = re.compile(r"(games|steps|repeats|positions|runs|seeds|openings|playouts)$")
+
+
+def cell_of(notebook: NotebookNode) -> NotebookNode | None:
+    return next(
+        (each for each in notebook.cells if "parameters" in each.metadata.get("tags", [])), None
+    )
+
+
+def assignments(source: str) -> Iterator[tuple[str, ast.expr]]:
+    """Each name that a cell sets, and what it sets it to."""
+    with suppress(SyntaxError):
+        for node in ast.parse(source).body:
+            if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+                for target in getattr(node, "targets", None) or [node.target]:  # type: ignore[union-attr]
+                    pairs = [(target, node.value)]
+                    if isinstance(target, ast.Tuple) and isinstance(node.value, ast.Tuple):
+                        pairs = list(zip(target.elts, node.value.elts, strict=False))
+                    yield from (
+                        (name.id, value) for name, value in pairs if isinstance(name, ast.Name)
+                    )
+
+
+def values_in(source: str, strict: bool = False) -> Values:
+    """Those of a cell's values that need nothing from another cell, such as 5, "5T" or 10**6."""
+    values: Values = {}
+    for name, node in assignments(source):
+        names = {"__builtins__": {"list": list, "range": range, "int": int, "float": float}}
+        try:
+            values[name] = eval(ast.unparse(node), names | values)
+        except Exception:
+            if strict:
+                raise MorpionError(
+                    f"line {node.lineno} of the parameter cell: {name} must be a plain value, "
+                    f'such as 5, "5T" or [1, 2], not {brief(ast.unparse(node))}'
+                ) from None
+    return values
+
+
+def with_values(source: str, values: Mapping[str, Any]) -> str:
+    """The cell with these values in place of its own. Its comments stay."""
+    lines = source.encode().split(b"\n")
+    for name, node in reversed(list(assignments(source))):
+        if name in values:
+            first, last, value = node.lineno - 1, (node.end_lineno or 0) - 1, values[name]
+            text = json.dumps(value) if isinstance(value, str) else repr(value)
+            start, end = lines[first][: node.col_offset], lines[last][node.end_col_offset :]
+            lines[first : last + 1] = [start + text.encode() + end]
+    return b"\n".join(lines).decode()
+
+
+def plain(value: Any) -> Any:
+    """A value as it comes back from JSON. What JSON cannot hold becomes its fingerprint."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [*map(plain, value)]
+    if isinstance(value, Mapping):
+        return {str(key): plain(each) for key, each in value.items()}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, float) and value != value:
+        return "nan"
+    return value if isinstance(value, str | int | float | None) else fingerprint(value)
+
+
+def checked(name: str, value: Any, default: Any) -> Any:
+    """A parameter's value in its one canonical form, or an error that names it."""
+    if isinstance(default, bool):
+        return true_or_false(name, value)
+    if isinstance(default, int) and (name == "seed" or _COUNTS.search(name)):
+        return whole_number(name, value, 0 if name == "seed" or not default else 1)
+    if isinstance(default, int | float):
+        number = finite_number(name, value)
+        if name.endswith("seconds") and value != default:
+            positive_number(name, value)
+        return plain(value) if isinstance(default, int) else number
+    if name == "variant" and isinstance(default, str):
+        return variant_name(value)
+    if name == "start" and isinstance(default, str | list):
+        if isinstance(value, str) and value.lower() in NAMES:
+            return value.lower()
+        return plain(start_dots(value, 5))
+    if name == "theme":
+        return theme_name(value)
+    if name == "method" and isinstance(default, str) and default in METHODS:
+        return one_of(name, value, METHODS)
+    if isinstance(default, str) and not isinstance(value, str | os.PathLike):
+        raise MorpionError(f"{name} must be text, not {brief(value)}")
+    if isinstance(default, list | tuple):
+        if not isinstance(items := plain(value), list) or (default and not items):
+            raise MorpionError(
+                f"{name} must be a list such as {brief(default)}, not {brief(value)}"
+            )
+        for item in (
+            items if default and all(type(each) in (int, float) for each in default) else ()
+        ):
+            finite_number(f"each of {name}", item)
+    return plain(value)
+
+
+def all_checked(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> Values:
+    return {name: checked(name, value, defaults.get(name, value)) for name, value in values.items()}
+
+
+def changes(values: Mapping[str, Any], baseline: Mapping[str, Any]) -> Values:
+    """The values that make this another run than the baseline's. A new parameter is one."""
+    usual = LOOKS | dict(baseline) | SWITCHES
+    return {
+        name: values[name]
+        for name in sorted(values.keys() - {"out_dir", "recompute"})
+        if name not in usual or values[name] != usual[name]
+    }
+
+
+def in_words(changed: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {brief(value)}" for name, value in changed.items())
+
+
+def label(changed: Mapping[str, Any]) -> str:
+    """A folder's name that tells the changes."""
+    names = sorted(changed)
+    text = "_".join(name if changed[name] is True else f"{name}-{changed[name]}" for name in names)
+    if re.fullmatch(r"[\w.-]{1,80}", text):
+        return text
+    return f"{re.sub(r'[^A-Za-z0-9_.-]', '', '_'.join(names))[:60]}-{digest(changed)}"
+
+
+def folder_for(changed: Mapping[str, Any], out_dir: str) -> Path:
+    """Home for the committed run, `out_dir` if given, else a folder named after the changes."""
+    if not out_dir:
+        return paths.home() / "runs" / label(changed) if changed else paths.home()
+    folder = (paths.home() / Path(out_dir).expanduser()).resolve()
+    if changed and folder == paths.home() == paths.SHIPPED:
+        raise MorpionError(f"{folder} holds the committed run: choose another folder")
+    return folder
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    """A run's `parameters`, and the names of the `games` that it saved."""
+    with naming(path):
+        text = read_text(path, MAX_BYTES)
+        try:
+            record = json.loads(text)
+            if (version := record["format"]) == FORMAT:
+                return {"parameters": {**record["parameters"]}, "games": [*record["games"]]}
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise MorpionError("damaged: restore it, or delete it and run its notebook") from None
+        raise MorpionError(f"format {brief(version)} needs a newer morpion_lib")
+
+
+def write_record(path: Path, values: Mapping[str, Any], games: Collection[str]) -> None:
+    kept = {name: value for name, value in values.items() if name not in ("out_dir", "recompute")}
+    record = {"format": FORMAT, "parameters": kept, "games": sorted(games)}
+    write_file(path, json.dumps(record, indent=1) + "\n")
+
+
+def committed(notebook: str) -> Values | None:
+    found = paths.find(series.record_file(notebook))
+    return read_record(found[0])["parameters"] if found else None

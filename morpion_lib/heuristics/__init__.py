@@ -1,0 +1,1 @@
+"""A reader's own rule for scoring moves, compiled. docs/experiments.md describes what it sees."""

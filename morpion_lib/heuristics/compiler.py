@@ -1,0 +1,167 @@
+"""From a heuristic in plain Python to machine code, with errors that name the line. Internal."""
+
+import ast
+import copy
+import ctypes
+import linecache
+import math
+import re
+import threading
+import traceback
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from types import CellType, CodeType, FunctionType
+from typing import Any
+
+import numpy as np
+from numba import carray, cfunc, njit, typeof, types
+
+from ..core.game import Game
+from ..util import source
+from ..util.errors import MorpionError, brief
+from ..util.fingerprints import fingerprint
+from . import scoring
+from .scoring import ARGUMENTS, Scorer
+from .view import Move, Position, legal_move, pointer
+
+Heuristic = Callable[[Any, Any], float]
+_VIEW = (
+    "a position has score, legal_count, line_length, has_dot, can_draw, legal_move and "
+    "moves_after; a move has x, y, dx, dy and position"
+)
+# By fingerprint. Nothing is dropped, since a kernel may still hold an address.
+_compiled: dict[str, Any] = {}
+_lock = threading.Lock()
+
+
+def scorer_for(heuristic: Heuristic, beta: float, game: Game) -> Scorer:
+    """It is compiled again whenever its code, its helpers or the values that it reads change."""
+    function = getattr(heuristic, "py_func", heuristic)
+    if not isinstance(function, FunctionType) or function.__code__.co_argcount != 2:
+        raise MorpionError(f"a heuristic is a function of (position, move), not {brief(heuristic)}")
+    with _lock:
+        if (key := fingerprint(function)) not in _compiled:
+            _compiled[key] = _compile(function)
+    return Scorer(_compiled[key][0].address, beta, *game._rules.origin)
+
+
+def _compile(function: FunctionType) -> tuple[Any, Any]:
+    functions: dict[FunctionType, Any] = {}
+    arguments = typeof(Position._make([0] * 8)), typeof(Move._make([0] * 6))
+    try:
+        score = _jitted(function, functions, is_own=True)
+        score.compile(arguments)
+    except Exception as error:  # numba raises many kinds.
+        raise MorpionError(_why_not_compiled(function, _files(functions), str(error))) from None
+    result = score.nopython_signatures[0].return_type
+    if not isinstance(result, types.Integer | types.Float | types.Boolean):
+        place = _place(function.__code__.co_filename, function.__code__.co_firstlineno)
+        raise MorpionError(f"{place}: a heuristic must always return one number, not {result}")
+
+    @ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * ARGUMENTS)
+    def explain(*fields: int) -> None:
+        *position, index = fields
+        scoring.failure.message = _why_it_failed(
+            function, _files(functions), Position(*position), index
+        )
+
+    def score_all(a: int, b: int, c: int, d: int, e: int, f: int, g: int, h: int, out: int) -> int:
+        position = Position(a, b, c, d, e, f, g, h)
+        values = carray(pointer(out), position.legal_count, np.float64)
+        for index in range(position.legal_count):
+            try:
+                values[index] = score(position, legal_move(position, index))
+            except Exception:
+                values[index] = np.nan
+            if not abs(values[index]) < 1e100:
+                explain(a, b, c, d, e, f, g, h, index)
+                return 1
+        return 0
+
+    return cfunc(types.int64(*[types.int64] * ARGUMENTS))(score_all), explain
+
+
+def _jitted(value: Any, functions: dict[FunctionType, Any], is_own: bool = False) -> Any:
+    """A value as compiled code can use it. The reader's functions get bounds checks."""
+    if isinstance(value, list | range):
+        items = [_jitted(each, functions) for each in value]
+        return (
+            np.array(items)
+            if all(isinstance(each, int | float) for each in items)
+            else tuple(items)
+        )
+    if not (source.is_own(function := getattr(value, "py_func", value)) or is_own):
+        return value
+    if function not in functions:
+        code, names = _without_generators(function), dict(function.__globals__)
+        cells = {name: CellType() for name in code.co_freevars}
+        twin = FunctionType(code, names, None, function.__defaults__, tuple(cells.values()))
+        functions[function] = njit(boundscheck=True)(twin)
+        for name, each in (source.globals_of(function) | source.closure_of(function)).items():
+            names[name] = _jitted(each, functions)
+            if name in cells:
+                cells[name].cell_contents = names[name]
+    return functions[function]
+
+
+class _AsLists(ast.NodeTransformer):
+    def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.AST:
+        self.generic_visit(node)
+        return ast.copy_location(ast.ListComp(node.elt, node.generators), node)
+
+
+def _without_generators(function: FunctionType) -> CodeType:
+    """numba compiles `sum([... for ...])`, but not `sum(... for ...)`, which people write."""
+    if (node := source.definition(function)) is None:
+        return function.__code__
+    changed = _AsLists().visit(copy.deepcopy(node))
+    statement = (
+        ast.copy_location(ast.Expr(changed), changed)
+        if isinstance(changed, ast.Lambda)
+        else changed
+    )
+    module = compile(ast.Module([statement], []), function.__code__.co_filename, "exec")
+    return [each for each in module.co_consts if isinstance(each, CodeType)][-1]
+
+
+def _files(functions: Iterable[FunctionType]) -> set[str]:
+    return {each.__code__.co_filename for each in functions}
+
+
+def _place(file: str, line: int) -> str:
+    text = linecache.getline(file, line).strip()
+    return f"line {line}, `{text}`" if text else f"line {line}"
+
+
+def _why_not_compiled(function: FunctionType, own_files: set[str], report: str) -> str:
+    """numba's report is pages long. It names the innermost place and cause first."""
+    files = {Path(file).name: file for file in own_files}
+    found = re.search(f"({'|'.join(map(re.escape, files))})\\D{{1,10}}(\\d+)", report)
+    code = function.__code__
+    file, line = (
+        (files[found[1]], int(found[2])) if found else (code.co_filename, code.co_firstlineno)
+    )
+    lines = re.sub(r"\x1b\[\d+m", "", report).splitlines()
+    cause = next((each for each in lines if each.strip() and not each.startswith("Failed in")), "")
+    if unknown := re.match(r"Unknown attribute ('\w+') of type (Position|Move)", cause):
+        cause = f"there is no {unknown[1]}: {_VIEW}"
+    elif cause.startswith(("No implementation of", "Invalid use of", "- Resolution")):
+        cause = "an operation or a call there does not take values of those types"
+    return f"`{function.__name__}` cannot be compiled: {_place(file, line)}: {cause[:200]}"
+
+
+def _why_it_failed(function: FunctionType, files: set[str], position: Any, index: int) -> str:
+    """Compiled code keeps no traceback, so the same call is made again in plain Python."""
+    start = f"`{function.__name__}` failed after {position.score} moves"
+    try:
+        value = function(position, position.legal_move(index))
+    except Exception as error:
+        places = [
+            (frame.f_code.co_filename, line)
+            for frame, line in traceback.walk_tb(error.__traceback__)
+        ]
+        file, line = [place for place in places if place[0] in files][-1]
+        return f"{start}: {_place(file, line)}: {type(error).__name__}: {error}"
+    if not math.fabs(value) < 1e100:
+        return f"{start}: it returned {value}, and a score must be a number between ±1e100"
+    return f"{start} when compiled, but not in Python: has a whole number outgrown 64 bits?"

@@ -1,0 +1,110 @@
+"""Any torch module that takes the image: training, files and play."""
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from morpion_lib import Game, ModelPlayer, MorpionError, NetworkPlayer, play_game
+from morpion_lib.cnn.datasets import Positions, any_stage, final_or_not
+from morpion_lib.cnn.encoding import crop, to_image
+from morpion_lib.cnn.networks import GridNet, predict
+from morpion_lib.cnn.training import train
+from morpion_lib.cnn.weights import find_network, fingerprint, load_network, save_network
+
+
+class Odd(nn.Module):
+    """With the kinds of parameter and layer that a `GridNet` lacks."""
+
+    def __init__(self):
+        super().__init__()
+        self.scale, self.norm = nn.Parameter(torch.tensor(1.0)), nn.BatchNorm2d(1)
+        self.down, self.up = nn.Conv2d(1, 4, 9, 9), nn.ConvTranspose2d(4, 2, 1)
+        self.head = nn.Sequential(nn.Flatten(), nn.Dropout(0.1), nn.LazyLinear(1))
+
+    def forward(self, images):
+        return self.scale * self.head(self.up(self.down(self.norm(images[:, None])))).squeeze()
+
+
+def sequential():
+    return nn.Sequential(nn.Unflatten(1, (1, 94)), nn.AvgPool2d(6), nn.Flatten(), nn.Linear(225, 1))
+
+
+@pytest.mark.parametrize(("make", "size"), [(sequential, None), (Odd, 32)])
+def test_a_module_trains_is_saved_is_loaded_and_plays(tmp_path, make, size):
+    torch.manual_seed(0)
+    network, positions = make(), Positions(any_stage, 16, size=size)
+    curve = train(
+        network,
+        positions,
+        steps=60,
+        learning_rate=0.1 if make is sequential else 0.02,
+        validation=[positions(99)],
+    )
+    assert curve["validation_loss"].iloc[-1] < 0.6 * curve["validation_loss"].iloc[0]
+    save_network(network, file := tmp_path / "mine")
+    again = load_network(file, into=make())
+    assert fingerprint(again) == fingerprint(network) and again.provenance["steps"] == 60
+    rounded = ModelPlayer(lambda images: predict(network, images).round())
+    assert play_game(NetworkPlayer(again)) == play_game(rounded)
+    with pytest.raises(MorpionError, match=r"mine: it holds the weights of a '\w+' of your own"):
+        load_network(file)
+    before = fingerprint(other := nn.Linear(2, 1))
+    with pytest.raises(MorpionError, match="mine: the weights do not fit the module given"):
+        load_network(file, into=other)
+    assert fingerprint(other) == before
+
+
+def test_a_module_learns_yes_or_no_and_a_wrong_output_is_named():
+    positions = Positions(final_or_not, 8)
+    settings = {"steps": 2, "learning_rate": 0.01, "validation": [positions(9)]}
+    assert train(sequential(), positions, **settings, task="any")["validation_loss"].max() < 1
+    with pytest.raises(MorpionError, match="one number for each of 2 images, not shape"):
+        train(nn.Linear(94, 3), positions, **settings)
+
+
+@pytest.mark.parametrize(
+    ("start", "size"), [("cross", 32), ("pipe", 21), ([(x, -3) for x in (0, 1, 2, 3, 9)], 12)]
+)
+def test_positions_of_a_size_are_the_images_of_play(start, size):
+    tight, sized = (Positions(any_stage, 40, start=start, size=each)(0) for each in (None, size))
+    assert all(
+        np.array_equal(crop(a), crop(b)) for a, b in zip(tight.images, sized.images, strict=True)
+    )
+    blank = to_image(Game(start=start), size)
+    assert (
+        sized.images.shape[1:] == blank.shape
+        and np.mean([(blank <= each).all() for each in sized.images]) > 0.8
+    )
+
+
+class Doubled(GridNet):
+    def forward(self, images):
+        return 2 * super().forward(images)
+
+
+def subclassed(network):
+    (changed := Doubled(**network.architecture)).load_state_dict(network.state_dict())
+    return changed
+
+
+def hooked(network):
+    network.register_forward_hook(lambda _layer, _inputs, output: 2 * output)
+    return network
+
+
+def extended(network):
+    network.head.append(nn.Tanh())
+    return network
+
+
+@pytest.mark.parametrize("change", [subclassed, hooked, extended])
+def test_a_changed_grid_net_is_played_and_loaded_as_what_it_is(tmp_path, change):
+    network, game = change(find_network()), Game()
+    images = np.stack([to_image(game.copy().play(move)) for move in game.legal_moves()])
+    counts = NetworkPlayer(network).counts(game)
+    assert counts == pytest.approx(predict(network, images), abs=1e-3)
+    assert np.abs(counts - NetworkPlayer(find_network()).counts(game)).min() > 3
+    save_network(network, tmp_path / "changed")
+    with pytest.raises(MorpionError, match="of your own"):
+        load_network(tmp_path / "changed")

@@ -1,0 +1,31 @@
+"""Every notebook runs, training and all, at tiny sizes."""
+
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+from notebook_files import MORPION, ROOT, SERIES, contents
+from PIL import Image
+
+
+def test_every_notebook_runs_in_smoke_mode(tmp_path):
+    committed, out = (
+        [ROOT / folder for folder in ("data", "figures", "notebooks")],
+        tmp_path / "out",
+    )
+    before = contents(*committed)
+    command = [*MORPION, "run", *SERIES, "template", "--smoke", "--out", "out"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
+    assert contents(*committed) == before
+    made = {path.relative_to(out) for path in contents(*(out / each.name for each in committed))}
+    made = {path for path in made if "template" not in str(path)} | {
+        Path("notebooks/template.ipynb")
+    }
+    assert made == {
+        path.relative_to(ROOT) for path in before if ".ipynb_checkpoints" not in path.parts
+    }
+    for path in (out / "figures").glob("*/*.[pg][ni][gf]"):
+        Image.open(path).verify()
+    for path in (out / "figures").glob("*/*.svg"):
+        ElementTree.parse(path)
