@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - anywidget>=0.9.13
+  - beautifulsoup4>=4.12
   - filelock>=3.15
   - jupyterlab>=4.2,<5
   - matplotlib-base>=3.10,<4
@@ -14,6 +15,7 @@ dependencies:
   - pandas>=2.2,<4
   - papermill>=2.6,<3
   - pillow>=10
+  - psutil>=5.9
   - pytorch-cpu>=2.7,<3
   - safetensors>=0.5
   - scipy>=1.13,<2

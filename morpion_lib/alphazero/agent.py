@@ -82,6 +82,7 @@ class Agent:
             **self.game.settings,
             "strengths": strengths,
             "strength": 250,
+            "varies": True,
         }
 
     def _reply(self, moves: list[int], strength: int) -> dict[str, Any]:

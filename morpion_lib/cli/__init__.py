@@ -4,12 +4,14 @@ import argparse
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from ..util.errors import MorpionError
 from ..version import __version__
 from . import compare, convert, neurosolver, play, post, run, search, sweep, verify, web
 from .common import INTERRUPTED
+from .signals import ending_as_at_ctrl_c
 
 _COMMANDS = (run, sweep, play, search, verify, convert, compare, post, web, neurosolver)
 
@@ -26,16 +28,26 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    with ending_as_at_ctrl_c() as signals:
+        status = _run(options)
+    return 128 + signals[0] if signals else status
+
+
+def _run(options: argparse.Namespace) -> int:
     try:
         return options.command(options)
-    except MorpionError as error:
-        print(f"morpion: error: {error}", file=sys.stderr)
-        return 1
     except KeyboardInterrupt:
-        print("morpion: interrupted", file=sys.stderr)
-        return INTERRUPTED
-    except BrokenPipeError:
-        return 1
+        message, status = "interrupted", INTERRUPTED
+    except MorpionError as error:
+        message, status = f"error: {error}", 1
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        message, status = f"error: {place}{error.strerror or error}", 1
+    except MemoryError:
+        message, status = "error: out of memory", 1
+    with suppress(OSError):  # The terminal may have gone.
+        print(f"morpion: {message}", file=sys.stderr)
+    return status
 
 
 def _parser() -> argparse.ArgumentParser:

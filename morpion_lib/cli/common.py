@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 INTERRUPTED = 130  # The exit status after Ctrl-C.
-GAME_FILE = "MSR, Pentasol, or PyMorpionSolitaire's JSON"
+GAME_FILE = "MSR, Pentasol, either of Gillioz's JSON formats, or a picture that carries its game"
 
 
 def add_parameter_flags(parser: ArgumentParser) -> None:

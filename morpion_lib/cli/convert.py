@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..core.rules import variant_name
+from ..core.rules import rules_name
 from ..records import WRITERS, load, save
 from ..util.errors import MorpionError
 from .common import GAME_FILE
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    game = load(options.source, options.variant and variant_name(options.variant))
+    game = load(options.source, options.variant and rules_name(options.variant))
     looks = {name: text for name in ("title", "theme") if (text := vars(options)[name]) is not None}
     if (suffix := Path(options.target).suffix.lower()) in WRITERS:
         if looks:

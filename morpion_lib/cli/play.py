@@ -5,9 +5,11 @@ from argparse import ArgumentParser, Namespace
 import numpy as np
 
 from ..players import Interrupted, Player, play_games
+from ..players.batch import MAX_GAMES
 from ..players.registry import PLAYERS
-from ..util.errors import MorpionError
-from ..util.files import replacing
+from ..util.errors import MorpionError, whole_number
+from ..util.files import real_path, replacing
+from ..util.machine import check_disk
 from .common import INTERRUPTED
 
 _ROWS_AT_ONCE = 20_000
@@ -30,6 +32,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(options: Namespace) -> int:
     player, status = _player(options), 0
+    whole_number("games", options.games, 0, MAX_GAMES)
+    check_disk(f"{options.games:,} scores", 3 * options.games, real_path(options.out), "play fewer")
     with replacing(options.out) as file:  # Opened first, so that a bad path costs no games.
         try:
             setting = {key: vars(options)[key] for key in ("variant", "start", "seed", "workers")}

@@ -7,11 +7,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("notebook", metavar="NOTEBOOK", help="number, name or file")
     add("--out", required=True, metavar="DIR", help="gets NAME.md and NAME_files")
-    add("--no-code", action="store_true", help="leave out the code cells' source")
+    add("--no-code", action="store_true", help="leave out the code, and all that is about running it")
+    add("--date", metavar="YYYY-MM-DD", help="for the front matter")
 
 
 def main(options: Namespace) -> int:
     from ..experiments.posts import export_post  # Late: nbconvert is slow to import.
 
-    print(export_post(options.notebook, options.out, code=not options.no_code))
+    print(export_post(options.notebook, options.out, code=not options.no_code, date=options.date))
     return 0

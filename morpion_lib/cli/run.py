@@ -1,5 +1,6 @@
 """Run notebooks and regenerate their figures."""
 
+import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -19,6 +20,6 @@ def main(options: Namespace) -> int:
 
     parameters = parameters_from(options, runner.jobs_for(options.notebooks))
     if folder := options.out or parameters.get("out_dir"):
-        parameters["out_dir"] = Path(folder).expanduser().absolute()
+        parameters["out_dir"] = Path(os.path.expanduser(folder)).absolute()
     runner.run_notebooks(options.notebooks, parameters, commit=options.commit)
     return 0

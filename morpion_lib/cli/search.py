@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.rules import variant_name
+from ..core.rules import rules_name
 from ..records import load
 from ..search import HuntInterrupted, hunt
 from ..search.plan import METHODS
@@ -35,7 +35,7 @@ def main(options: Namespace) -> int:
     # The other flags have the names of `hunt`'s arguments.
     given, status = vars(options) | {"command": None}, 0
     if options.from_game is not None:
-        variant = options.variant and variant_name(options.variant)
+        variant = options.variant and rules_name(options.variant)
         given["from_game"] = load(options.from_game, variant)
     try:
         best, runs = hunt(**{name: value for name, value in given.items() if value is not None})

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..core.rules import variant_name
+from ..core.rules import rules_name
 from ..records import load
 from ..util.errors import MorpionError
 from .common import GAME_FILE
@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    variant, status = options.variant and variant_name(options.variant), 0
+    variant, status = options.variant and rules_name(options.variant), 0
     for path in options.files:
         try:
             game = load(path, variant)

@@ -11,6 +11,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
+from ..util import fingerprints
 from ..util.checkpoints import is_curve_point, run_to_end
 from ..util.errors import MorpionError, one_of, positive_number, whole_number
 from ..util.files import FilePath
@@ -117,6 +118,7 @@ class _Training:
 
     def __post_init__(self) -> None:
         self.device = training_device()
+        self.last_batch: Batch | None = None
         self.optimiser = Soap(self.network.to(self.device).train())
         self.state: dict[str, Any] = {"step": 0, "seconds": 0.0, "data_seconds": 0.0, "curve": []}
         self.state["since_point"] = [0, 0.0, 0.0]  # positions, summed loss, right answers
@@ -136,7 +138,7 @@ class _Training:
 
     def _learn(self, rate: float) -> None:
         began, network, state = time.perf_counter(), self.network, self.state
-        batch = self.feed(state["step"])
+        self.last_batch = batch = self.feed(state["step"])
         state["data_seconds"] += time.perf_counter() - began
         batch = batch._replace(images=as_seen_by(network, batch.images))
         images, counts, middles, _ = (torch.from_numpy(each).to(self.device) for each in batch)
@@ -170,9 +172,15 @@ class _Training:
         state["since_point"] = [0, 0.0, 0.0]
 
     def snapshot(self) -> tuple[Arrays, Header]:
+        if self.last_batch:
+            self.state["last_batch"] = fingerprints.fingerprint(self.last_batch)
         return as_arrays(self.network.state_dict() | self.optimiser.state), {}
 
     def restore(self, arrays: Arrays, _header: Header) -> None:
+        if theirs := self.state.get("last_batch"):
+            ours, again = (fingerprints.fingerprint(self.feed(self.state["step"] - 1)) for _ in range(2))
+            if theirs != ours == again:  # A feed that does not repeat itself cannot be checked.
+                raise MorpionError("the checkpoint is from another feed: is the variant, the start or the seed different?")
         self.optimiser.state = tensors = as_tensors(arrays, self.device)
         self.network.load_state_dict(
             {name: tensors.pop(name) for name in self.network.state_dict()}

@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -101,4 +102,9 @@ def as_tensors(arrays: Arrays, device: torch.device) -> dict[str, torch.Tensor]:
 
 
 def training_device() -> torch.device:
+    if asked := os.environ.get("MORPION_DEVICE"):
+        try:
+            return torch.empty(0, device=asked.strip().lower()).device
+        except (RuntimeError, AssertionError):
+            raise MorpionError(f"MORPION_DEVICE is {brief(asked)}, which torch cannot use") from None
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")

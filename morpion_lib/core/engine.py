@@ -17,12 +17,14 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit, types
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 SIZE = 64
@@ -82,11 +84,30 @@ def _callees_digest(module: str) -> str:
     return hashlib.sha256(b"".join(sorted(Path(file).read_bytes() for file in files))).hexdigest()
 
 
+class _Cache(FunctionCache):
+    """numba's disk cache. If it is damaged or the disk is full, that costs only time."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
+
+
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function, and cache it on disk until any file that it may call has changed."""
     # numba watches the function's own file alone, but names its cache after the function.
     function.__qualname__ += f"_{_callees_digest(function.__module__)[:8]}"
-    return njit(nogil=True, cache=True, error_model="numpy", **options)(function)
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    with suppress(RuntimeError, OSError):  # There is no folder that can be written.
+        compiled._cache = _Cache(function)
+    return compiled
 
 
 def lean(function: Callable[..., Any], **options: Any) -> Any:
@@ -105,7 +126,7 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 
 @machine_code
-def _lowest_bit(_context: Any, bits: Any) -> Any:
+def lowest_bit(_context: Any, bits: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
 
@@ -188,13 +209,13 @@ def _add_moves(
 ) -> int:
     rows = y | x << 8 | ((x + y) & 63) << 16 | ((x - y) & 63) << 24  # `locate`, without branches
     while lines:
-        bit = _lowest_bit(lines)
+        bit = lowest_bit(lines)
         lines &= lines - 1
         direction = (bit >> 3) & 3
         row = direction << 6 | (rows >> 8 * direction) & 63
         place = y if direction == 1 else x
         first = place - length + 1 + (bit & 7)
-        gap = first + _lowest_bit(~(board[row] >> first))
+        gap = first + lowest_bit(~(board[row] >> first))
         cell = (y << 6 | x) + (gap - place) * _CELL_STEPS[direction]
         moves[np.uint64(count)] = cell << _LINE_BITS | row << 6 | first
         count += 1
@@ -202,10 +223,16 @@ def _add_moves(
 
 
 @inlined
-def _add_dot(board: np.ndarray, x: int, y: int) -> None:
+def add_dot(board: np.ndarray, x: int, y: int) -> None:
     for direction in range(4):
         row, place = locate(direction, x, y)
         board[row] |= 1 << place
+
+
+@inlined
+def block(board: np.ndarray, move: int, reach: int) -> None:
+    """Rule out the lines that clash with a move's."""
+    board[BLOCKED + ((move >> 6) & 255)] |= _shadow(move, reach)
 
 
 @inlined
@@ -223,7 +250,7 @@ def set_up(dots: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
     """The board and the legal moves of a start, whose (x, y) dots keep out of the margin."""
     board = np.zeros(2 * BLOCKED, np.int64)
     for x, y in dots:
-        _add_dot(board, x, y)
+        add_dot(board, x, y)
     moves = np.empty(MAX_MOVES * length, np.int32)  # Each line is found once for each of its dots.
     count = 0
     for x, y in dots:
@@ -257,8 +284,8 @@ def play_and_list_new(
 ) -> tuple[int, int]:
     """`play`, returning (kept, count): the moves that it made legal are `moves[kept:count]`."""
     x, y, _, _ = unpack(move)
-    _add_dot(board, x, y)
-    board[BLOCKED + ((move >> 6) & 255)] |= _shadow(move, reach)
+    add_dot(board, x, y)
+    block(board, move, reach)
     lines = _open_lines(board, x, y, length)
     kept = _drop_moves(moves, count, move, reach)
     return kept, _add_moves(board, moves, kept, lines, x, y, length)
@@ -295,14 +322,14 @@ def find_moves(board: np.ndarray, moves: np.ndarray, spare: np.ndarray, length: 
         for track in range(64):
             rows |= np.int64(spare[group + track] != 0) << track
         while rows:
-            track, direction = _lowest_bit(rows), group >> 6
+            track, direction = lowest_bit(rows), group >> 6
             rows &= rows - 1
             row = group + track
             lines = spare[np.uint64(row)]
             while lines:
-                first = _lowest_bit(lines)
+                first = lowest_bit(lines)
                 lines &= lines - 1
-                gap = first + _lowest_bit(~(board[np.uint64(row)] >> first))
+                gap = first + lowest_bit(~(board[np.uint64(row)] >> first))
                 x = track if direction == 1 else gap
                 y = (track, gap, track - gap, gap - track)[direction] & 63
                 moves[np.uint64(count)] = (y << 6 | x) << _LINE_BITS | row << 6 | first
@@ -316,7 +343,7 @@ def fence(opening: Opening) -> tuple[np.ndarray, np.ndarray]:
     board, inside = opening.board.copy(), np.zeros(2 * BLOCKED, np.int64)
     for y in range(MARGIN, SIZE - MARGIN):
         for x in range(MARGIN, SIZE - MARGIN):
-            _add_dot(inside, x, y)
+            add_dot(inside, x, y)
     for offset in range(opening.length):
         board[BLOCKED:] |= ~(inside[:BLOCKED] >> offset)
     return board, opening.moves[np.array([on_board(move) for move in opening.moves], np.bool_)]

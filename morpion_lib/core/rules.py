@@ -28,6 +28,16 @@ def variant_name(variant: object) -> str:
     return name
 
 
+def is_free(variant: object) -> bool:
+    """Whether it is 5T# or 5D#, the names of the games from any 36 dots."""
+    return isinstance(variant, str) and variant.strip().endswith("#") and "5" in variant
+
+
+def rules_name(variant: object) -> str:
+    """As `variant_name`, but 5T# and 5D# give the rules that they are played by."""
+    return variant_name(str(variant).strip()[:-1] if is_free(variant) else variant)
+
+
 def rules_for(variant: str, start: Start) -> Rules:
     name = variant_name(variant)
     return _centred(name, start_dots(start, int(name[0])))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -17,6 +18,8 @@ MAX_COORDINATE = 1_000_000
 
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?(e[+-]?[0-9]+)?")
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]{1,6}[!?]).*")  # A spreadsheet's #REF! is no comment.
+_BRACKETED = re.compile(r"\(\s*([0-9][0-9.]*)\s*\)")  # How a spreadsheet may show a negative.
+DASHES = str.maketrans("−‐‑‒–—", "------")  # A word processor's.
 
 # The top left quarter of each start; the rest is its mirror image.
 _QUARTERS = {
@@ -69,12 +72,21 @@ def _checked(start: Any) -> tuple[Dot, ...]:
     return tuple(sorted(dots))
 
 
+def _is_a_title(fields: list[str]) -> bool:
+    """It must not be a mistyped dot, such as "1;2 oops", "1o,2o" or "l,O"."""
+    if _NUMBER.fullmatch(fields[0]) or _NUMBER.fullmatch(fields[-1]):
+        return False
+    text = " ".join(fields)
+    return bool(re.search(r"[^\W\d]{3}", text)) or not re.search(r"\d|^-?[ilo]+ -?[ilo]+$", text)
+
+
 def _parse(text: str) -> list[Dot]:
     """One `x, y` a line, below an optional title and header."""
     dots: list[Dot] = []
     order, begun = 1, False
     for number, line in enumerate(text.splitlines(), 1):
-        content = _COMMENT.sub("", line).lower()
+        content = _COMMENT.sub("", unicodedata.normalize("NFKC", line)).lower().translate(DASHES)
+        content = _BRACKETED.sub(r" -\1 ", content)
         fields = re.findall(r"""[^\s,;|()\[\]"']+""", content)
         if not fields:
             continue
@@ -84,8 +96,8 @@ def _parse(text: str) -> list[Dot]:
             dots.append((x, y))
         elif not begun and fields in (["x", "y"], ["y", "x"]):
             order = 1 if fields[0] == "x" else -1
-        elif not begun and not _NUMBER.fullmatch(fields[0]) and not _NUMBER.fullmatch(fields[-1]):
-            continue  # A title. With a number at either end, it could be a mistyped dot.
+        elif not begun and _is_a_title(fields):
+            continue
         else:
             raise MorpionError(
                 f"line {number}: expected two whole numbers or a # comment, not {brief(line)}"

@@ -112,6 +112,8 @@ def tidy(notebook: NotebookNode, keep_parameters: bool) -> None:
         for output in outputs:
             if "execution_count" in output:
                 output.execution_count = number
+            if output.get("metadata", {}).get("needs_kernel"):
+                continue
             # A widget dies with its kernel, and would hide its still picture.
             output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
             stream = output.get("name")

@@ -25,7 +25,7 @@ from ..util.errors import (
     true_or_false,
     whole_number,
 )
-from ..util.files import naming, read_text, write_file
+from ..util.files import naming, read_text, real_path, write_file
 from ..util.fingerprints import digest, fingerprint
 from ..viz.themes import theme_name
 from . import series
@@ -168,7 +168,7 @@ def folder_for(changed: Mapping[str, Any], out_dir: str) -> Path:
     """Home for the committed run, `out_dir` if given, else a folder named after the changes."""
     if not out_dir:
         return paths.home() / "runs" / label(changed) if changed else paths.home()
-    folder = (paths.home() / Path(out_dir).expanduser()).resolve()
+    folder = real_path(paths.home() / os.path.expanduser(out_dir))
     if changed and folder == paths.home() == paths.SHIPPED:
         raise MorpionError(f"{folder} holds the committed run: choose another folder")
     return folder

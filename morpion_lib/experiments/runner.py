@@ -16,7 +16,7 @@ from nbformat import NotebookNode
 
 from ..util import paths
 from ..util.errors import MorpionError, brief
-from ..util.files import FilePath, naming, write_file
+from ..util.files import FilePath, naming, real_path, write_file
 from . import gallery, series
 from .destination import NOTEBOOK_FILE, RUNNER
 from .parameters import (
@@ -80,7 +80,7 @@ def jobs_for(notebooks: Iterable[FilePath]) -> list[Job]:
     files = files or [path for name, path in series.notebooks().items() if series.number_of(name)]
     return [
         Job.of(file)
-        for file in sorted({path.resolve() for path in files}, key=lambda path: path.name)
+        for file in sorted({*map(real_path, files)}, key=lambda path: path.name)
     ]
 
 

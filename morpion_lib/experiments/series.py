@@ -1,5 +1,6 @@
 """Finding and reading notebooks. Any file in `notebooks` is one. Internal."""
 
+import os
 import re
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from nbformat import NotebookNode
 
 from ..util import paths
 from ..util.errors import MorpionError, brief
-from ..util.files import FilePath, naming, read_text
+from ..util.files import FilePath, as_path, naming, read_text
 
 MAX_NOTEBOOK_BYTES = 100_000_000
 
@@ -38,8 +39,8 @@ def matches(wanted: str) -> list[str]:
 
 def find_notebook(wanted: FilePath) -> Path:
     """The file of a notebook that is given by its path, its number or its name."""
-    path = Path(wanted)
-    if path.is_file() or (len(path.parts) > 1 and not matches(path.name)):
+    path = as_path(str(wanted) if type(wanted) is int else wanted)  # type: ignore[comparison-overlap]
+    if os.path.isfile(path) or (len(path.parts) > 1 and not matches(path.name)):
         return path
     if len(found := matches(path.name)) > 1:
         raise MorpionError(f"{brief(str(wanted))} could be {' or '.join(found)}: give its name")

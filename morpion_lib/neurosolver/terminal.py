@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from ..util.errors import brief
-from ..util.files import FilePath, naming
+from ..util.files import FilePath, locked, naming, real_path
 from . import tictactoe
 from .network import load_neurosolver, save_neurosolver
 from .opponent import Opponent, boards_of
@@ -13,6 +13,12 @@ from .opponent import Opponent, boards_of
 
 def play(model: FilePath, games: int, seed: int) -> None:
     """The model learns `games` random games, then each one played, and is saved each time."""
+    lock_file = Path(f"{real_path(model)}.lock")
+    with locked(lock_file, model, "another game is using it: end that one, or choose another file"):
+        _play(model, games, seed)
+
+
+def _play(model: FilePath, games: int, seed: int) -> None:
     network = load_neurosolver(model) if Path(model).exists() else None
     with naming(model):
         opponent = Opponent(network, turns=not network or tictactoe.EMPTY not in network, seed=seed)
@@ -24,8 +30,9 @@ def play(model: FilePath, games: int, seed: int) -> None:
     with suppress(EOFError):
         for number in count():
             moves = _game(opponent, side=number % 2)
-            print(opponent._game_over(moves))
+            note = opponent._game_over(moves)
             save_neurosolver(opponent.network, model)
+            print(note)
 
 
 def _game(opponent: Opponent, side: int) -> list[int]:

@@ -15,7 +15,7 @@ from ..core.playouts import Games
 from ..core.rules import off_board
 from ..core.starts import Start
 from ..util.errors import MorpionError, positive_number, whole_number
-from ..util.machine import worker_count
+from ..util.machine import check_memory, worker_count
 from ..util.progress import progress_bar
 from .kinds import Player, Strategy, as_player, seed_key
 
@@ -66,6 +66,8 @@ def play_games(
     limit = MAX_GAMES if games is None else whole_number("games", games, 0, MAX_GAMES)
     allowed = math.inf if seconds is None else positive_number("seconds", seconds)
     threads = min(worker_count(workers), limit if strategy._compiled else 1)
+    what = f"{limit:,} games on {threads:,} threads"
+    check_memory(what, 2 * limit * (seconds is None), threads, "ask for fewer")
     # Compile here, off the clock and where Ctrl-C can reach, by playing no games.
     strategy._kernel(game)(Games(key, 0, np.empty(0, np.int16), np.empty((1, 0), np.int32)))
     batch = _Batch(strategy, game, key, threads, time.perf_counter() + allowed)

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ..core.game import Game
+from ..core.game import Game, given_game
+from ..core.rules import rules_name
 from ..util.errors import MorpionError
-from ..util.files import FilePath, naming, read_text, write_file
-from . import documents, msr, pentasol, pymorpion
+from ..util.files import FilePath, as_text, naming, read_bytes, write_file
+from . import documents, msr, pentasol, pictures, pymorpion, web_game
 
 __all__ = ["load", "save"]
 
@@ -18,21 +19,30 @@ WRITERS: dict[str, Callable[[Game], str]] = {
     ".psol": pentasol.dumps,
     ".txt": pentasol.dumps,
 }
+MAX_PICTURE_BYTES = 50_000_000
 # Below any title. A title may begin with a bracket too, but not with a list of objects or lists.
-_RECORD = re.compile(r"^[^\S\n]*(\{|MS\d+:|\[\s*[\[\]{])", re.IGNORECASE | re.MULTILINE)
+_RECORD = re.compile(r"^(?:[^\S\n]|[>`])*(\{|MS\d+:|\[\s*[\[\]{])", re.IGNORECASE | re.MULTILINE)
 
 
 def load(path: FilePath, variant: str | None = None) -> Game:
-    """Read MSR, Pentasol or PyMorpionSolitaire's JSON, under any name, and replay it by the rules.
+    """Read a game in any format that docs/formats.md lists, under any name, and replay it.
 
     With `variant`, the moves are judged by that variant instead of the one that the file names.
     """
     with naming(path):
-        return _loads(re.sub("\r\n?", "\n", read_text(path, msr.MAX_BYTES)), variant)
+        return game_in(read_bytes(path, MAX_PICTURE_BYTES), variant)
+
+
+def game_in(content: bytes, variant: str | None = None) -> Game:
+    content = pictures.record_in(content) or content
+    if len(content) > msr.MAX_BYTES:
+        raise MorpionError(f"the file is larger than the limit of {msr.MAX_BYTES:,} bytes")
+    return _loads(re.sub("\r\n?", "\n", as_text(content)), variant)
 
 
 def save(game: Game, path: FilePath) -> None:
     """Write atomically: compact MSR to `.msr`, MSR to `.json`, Pentasol to `.psol` or `.txt`."""
+    game = given_game("game", game)
     with naming(path):
         if (suffix := Path(path).suffix.lower()) not in WRITERS:
             raise MorpionError(f"the name of a game file must end in one of {', '.join(WRITERS)}")
@@ -41,6 +51,7 @@ def save(game: Game, path: FilePath) -> None:
 
 
 def _loads(text: str, variant: str | None) -> Game:
+    variant = variant and rules_name(variant)
     if not text.strip():
         raise MorpionError("the file is empty")
     if not (found := _RECORD.search(text)):
@@ -50,8 +61,11 @@ def _loads(text: str, variant: str | None) -> Game:
         document = documents.parse(msr.unpack(record))
         return msr.game_of(document, variant, lambda _: f"line {above + 1}")
     text = "\n" * above + " " * len(found[0].removesuffix(found[1])) + record  # Keeps each place.
-    document = documents.parse(text)
+    document = documents.parse(text, may_go_on=True)
     names = documents.fields(document, "the record").keys()
-    theirs = "variant" not in names and names & {"linelength", "disjoint", "initialdots"}
-    reader = pymorpion.game_of if theirs else msr.game_of
-    return reader(document, variant, partial(documents.place_of_move, text))
+    place = partial(documents.place_of_entry, text, "moves")
+    if "variant" not in names and names & {"linelength", "disjoint", "initialdots"}:
+        return pymorpion.game_of(document, variant, place)
+    if "variant" not in names and names & {"segmentlength", "notouchingrule", "grid"}:
+        return web_game.game_of(document, variant, partial(documents.place_of_entry, text, "grid"))
+    return msr.game_of(document, variant, place)

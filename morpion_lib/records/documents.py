@@ -21,10 +21,14 @@ class _Object(dict[str, Any]):
         self.names = [name.lower() for name, _ in pairs]
 
 
-def parse(text: str) -> Any:
+def parse(text: str, may_go_on: bool = False) -> Any:
+    """With `may_go_on`, a fence or a note may follow on later lines, but not another record."""
     too_deep = MorpionError(f"the JSON is nested deeper than the limit of {MAX_DEPTH} levels")
     try:
-        document = json.loads(text, object_pairs_hook=_Object)
+        decoder = json.JSONDecoder(object_pairs_hook=_Object)
+        document, end = decoder.raw_decode(text, len(text) - len(text.lstrip()))
+        if text[end:].strip() and not (may_go_on and is_a_note(text[end:])):
+            raise json.JSONDecodeError("more text follows the record", text, end)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         cause = (
@@ -46,6 +50,12 @@ def parse(text: str) -> Any:
     if any(isinstance(value, dict | list) for value in level):
         raise too_deep
     return document
+
+
+def is_a_note(rest: str) -> bool:
+    """Whether what follows a record can be passed over."""
+    line, _, later = rest.partition("\n")
+    return not line.strip("` \t") and not re.search(r'(?i)\bMS\d+:|"\w+"\s*:', later)
 
 
 def fields(entry: Any, what: str, *required: str) -> dict[str, Any]:
@@ -78,13 +88,13 @@ def replay(
             raise type(error)(f"{place(index)}: {error}") from None
 
 
-def place_of_move(text: str, index: int) -> str:
-    """Where an entry of "moves" begins, in a record that `parse` has accepted."""
+def place_of_entry(text: str, field: str, index: int) -> str:
+    """Where an entry of a list begins, in a record that `parse` has accepted."""
     members = _items(text, text.index("{"))
     moves = next(
         begins
         for (name, _), (_, begins) in zip(members, members, strict=True)
-        if name.lower() == "moves"
+        if name.lower() == field
     )
     _, begins = next(islice(_items(text, moves), index, None))
     line, column = text.count("\n", 0, begins) + 1, begins - text.rfind("\n", 0, begins)

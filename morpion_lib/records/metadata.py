@@ -16,6 +16,12 @@ FIELDS = {
     "solver": dict,
 }
 _TYPE_NAMES = {str: "text", list: "a list", dict: "an object"}
+# As MSR's schema has them. It allows further fields.
+_SOLVER_FIELDS: dict[str, tuple[tuple[type, ...], str]] = {
+    **dict.fromkeys(("tool", "method"), ((str,), "text")),
+    **dict.fromkeys(("seed", "nodes_explored"), ((int,), "a whole number from 0 up")),
+    "elapsed_secs": ((int, float), "a number from 0 up"),
+}
 
 
 def known(fields: dict[str, Any]) -> dict[str, Any]:
@@ -35,7 +41,14 @@ def to_write(fields: dict[str, Any]) -> dict[str, Any]:
         text = json.dumps(fields, allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:
         raise MorpionError(f"the metadata cannot be written as JSON: {error}") from None
-    return known(documents.parse(text))
+    found = known(documents.parse(text))
+    if not all(isinstance(tag, str) for tag in found.get("tags", [])):
+        raise MorpionError(f'each of "tags" must be text, not {brief(found["tags"])}')
+    for name, value in found.get("solver", {}).items():
+        kinds, words = _SOLVER_FIELDS.get(name, ((type(value),), ""))
+        if type(value) not in kinds or (words and str not in kinds and value < 0):
+            raise MorpionError(f'the solver\'s "{name}" must be {words}, not {brief(value)}')
+    return found
 
 
 def credit(game: Game, kept: int) -> str:

@@ -5,11 +5,14 @@ import json
 import re
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from ..core.game import Game, Move
+from ..core.rules import rules_name
 from ..core.starts import start_dots
 from ..util.errors import MorpionError, brief
+from ..util.files import as_text
 from ..version import __version__
 from . import documents, metadata
 
@@ -51,7 +54,7 @@ def game_of(document: Any, variant: str | None, place: Callable[[int], str]) -> 
     if not re.fullmatch(r"0\.\d+|\d+", str(version).strip()):
         raise MorpionError(f"MSR version {brief(version)} is not supported: this reads 0.x")
     start = documents.list_in(record, "initial_dots") if "initial_dots" in record else "cross"
-    game = Game(variant or record["variant"], start)
+    game = Game(rules_name(variant or record["variant"]), start)
     documents.replay(game, documents.list_in(record, "moves"), _move, place)
     game.metadata = metadata.known(record)
     return game
@@ -67,17 +70,36 @@ def unpack(text: str) -> str:
     envelope, _, body = text.partition(":")
     if envelope.upper() != "MS1":
         raise MorpionError(f"the envelope {brief(envelope + ':')} is not supported, only MS1:")
-    letters = "".join(body.split()).rstrip("=")
-    unpacker = zlib.decompressobj(-zlib.MAX_WBITS)
-    try:
-        packed = base64.b64decode(letters + "=" * (-len(letters) % 4), b"-_", validate=True)
-        content = unpacker.decompress(packed, MAX_BYTES + 1)
-    except (ValueError, zlib.error) as error:
-        raise MorpionError(f'the text after "MS1:" is cut short or damaged ({error})') from None
+    # Only the packed data knows where it ends, so its lines are taken one at a time.
+    unpacker, content, letters, count = zlib.decompressobj(-zlib.MAX_WBITS), bytearray(), "", 0
+    lines = iter(body.split("\n"))
+    for line in lines:
+        new = "".join(line.split()).lstrip(">").rstrip("`=")
+        letters, count = letters + new, count + len(new)
+        whole = len(letters) // 4 * 4
+        try:
+            content += unpacker.decompress(_decoded(letters[:whole]), MAX_BYTES + 1 - len(content))
+            letters = letters[whole:]
+            if len(content) > MAX_BYTES:
+                break
+            if len(letters) > 1 or unpacker.eof:
+                with suppress(zlib.error):  # These letters may instead go on in the next line.
+                    trial = unpacker.copy()
+                    last = trial.decompress(_decoded(letters), MAX_BYTES)
+                    if trial.eof:
+                        unpacker, content = trial, content + last
+        except (ValueError, zlib.error) as error:
+            raise MorpionError(f'the text after "MS1:" is cut short or damaged ({error})') from None
+        if unpacker.eof:
+            break
     if len(content) > MAX_BYTES:
         raise MorpionError(f"the record unpacks to more than the limit of {MAX_BYTES:,} bytes")
     if not unpacker.eof:
-        raise MorpionError(f'the text after "MS1:" is cut short, at {len(letters)} characters')
-    if unpacker.unused_data:
+        raise MorpionError(f'the text after "MS1:" is cut short, at {count} characters')
+    if unpacker.unused_data or not documents.is_a_note("\n".join(["", *lines])):
         raise MorpionError("more text follows the end of the compact record")
-    return content.decode()
+    return as_text(bytes(content))
+
+
+def _decoded(letters: str) -> bytes:
+    return base64.b64decode(letters + "=" * (-len(letters) % 4), b"-_", validate=True)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from ..core.game import Game, Move
-from ..core.rules import variant_name
-from ..core.starts import start_dots
+from ..core.rules import rules_name
+from ..core.starts import DASHES, start_dots
 from ..core.symmetry import in_usual_frame
 from ..util.errors import IllegalMoveError, MorpionError, brief
 from . import documents, metadata
@@ -22,7 +22,6 @@ _POINT = r"\(? ?([+-]?[0-9]{1,6})(?: ?[,;] ?| )([+-]?[0-9]{1,6}) ?\)?"
 _REFERENCE = re.compile(_POINT)
 _MOVE = re.compile(_POINT + r"[ ,;]*([-|/\\])[ ,;]*([+-]?) ?([0-9]{1,6})")
 _NOTE = re.compile(r"\s*#\s*(\w+)\s*:(.*)")
-_DASHES = str.maketrans("−–", "--")  # A word processor's.
 
 
 def dumps(game: Game) -> str:
@@ -43,14 +42,16 @@ def dumps(game: Game) -> str:
 
 
 def loads(text: str, variant: str | None) -> Game:
-    lines, game = text.split("\n"), None
+    lines, game, sign = text.split("\n"), None, 1
     notes = _notes(lines)
-    variant = variant_name(variant or notes.get("variant", "5T"))
+    variant = variant or _variant_in(lines)
     for number, line in enumerate(lines, 1):
-        content = " ".join(line.partition("#")[0].translate(_DASHES).split()).strip(" ,;")
+        content = " ".join(line.partition("#")[0].translate(DASHES).split()).strip(" ,;`")
         try:
+            if not game and _is_of_msrs_program(content):
+                game, sign = _cross(variant, 1, 1), -1
             if game and content:
-                game.play(_move(content, game.score + 1))
+                game.play(_move(content, game.score + 1, sign))
             elif content:
                 game = _begin(content, variant)
         except MorpionError as error:
@@ -63,13 +64,32 @@ def loads(text: str, variant: str | None) -> Game:
     return in_usual_frame(game)
 
 
+def _is_of_msrs_program(first: str) -> bool:
+    """That one writes no reference point, the cross's corner at (1, 1), and k's opposite sign."""
+    found = _MOVE.fullmatch(first)
+    return bool(found and all(0 <= int(value) <= 11 for value in found.groups()[:2]))
+
+
+def _cross(variant: str, left: int, top: int) -> Game:
+    if variant[0] != "5":
+        raise MorpionError(f"Pentasol has only lines of five, so it cannot be {variant}")
+    return Game(variant, [(left + x, top + y) for x, y in start_dots("cross", 5)])
+
+
+def _variant_in(lines: list[str]) -> str:
+    for number, note in enumerate(map(_NOTE.fullmatch, lines), 1):
+        if note and note[1].lower() == "variant":
+            try:
+                return rules_name(re.split(r"[,;(]|\s+-", note[2])[0].strip(' "'))
+            except MorpionError as error:
+                raise MorpionError(f"line {number}: {error}") from None
+    return "5T"
+
+
 def _begin(content: str, variant: str) -> Game | None:
     """The cross in the file's own coordinates, which errors then quote. None for a title."""
     if point := _REFERENCE.fullmatch(content):
-        if variant[0] != "5":
-            raise MorpionError(f"Pentasol has only lines of five, so it cannot be {variant}")
-        left, top = (int(value) - _CORNER for value in point.groups())
-        return Game(variant, [(left + x, top + y) for x, y in start_dots("cross", 5)])
+        return _cross(variant, *(int(value) - _CORNER for value in point.groups()))
     if _REFERENCE.match(content) and (content[0] == "(" or _MOVE.fullmatch(content)):
         raise MorpionError(
             "the reference point, such as (28,28), must come first, alone on its line"
@@ -77,7 +97,7 @@ def _begin(content: str, variant: str) -> Game | None:
     return None
 
 
-def _move(content: str, number: int) -> Move:
+def _move(content: str, number: int, k_sign: int) -> Move:
     if not (found := _MOVE.fullmatch(content)):
         raise MorpionError(
             f"expected move {number} as (column,row), then one of - | / \\, then -2 to +2"
@@ -87,7 +107,7 @@ def _move(content: str, number: int) -> Move:
         raise IllegalMoveError(
             f"move {number} is illegal: its dot is {steps} steps from the centre of a line of five"
         )
-    return Move(int(x), int(y), _DIRECTIONS[sign], _CENTRE - int(minus + steps))
+    return Move(int(x), int(y), _DIRECTIONS[sign], _CENTRE - k_sign * int(minus + steps))
 
 
 def _written(value: Any) -> str:
@@ -101,13 +121,11 @@ def _notes(lines: list[str]) -> dict[str, Any]:
     for note in filter(None, map(_NOTE.fullmatch, lines)):
         name, text = note[1].lower(), note[2].strip()
         kind = metadata.FIELDS.get(name)
-        if name in notes or not (kind or name == "variant"):
+        if name in notes or not kind:
             continue
         if kind is str:
             notes[name] = text
         with suppress(MorpionError):
-            if not kind:
-                notes[name] = variant_name(text)
-            elif isinstance(value := documents.parse(text), kind):
+            if isinstance(value := documents.parse(text), kind):
                 notes[name] = value
     return notes

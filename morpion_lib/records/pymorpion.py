@@ -14,16 +14,20 @@ FIELDS = ("LineLength", "Disjoint", "InitialDots", "Moves")
 
 def game_of(document: Any, variant: str | None, place: Callable[[int], str]) -> Game:
     record = documents.fields(document, "the record", *FIELDS)
-    segments = whole_number('"LineLength", which counts segments,', record["linelength"], 3, 4)
-    if not isinstance(record["disjoint"], bool):
-        raise MorpionError(f'"Disjoint" must be true or false, not {brief(record["disjoint"])}')
-    named = f"{segments + 1}{'D' if record['disjoint'] else 'T'}"
+    named = variant_in(record, "LineLength", "Disjoint")
     game = Game(variant or named, documents.list_in(record, "InitialDots"))
-    documents.replay(game, documents.list_in(record, "Moves"), partial(_move, game), place)
+    documents.replay(game, documents.list_in(record, "Moves"), partial(move_of, game), place)
     return in_usual_frame(game)
 
 
-def _move(game: Game, entry: Any, what: str) -> Move:
+def variant_in(record: dict[str, Any], length: str, disjoint: str) -> str:
+    segments = whole_number(f'"{length}", which counts segments,', record[length.lower()], 3, 4)
+    if not isinstance(flag := record[disjoint.lower()], bool):
+        raise MorpionError(f'"{disjoint}" must be true or false, not {brief(flag)}')
+    return f"{segments + 1}{'D' if flag else 'T'}"
+
+
+def move_of(game: Game, entry: Any, what: str) -> Move:
     if not isinstance(entry, list) or len(entry) != 6:
         raise MorpionError(f"{what} must be [x1, y1, x2, y2, dot x, dot y], not {brief(entry)}")
     x1, y1, x2, y2, x, y = (whole_number(f"each coordinate of {what}", value) for value in entry)

@@ -18,6 +18,7 @@ WIDEST = 4096
 DETOUR = 3.0
 _MOVES = WIDEST * 192  # A beam of longer games holds fewer.
 _CHILDREN = 4  # At most, for one position.
+_MOST_JUDGED = 1_000_000  # Moves, between two readings of the clock.
 _DOT_CODES = np.random.PCG64(1).random_raw(engine.SIZE**2).view(np.int64)
 DEPTH, SIZE, ROUND = range(3)  # The entries of `stage`.
 
@@ -77,6 +78,7 @@ def deepen(
     """Take a beam on, move by move. Returns its longest game if it ends, and else no moves.
 
     A run's first beam goes on to its end whatever the budget is, so that the run has a game.
+    On a dense start that would take minutes, so the run gets a quick game first.
     """
     opening, counts = task.opening, task.counts
     position, stage = evaluator.new_position(), beam.stage
@@ -86,6 +88,7 @@ def deepen(
     most = _CHILDREN * width
     children = _Children(np.empty(most), np.empty(most, np.int32), np.empty(most, np.int32))
     undo_stack = np.zeros((engine.MAX_SCORE + 1, 2), np.int64)
+    judged = 0
     while counts[PLAYOUTS] < task.until or (stage[DEPTH] and not counts[SCORE]):
         depth, made = stage[DEPTH], 0
         for slot in range(stage[SIZE]):
@@ -97,9 +100,23 @@ def deepen(
             position.played[:depth], position.played[depth] = path, position.moves[0]
             stage[DEPTH], stage[ROUND] = 0, stage[ROUND] + 1
             return position.played[: depth + 1]
-        room = min(width, _MOVES // (depth + 1))
+        legal = engine.find_moves(position.board, position.moves, position.spare, opening.length)
+        judged += legal * stage[SIZE]
+        if judged > _MOST_JUDGED and not counts[SCORE]:
+            _keep_any_ending(task, position, path, legal)
+        room = min(width, _MOVES // (depth + 1), _MOST_JUDGED // max(1, legal))
         _select(beam, children, made, room, noise, task.key + stage[ROUND])
     return position.played[:0]
+
+
+@kernel
+def _keep_any_ending(task: Task, position: Position, path: np.ndarray, count: int) -> None:
+    board, score, opening = position.board.copy(), len(path), task.opening
+    copy_moves(task.best, path, score)
+    while count:
+        task.best[score], score = position.moves[0], score + 1
+        count = engine.play(board, position.moves, count, position.moves[0], opening.length, opening.reach)
+    task.counts[SCORE] = score
 
 
 @lean

@@ -10,7 +10,7 @@ from ..heuristics.scoring import Scorer, score_moves
 
 REWIND_SHARE = 0.2
 MOST_DEMOTED = 3
-_DEMOTED, _OTHER, OWN = range(3)  # A line's rank.
+DEMOTED, OTHER, OWN = range(3)  # A line's rank.
 # Which of a playout's random numbers does what.
 _WAY, _AMOUNT, _SALT, _MORE_SALT, _DEMOTION, FIRST_FREE_DRAW = 0, 1, 2, 3, 4, 4 + MOST_DEMOTED
 _MOVE_BITS = 26
@@ -34,7 +34,7 @@ def new_workspace(scorer: Scorer) -> Workspace:
         np.empty(2 * engine.BLOCKED, np.int64),
         np.empty(engine.MAX_MOVES, np.int32),
         np.empty(engine.BLOCKED, np.int64),
-        np.full(engine.MAX_MOVES, _OTHER, np.uint8),
+        np.full(engine.MAX_MOVES, OTHER, np.uint8),
         np.empty(engine.MAX_SCORE, np.int32),
         np.empty(engine.MAX_MOVES),
         scorer,
@@ -45,7 +45,7 @@ def new_workspace(scorer: Scorer) -> Workspace:
 def rank_parent(workspace: Workspace, parent: np.ndarray, on_top: bool) -> None:
     """Put a parent's lines above all others, or back among them."""
     for move in parent:
-        workspace.ranks[move & LINE_MASK] = OWN if on_top else _OTHER
+        workspace.ranks[move & LINE_MASK] = OWN if on_top else OTHER
 
 
 @lean
@@ -69,11 +69,11 @@ def breed(
     )
     if way < REWIND_SHARE or not len(parent):
         kept = max(0, len(parent) - 1 - engine.pick(amount, len(parent) * 2 // 5))
-        return replay(opening, workspace, parent[:kept], _OTHER, salt)
+        return replay(opening, workspace, parent[:kept], OTHER, salt)
     at_random = way < REWIND_SHARE + refill * (1 - REWIND_SHARE)
     demoted = 1 if at_random else 1 + engine.pick(amount, MOST_DEMOTED)
-    _rank_demoted(workspace, parent, key, playout, demoted, _DEMOTED)
-    score = replay(opening, workspace, parent, _OTHER if at_random else OWN, salt)
+    _rank_demoted(workspace, parent, key, playout, demoted, DEMOTED)
+    score = replay(opening, workspace, parent, OTHER if at_random else OWN, salt)
     _rank_demoted(workspace, parent, key, playout, demoted, OWN)
     return score
 
@@ -102,7 +102,7 @@ def replay(
     # Most of a child is its parent less a few moves and what depends on them. That part needs no
     # list of legal moves, which makes it several times as fast.
     for move in parent:
-        if ranks[move & LINE_MASK] != _DEMOTED:
+        if ranks[move & LINE_MASK] != DEMOTED:
             child[np.uint64(score)] = move
             score += engine.lay(board, move, length, reach)
     count = engine.find_moves(board, moves, spare, length)
@@ -114,7 +114,7 @@ def replay(
             tie_break = ((move * 0x2545F4914F6CDD1D ^ salt) * salt >> 44) & 0xFFFFF
             favourite = max(favourite, (rank << 20 | tie_break) << _MOVE_BITS | move)
         move = favourite & (1 << _MOVE_BITS) - 1
-        if scorer.address and favourite >> _MOVE_BITS + 20 == _OTHER:
+        if scorer.address and favourite >> _MOVE_BITS + 20 == OTHER:
             move = _by_heuristic(opening, workspace, count, score, salt)
         child[np.uint64(score)] = move
         score += 1
@@ -129,6 +129,6 @@ def _by_heuristic(opening: Opening, workspace: Workspace, count: int, turn: int,
     score_moves(scorer, opening, board, moves[:count], turn, values)
     for index in range(count):
         values[index] *= scorer.beta
-        if ranks[moves[index] & LINE_MASK] == _DEMOTED:
+        if ranks[moves[index] & LINE_MASK] == DEMOTED:
             values[index] = -np.inf
     return moves[engine.weighted_choice(values, count, 1.0, engine.random_bits(salt, 0, turn))]

@@ -1,8 +1,9 @@
 """A Dask cluster as an executor. Internal."""
 
+import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from ..util.errors import MorpionError, brief
 
@@ -26,5 +27,14 @@ def dask_executor(address: str) -> Iterator[Executor]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except OSError as error:
         raise MorpionError(f"no Dask scheduler answers at {brief(address)}: {error}") from None
-    with client:
+    try:
+        if not client.nthreads():
+            print(f"Waiting for workers to join the scheduler at {address}.", file=sys.stderr)
         yield client.get_executor(pure=False)
+    except Exception:
+        if client.status == "running":
+            raise
+        raise MorpionError(f"the Dask scheduler at {address} has gone: once it is back, the same hunt resumes") from None
+    finally:
+        with suppress(OSError):
+            client.close(timeout=2)

@@ -8,13 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from ..core.game import Game
 from ..records import load, save
 from ..util.checkpoints import Checkpoint
 from ..util.errors import MorpionError, brief
-from ..util.files import FilePath, naming, read_text, write_file
+from ..util.files import FilePath, as_path, locked, naming, read_text, write_file
+from .packing import SearchCheckpoint
 from .plan import Plan
 from .search_state import State
 
@@ -66,7 +65,7 @@ class Folder:
 
     def checkpoint(self, seed: int) -> Checkpoint:
         path = self.path / "checkpoints" / f"seed-{seed}.safetensors"
-        return Checkpoint(path, "search", partial(self._digest, seed))
+        return SearchCheckpoint(path, "search", partial(self._digest, seed))
 
     def _digest(self, seed: int, state: State, note: dict[str, Any]) -> str:
         """It covers the hunt's settings, so that a checkpoint of another hunt is refused."""
@@ -95,21 +94,13 @@ class Folder:
 @contextmanager
 def hunt_folder(out: FilePath, plan: Plan, origin: Game, seed: int, runs: int) -> Iterator[Folder]:
     """The folder, locked. The system drops the lock if the process is killed."""
-    folder = Folder(Path(out), plan, origin, seed)
-    lock = filelock.FileLock(folder.path / "hunt.lock", timeout=0)
+    folder = Folder(as_path(out), plan, origin, seed)
     with naming(out):
         if folder.path.is_file():
             raise MorpionError("a hunt needs a folder, and this is a file")
-        folder.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire()
-        except filelock.Timeout:
-            raise MorpionError("another hunt is running in this folder") from None
-    try:
+    with locked(folder.path / "hunt.lock", out, "another hunt is running in this folder"):
         folder.claim(runs)
         yield folder
-    finally:
-        lock.release()
 
 
 def _difference(

@@ -1,5 +1,6 @@
 """Running a method over seeds, on any executor."""
 
+import glob
 from collections.abc import Iterator
 from concurrent.futures import (
     FIRST_COMPLETED,
@@ -19,9 +20,9 @@ from ..core.engine import random_key
 from ..core.game import Game
 from ..core.starts import Start
 from ..util.errors import MorpionError, brief, whole_number
-from ..util.files import FilePath
-from ..util.machine import worker_count
-from ..util.progress import progress_bar
+from ..util.files import FilePath, real_path
+from ..util.machine import check_disk, check_memory, worker_count
+from ..util.progress import progress_bar, saying_if_slow
 from . import slices
 from .cluster import dask_executor
 from .findings import Findings, Recorder
@@ -36,6 +37,8 @@ _RUNS_AT_ONCE = 256  # On a given executor, whose size is unknown and may change
 _THREAD_SLICE_SECONDS = 0.5  # Ctrl-C waits for a thread's slice.
 # Any other slice sends a run's state there and back, so with more runs the slices are longer.
 _REMOTE_SLICE_SECONDS, _REMOTE_SLICES_A_SECOND = 10.0, 2
+# Roughly how a checkpoint grows, until its arrays are full.
+_CHECKPOINT_BYTES, _BYTES_A_PLAYOUT, _PLAYOUTS_A_SECOND = 10_000, 50, 100_000
 
 
 class HuntInterrupted(KeyboardInterrupt):
@@ -89,6 +92,7 @@ def hunt(
     is_local = executor is None and scheduler is None
     workers = worker_count(workers, None if is_local else _RUNS_AT_ONCE)
     workers = 1 if is_python(method) else workers
+    _check_room(plan, runs, min(workers, runs), is_local, out)
     with ExitStack() as stack:
         if scheduler is not None:
             executor = stack.enter_context(dask_executor(scheduler))
@@ -121,6 +125,16 @@ def nested_search(
     return game
 
 
+def _check_room(plan: Plan, runs: int, at_once: int, is_local: bool, out: FilePath | None) -> None:
+    size = sum(array.nbytes for array in plan.new_state().values())
+    check_memory(f"{at_once:,} runs at once", 2 * size * at_once, at_once * is_local, "use fewer workers")
+    if out is not None:
+        playouts = plan.budget * (1 if plan.unit == "playouts" else _PLAYOUTS_A_SECOND)
+        each = int(min(size, _CHECKPOINT_BYTES + playouts * _BYTES_A_PLAYOUT))
+        begun = len(glob.glob("checkpoints/seed-*", root_dir=real_path(out)))
+        check_disk(f"{runs:,} runs", each * (runs - begun), real_path(out), "ask for fewer runs")
+
+
 def _schedule(
     plan: Plan,
     seeds: Iterator[int],
@@ -133,7 +147,8 @@ def _schedule(
     seconds = max(_REMOTE_SLICE_SECONDS, workers / _REMOTE_SLICES_A_SECOND)
     if isinstance(executor, ThreadPoolExecutor):
         seconds = _THREAD_SLICE_SECONDS
-        slices.compile_kernels(plan)  # Here, where Ctrl-C can reach.
+        with saying_if_slow(f"Compiling {plan.method}, which is needed only once.", not bar.disable):
+            slices.compile_kernels(plan)  # Here, where Ctrl-C can reach.
     going: dict[Future[Progress], Progress] = {}
 
     def carry_on(progress: Progress, newly_spent: float) -> None:

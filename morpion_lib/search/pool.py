@@ -30,7 +30,7 @@ _FAMILY_STEPS = 4  # Families are squares this many to a cell's side.
 _PAST_VISITS = 1 << 20
 _DOT_CODES = np.random.PCG64(0).random_raw(engine.SIZE**2).view(np.int64)
 _SCORE_PENALTIES = np.cumprod(np.full(BUCKETS, math.e))
-_TOP, _STARTED_AT, _LAST_GAIN, _PARENT_SCORE, _OFFSPRING_LEFT = range(5)  # The entries of `clock`.
+TOP, STARTED_AT, LAST_GAIN, PARENT_SCORE, OFFSPRING_LEFT = range(5)  # The entries of `clock`.
 
 
 class Pool(NamedTuple):
@@ -67,20 +67,20 @@ def pool_in(state: State) -> Pool:
 
 
 def has_restarted(pool: Pool) -> bool:
-    return bool(pool.clock[_STARTED_AT])
+    return bool(pool.clock[STARTED_AT])
 
 
 def advance(task: Task, options: np.ndarray, **state: np.ndarray) -> None:
     pool = Pool(*(state.pop(name) for name in Pool._fields))
     patience, by_family, refill, nrpa_playouts = options.tolist()
-    seeded_at = int(pool.clock[_STARTED_AT] + nrpa_playouts)
+    seeded_at = int(pool.clock[STARTED_AT] + nrpa_playouts)
     if nrpa_playouts:  # Even with nothing to do, so that any call compiles all that others need.
         is_seeding = task.counts[PLAYOUTS] < seeded_at
         nrpa.advance(task._replace(until=min(task.until, seeded_at)), **state)
         if is_seeding and task.counts[PLAYOUTS] == seeded_at:
             level = state["scores"].argmax()
             pool.parent[:] = state["leaders"][level]
-            pool.clock[_PARENT_SCORE] = state["scores"][level]
+            pool.clock[PARENT_SCORE] = state["scores"][level]
             state["odds"][:], state["scores"][:], state["iterations"][:] = 1, 0, 0
         task = task._replace(until=0 if is_seeding else task.until)
     _evolve(task, pool, int(patience), by_family, refill)
@@ -90,27 +90,34 @@ def advance(task: Task, options: np.ndarray, **state: np.ndarray) -> None:
 def _evolve(task: Task, pool: Pool, patience: int, by_family: float, refill: float) -> None:
     opening, key, counts = task.opening, task.key, task.counts
     workspace, clock, stop = breeding.new_workspace(task.scorer), pool.clock, False
-    parent = pool.parent[: clock[_PARENT_SCORE]]
+    parent = pool.parent[: clock[PARENT_SCORE]]
     breeding.rank_parent(workspace, parent, True)
     while counts[PLAYOUTS] < task.until and not stop:
         playout = counts[PLAYOUTS]
-        phase = (playout - clock[_STARTED_AT]) % WINDOW_PLAYOUTS
+        phase = (playout - clock[STARTED_AT]) % WINDOW_PLAYOUTS
         window = WIDEST - (WIDEST - NARROWEST + 1) * phase // WINDOW_PLAYOUTS
-        if len(parent) and not clock[_TOP]:  # NRPA's game.
-            _admit(pool, parent, key, playout)
-        if clock[_TOP] and not clock[_OFFSPRING_LEFT]:
+        if len(parent) and not clock[TOP]:  # NRPA's game.
+            admit(pool, parent, key, playout)
+        if clock[TOP] and not clock[OFFSPRING_LEFT]:
             breeding.rank_parent(workspace, parent, False)
-            _pick_parent(pool, window, by_family, key, playout)
-            parent = pool.parent[: clock[_PARENT_SCORE]]
+            pick_parent(pool, window, by_family, key, playout)
+            parent = pool.parent[: clock[PARENT_SCORE]]
             breeding.rank_parent(workspace, parent, True)
         score = breeding.breed(opening, workspace, parent, key, playout, refill)
-        clock[_OFFSPRING_LEFT] = max(0, clock[_OFFSPRING_LEFT] - 1)
+        clock[OFFSPRING_LEFT] = max(0, clock[OFFSPRING_LEFT] - 1)
         stop = count_playout(task, workspace.child, score)
-        if score >= clock[_TOP] - window:
-            _admit(pool, workspace.child[:score], key, playout)
-        if patience and playout - clock[_LAST_GAIN] >= patience:
-            pool.sizes[:], pool.family_visits[:], pool.past_visits[:], clock[:] = 0, 0, 0, 0
-            clock[_STARTED_AT], stop = playout + 1, True
+        if score >= clock[TOP] - window:
+            admit(pool, workspace.child[:score], key, playout)
+        if patience and playout - clock[LAST_GAIN] >= patience:
+            empty(pool, playout)
+            stop = True
+
+
+@lean
+def empty(pool: Pool, playout: int) -> None:
+    """Start again, after this playout."""
+    pool.sizes[:], pool.family_visits[:], pool.past_visits[:], pool.clock[:] = 0, 0, 0, 0
+    pool.clock[STARTED_AT] = playout + 1
 
 
 @inlined
@@ -121,9 +128,9 @@ def _visit_penalty(pool: Pool, bucket: int, slot: int) -> float:
 
 
 @lean
-def _pick_parent(pool: Pool, window: int, by_family: float, key: int, playout: int) -> None:
+def pick_parent(pool: Pool, window: int, by_family: float, key: int, playout: int) -> None:
     """Of a few games drawn from the window, take the longest and least visited."""
-    top, least, score, slot = pool.clock[_TOP], np.inf, 0, 0
+    top, least, score, slot = pool.clock[TOP], np.inf, 0, 0
     for draw in range(_PICK_AMONG):
         bits = engine.random_bits(key, playout, _PICK_DRAWS + draw)
         below = engine.pick(bits, window + 1)
@@ -139,23 +146,23 @@ def _pick_parent(pool: Pool, window: int, by_family: float, key: int, playout: i
     pool.past_visits[pool.dots[bucket, slot] % _PAST_VISITS] = min(255, pool.visits[bucket, slot])
     pool.family_visits[pool.families[bucket, slot]] += by_family
     copy_moves(pool.parent, pool.games[bucket, slot * score :], score)
-    pool.clock[_PARENT_SCORE], pool.clock[_OFFSPRING_LEFT] = score, OFFSPRING
+    pool.clock[PARENT_SCORE], pool.clock[OFFSPRING_LEFT] = score, OFFSPRING
 
 
 @lean
 def offer(pool: Pool, game: np.ndarray, key: int, playout: int) -> None:
     """Store a game from elsewhere, unless it is too short for any bucket."""
-    if len(game) and len(game) >= pool.clock[_TOP] - WIDEST:
-        _admit(pool, game, key, playout)
+    if len(game) and len(game) >= pool.clock[TOP] - WIDEST:
+        admit(pool, game, key, playout)
 
 
 @lean
-def _admit(pool: Pool, game: np.ndarray, key: int, playout: int) -> None:
+def admit(pool: Pool, game: np.ndarray, key: int, playout: int) -> None:
     """Store a game. It replaces any with the same dots, so that their lines keep changing."""
     score, dots, across, down = len(game), 0, 0, 0
-    while pool.clock[_TOP] < score:
-        pool.clock[_TOP] += 1
-        pool.clock[_LAST_GAIN], pool.sizes[pool.clock[_TOP] % BUCKETS] = playout, 0
+    while pool.clock[TOP] < score:
+        pool.clock[TOP] += 1
+        pool.clock[LAST_GAIN], pool.sizes[pool.clock[TOP] % BUCKETS] = playout, 0
     for move in game:
         x, y, _, _ = engine.unpack(move)
         dots, across, down = dots ^ _DOT_CODES[y << 6 | x], across + x, down + y

@@ -1,12 +1,12 @@
 """Checkpoint and resume, for every training and every search. Internal."""
 
+import os
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Protocol
 
 from .errors import MorpionError
-from .files import FilePath
+from .files import FilePath, as_path, naming
 from .tensors import Arrays, Checksum, Header, read_arrays, sha256, write_arrays
 
 CURVE_POINTS = 40  # Of a training's learning curve.
@@ -20,7 +20,7 @@ class Checkpoint:
         self._saved_at = time.monotonic()
 
     def load(self) -> tuple[Arrays, Header] | None:
-        if self._path and Path(self._path).exists():
+        if self._path and os.path.exists(as_path(self._path)):
             return read_arrays(self._path, self._kind, self._checksum)
         return None
 
@@ -55,7 +55,8 @@ def run_to_end(training: Training, path: FilePath | None) -> None:
         for name in training.recipe | recipe:
             if (theirs := recipe.get(name)) != (ours := training.recipe.get(name)):
                 raise MorpionError(f"{path}: the checkpoint has {name} {theirs}, not {ours}")
-        training.restore(*stored)
+        with naming(path or ""):
+            training.restore(*stored)
 
     def save() -> None:
         arrays, header = training.snapshot()

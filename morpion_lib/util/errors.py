@@ -2,7 +2,7 @@
 
 import math
 import reprlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any
@@ -69,3 +69,16 @@ def one_of(what: str, value: Any, names: Collection[str]) -> str:
     if (name := str(value).strip().lower()) not in names:
         raise MorpionError(f"unknown {what} {brief(value)}: use {', '.join(names)}")
     return name
+
+
+def given(name: str, value: Any, kind: type, words: str = "") -> Any:
+    """`value`, if it is of that kind. It catches arguments that were swapped."""
+    if not isinstance(value, kind):
+        raise MorpionError(f"{name} must be {words or f'a {kind.__name__}'}, not {brief(value)}")
+    return value
+
+
+def given_list(name: str, values: Any, kind: type = object) -> list:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise MorpionError(f"{name} must be a list, not {brief(values)}")
+    return [given(f"each of {name}", each, kind) for each in values]

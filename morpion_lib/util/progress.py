@@ -1,5 +1,9 @@
 """Progress bars that suit terminals, JupyterLab and headless runs alike. Internal."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from tqdm import tqdm
 
 
@@ -19,3 +23,17 @@ def progress_bar(
         delay=2,
         leave=False,
     )
+
+
+@contextmanager
+def saying_if_slow(text: str, show: bool = True) -> Iterator[None]:
+    """A line that appears if the block takes more than a moment, and goes at its end."""
+    line = tqdm(desc=text, bar_format="{desc}", disable=not show, delay=1.5, leave=False)
+    timer = threading.Timer(1.6, line.update)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        line.close()

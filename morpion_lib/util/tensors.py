@@ -13,7 +13,9 @@ from .errors import MorpionError, brief
 from .files import FilePath, naming, write_file
 
 FORMAT = 1
+_FORMATS = {"search": (1, 2)}
 MAX_BYTES = 500_000_000
+MAX_HEADER_BYTES = 99_000_000  # safetensors allows 100 MB, with its list of the tensors.
 Arrays = dict[str, np.ndarray]
 Header = dict[str, Any]
 Checksum = Callable[[Arrays, Header], str]
@@ -31,7 +33,13 @@ def write_arrays(
 ) -> None:
     header = {"kind": kind, "format": FORMAT, **header}
     header["sha256"] = checksum(arrays, header)
-    write_file(path, safetensors.numpy.save(arrays, {"morpion": json.dumps(header)}))
+    with naming(path):  # What could not be read back must not replace what can.
+        size = len(json.dumps(text := json.dumps(header)))
+        if size > MAX_HEADER_BYTES:
+            raise MorpionError(f"its header would pass the limit of {MAX_HEADER_BYTES:,} bytes")
+        if size + sum(array.nbytes for array in arrays.values()) > MAX_BYTES:
+            raise MorpionError(f"it would be larger than the limit of {MAX_BYTES:,} bytes")
+    write_file(path, safetensors.numpy.save(arrays, {"morpion": text}))
 
 
 def read_arrays(
@@ -50,7 +58,7 @@ def read_arrays(
             raise MorpionError(f"not a whole safetensors file, or damaged ({error})") from None
         if not ours:
             raise MorpionError(f"not a {kind} saved by morpion_lib")
-        if header.get("format") != FORMAT:
+        if header.get("format") not in _FORMATS.get(kind, (FORMAT,)):
             raise MorpionError(f"format {brief(header.get('format'))} needs a newer morpion_lib")
         if "sha256" in header or kind not in _ONCE_UNCHECKED:
             plain = {name: np.asarray(array) for name, array in arrays.items()}

@@ -115,7 +115,7 @@ def load_value(path: FilePath) -> ValueModel:
 def find_value(variant: str = "5T", *folders: Path, practised: bool = False) -> ValueModel:
     """The value that notebook 08 trained for `variant`: from a run's folder, or the default.
 
-    `practised` asks for its copy that went on to play_episode playing alone, if there is one.
+    `practised` asks for its copy that went on to practise playing alone, if there is one.
     """
     variant = variant_name(variant)
     for path in paths.find_model(f"value_{variant}", variant, *folders):

@@ -1,22 +1,31 @@
 """A figure as the content of a file: the same bytes for the same figure. Internal."""
 
 import io
+import sys
 import warnings
+from contextlib import suppress
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import matplotlib as mpl
+import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import PlaceHolderLayoutEngine
 from PIL import Image
 
+from ..core.game import Game
+from ..records import msr, pictures
+from ..util.errors import MorpionError
+
 PRINT_DPI = 300
+GAMES = WeakKeyDictionary[Any, Game]()  # What `draw` has put on each axes.
 # Without the salt, the ids in an SVG are random. Its text stays text, so a post can restyle it.
 _REPEATABLE: dict[Any, Any] = {
     "svg.hashsalt": "morpion",
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
 }
-_UNDATED = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_UNDATED: dict[str, dict[str, Any]] = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def render(figure: Figure, kind: str, dpi: int = PRINT_DPI) -> bytes:
@@ -29,8 +38,19 @@ def render(figure: Figure, kind: str, dpi: int = PRINT_DPI) -> bytes:
             # Laying out again would shift things a little, so each file would depend on the last.
             figure.draw_without_rendering()
             figure.set_layout_engine("none")
-        figure.savefig(content, format=kind, dpi=dpi, metadata=_UNDATED[kind])
-    return content.getvalue()
+        record = record_of(figure)
+        notes = _UNDATED[kind] | ({pictures.PNG_KEYWORD: record} if kind == "png" else {})
+        figure.savefig(content, format=kind, dpi=dpi, metadata=notes)
+    saved = content.getvalue()
+    return pictures.with_record(saved, record) if record and kind == "svg" else saved
+
+
+def record_of(figure: Figure) -> str | None:
+    """A figure of one grid carries its game, unless the game's metadata cannot be written."""
+    if len(figure.axes) == 1 and figure.axes[0] in GAMES:
+        with suppress(MorpionError):
+            return msr.dumps(GAMES[figure.axes[0]], compact=True).strip()
+    return None
 
 
 def light_png(figure: Figure) -> bytes:
@@ -39,3 +59,20 @@ def light_png(figure: Figure) -> bytes:
     picture = Image.open(io.BytesIO(render(figure, "png", 100))).convert("RGB")
     picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(content, "PNG")
     return content.getvalue()
+
+
+def show_at_full_size() -> None:
+    """Have a notebook keep the figures that it shows at print resolution, for a post."""
+    ipython = sys.modules.get("IPython")
+    shell = ipython and ipython.get_ipython()
+    if shell and "inline" in mpl.get_backend():
+        plt.close(plt.figure())  # The first figure sets up the usual formatter.
+        shell.display_formatter.formatters["image/png"].for_type(Figure, _for_a_notebook)
+
+
+def _for_a_notebook(figure: Figure) -> tuple[bytes, dict[str, int]] | None:
+    if not figure.axes:
+        return None
+    content = io.BytesIO()
+    figure.savefig(content, format="png", dpi=PRINT_DPI, bbox_inches="tight")
+    return content.getvalue(), {"width": int(Image.open(content).width * figure.dpi / PRINT_DPI)}

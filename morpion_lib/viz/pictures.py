@@ -20,9 +20,10 @@ from PIL import Image
 
 from ..core.game import Game, Move, given_game
 from ..core.starts import Dot
+from ..records.pictures import PNG_KEYWORD
 from ..util.errors import MorpionError
 from ..util.files import FilePath, naming, write_file
-from .exports import render
+from .exports import GAMES, record_of, render
 from .themes import style
 
 __all__ = ["draw", "gif", "png", "save_picture"]
@@ -50,6 +51,7 @@ def draw(
     `legal` highlights the legal moves, and `marked` some of those played. A small grid is clearer
     without its moves' `numbers`.
     """
+    game = given_game("game", game)
     axes = axes or Figure(figsize=_size(game), layout="constrained").add_subplot()
     moves = game.legal_moves() if legal else []
     _paper(axes, game.dots + [move[:2] for move in moves])
@@ -67,13 +69,16 @@ def draw(
     axes.set_title(_summary(game) if title is None else title, parse_math=False)
     figure = axes.get_figure(root=True)
     assert figure is not None
+    GAMES[axes] = game.copy()
     return figure
 
 
 def png(game: Game, *, legal: bool = False) -> bytes:
     """The grid as the content of a PNG file."""
     content = io.BytesIO()
-    draw(game, legal=legal).savefig(content, format="png", dpi=80, bbox_inches="tight")
+    figure = draw(game, legal=legal)
+    notes = {PNG_KEYWORD: record_of(figure)}
+    figure.savefig(content, format="png", dpi=80, bbox_inches="tight", metadata=notes)
     return content.getvalue()
 
 

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from ..util import stats
 from ..util.files import FilePath, write_file
-from .exports import render
+from .exports import show_at_full_size, render
 from .plotted import numbers_csv
 from .themes import COLOURS, METHOD_STYLES, style
 
@@ -37,6 +37,7 @@ __all__ = [
 def use_theme(theme: str = "light") -> None:
     """Style all later figures: "light" or "dark"."""
     sns.set_theme(style="ticks", palette=list(COLOURS), font_scale=0.9, rc=style(theme))
+    show_at_full_size()
 
 
 def save_figure(figure: Figure, path: FilePath, *, pdf: bool = False) -> None:

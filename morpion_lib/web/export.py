@@ -1,9 +1,10 @@
-"""Agents as ONNX files, and the static web page that plays them."""
+"""Agents as ONNX files, and the static web pages."""
 
 import base64
 import hashlib
 import json
 import logging
+import shutil
 import subprocess
 import tarfile
 import tempfile
@@ -17,8 +18,10 @@ import torch
 
 from ..alphazero.agent import Agent, find_agent
 from ..alphazero.connect import NAMED
-from ..util.errors import MorpionError
-from ..util.files import FilePath, naming, write_file
+from ..util.errors import MorpionError, given_list
+from ..util.files import FilePath, as_path, naming
+from . import folder as export_folder
+from . import solitaire
 
 __all__ = ["export_page", "to_onnx"]
 
@@ -69,30 +72,41 @@ def to_onnx(agent: Agent) -> bytes:
 def export_page(
     folder: FilePath, agents: Iterable[Agent] | None = None, runtime: FilePath | None = None
 ) -> Path:
-    """Write the page, the models and onnxruntime-web. By default, notebook 10's three agents.
+    """Write `morpion.html`, and an `index.html` that plays the agents: by default, notebook 10's.
 
-    `runtime` is the file that `npm pack` gives for `RUNTIME`. Without it, npm fetches that.
+    `runtime` is the file that `npm pack` gives for `RUNTIME`. Without it, npm fetches that. With
+    an empty list of agents no runtime is needed, and `index.html` is the Morpion page too.
     """
-    chosen = list(map(find_agent, NAMED) if agents is None else agents)
+    static = (files("morpion_lib.web") / "static").iterdir()
+    content = {part.name: part.read_bytes() for part in static}
+    export_folder.refuse_others_files(folder := as_path(folder), content)  # Before the slow part.
+    chosen = list(map(find_agent, NAMED) if agents is None else given_list("agents", agents, Agent))
+    content |= solitaire.files()
+    if chosen:
+        content |= _agents_files(chosen, runtime)
+    else:
+        content["index.html"] = content["morpion.html"]
+    export_folder.write(folder, content)
+    return folder / "index.html"
+
+
+def _agents_files(agents: list[Agent], runtime: FilePath | None) -> dict[str, bytes]:
     content, games = _runtime(runtime), []
-    for agent in chosen:
+    for agent in agents:
         if (file := f"{agent.game.name}.onnx") in content:
             raise MorpionError(f"two of the agents play {agent.game.name}: a page takes one")
         content[file] = to_onnx(agent)
-        games.append(agent._menu() | {"model": file, "exploration": agent.exploration})
-    content["games.json"] = json.dumps(games, indent=1).encode()
-    for part in (files("morpion_lib.web") / "static").iterdir():
-        content[part.name] = part.read_bytes()
-    for name in sorted(content, key=lambda name: name == "index.html"):
-        write_file(Path(folder) / name, content[name])
-    return Path(folder) / "index.html"
+        size = len(content[file]) + len(content["ort-wasm-simd-threaded.wasm"])
+        games.append(agent._menu() | {"model": file, "bytes": size, "exploration": agent.exploration})
+    return content | {"games.json": json.dumps(games, indent=1).encode()}
 
 
 def _runtime(package: FilePath | None) -> dict[str, bytes]:
     if package is None:
         with tempfile.TemporaryDirectory() as folder:
             try:
-                command = ["npm", "pack", "--ignore-scripts", "--loglevel=error", RUNTIME]
+                npm = shutil.which("npm") or "npm"  # On Windows it is npm.cmd.
+                command = [npm, "pack", "--ignore-scripts", "--loglevel=error", RUNTIME]
                 subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
             except (OSError, subprocess.CalledProcessError):
                 raise MorpionError(

@@ -18,18 +18,18 @@ from ..search import HuntInterrupted
 from ..util.errors import MorpionError, brief, whole_number
 from ..viz.pictures import png
 from . import helpers
+from .base import BoardWidget, explained, script, stylesheet
 from .lines import Lines, shared
 
 
-class Board(anywidget.AnyWidget):
+class Board(BoardWidget):
     """A board for `game`, which follows it: each click changes that very object.
 
     `hints` adds functions that give a number for each of a game's legal moves, and `players` adds
     players for "Finish for me", both by name.
     """
 
-    _esm = (files(__package__) / "board.js").read_text("utf-8")
-    _css = (files(__package__) / "board.css").read_text("utf-8")
+    _esm, _css = script("board.js", "board.js"), stylesheet("board.css")
     _view = traitlets.Dict().tag(sync=True)
 
     def __init__(
@@ -67,13 +67,10 @@ class Board(anywidget.AnyWidget):
     def __repr__(self) -> str:
         return f"<Board of {self.game!r}>"
 
-    def _repr_mimebundle_(self, **options: Any) -> tuple[dict, dict]:
-        """With a still picture, for wherever there is no kernel."""
+    def _still(self) -> tuple[bytes, str]:
         self._after_a_cell()
-        data, notes = super()._repr_mimebundle_(**options) or ({}, {})
-        data["image/png"] = base64.b64encode(png(self.game, legal=True)).decode()
         alt = f"The board after {self.game.score} moves, with the legal moves in orange."
-        return data, notes | {"image/png": {"alt": alt}}
+        return png(self.game, legal=True), alt
 
     def _after_a_cell(self, _result: Any = None) -> None:
         """Code may have played or undone moves."""
@@ -82,6 +79,7 @@ class Board(anywidget.AnyWidget):
             self._show()
 
     def _obey(self, _widget: Any, request: dict[str, Any], _buffers: Any = None) -> None:
+        self.send({"heard": True})
         self._lines.follow()
         try:
             message, failed = self._act(**request), False
@@ -181,9 +179,3 @@ def _named(what: str, given: Any) -> dict[str, Any]:
     if not isinstance(given, Mapping | None):
         raise MorpionError(f'{what} must be a dict such as {{"mine": ...}}, not {brief(given)}')
     return {str(name): each for name, each in (given or {}).items()}
-
-
-def explained(error: BaseException) -> str:
-    if isinstance(error, KeyboardInterrupt):
-        return "Interrupted."
-    return str(error) if isinstance(error, MorpionError) else f"{type(error).__name__}: {error}"

@@ -1,5 +1,4 @@
-
-// Follows table.js, in one module: its questions go to the kernel.
+// Follows table.js and kernel.js, in one module: the table's questions go to the kernel.
 export default {
   render({ model, el }) {
     const waiting = new Map();
@@ -9,12 +8,13 @@ export default {
       waiting.get(id)?.(answer, error);
       waiting.delete(id);
     });
+    const send = watchKernel(model, (live, why) => table.setLive(live, why));
     const ask = (game, moves, strength) =>
       new Promise((resolve, reject) => {
         const id = `${own} ${++asked}`;
         waiting.set(id, (answer, error) => (error ? reject(new Error(error)) : resolve(answer)));
-        model.send({ id, index: game.index, moves, strength });
+        send({ id, index: game.index, moves, strength });
       });
-    setTable(el, model.get("_games"), { look: ask, think: ask });
+    const table = setTable(el, model.get("_games"), { look: ask, think: ask });
   },
 };

@@ -11,22 +11,17 @@ from matplotlib.figure import Figure
 from ..util.errors import MorpionError, brief
 from ..viz.connect_pictures import draw_position
 from ..viz.exports import light_png
-from .board import explained
+from .base import BoardWidget, explained, script, stylesheet
 
 if TYPE_CHECKING:
     from ..alphazero import Agent
     from ..neurosolver import Opponent
 
-_WEB = files("morpion_lib.web") / "static"
 
-
-class ConnectBoard(anywidget.AnyWidget):
+class ConnectBoard(BoardWidget):
     """Play against an `Agent`, or a Neurosolver's `Opponent`. With several, a menu chooses."""
 
-    _esm = "".join(
-        part.read_text("utf-8") for part in (_WEB / "table.js", files(__package__) / "connect.js")
-    )
-    _css = (_WEB / "table.css").read_text("utf-8")
+    _esm, _css = script("table.js", "connect.js"), stylesheet("table.css")
     _games = traitlets.List[Any]().tag(sync=True)
 
     def __init__(self, *opponents: "Agent | Opponent") -> None:
@@ -40,17 +35,14 @@ class ConnectBoard(anywidget.AnyWidget):
     def __repr__(self) -> str:
         return f"<ConnectBoard of {self.game.name} after {len(self.moves)} moves>"
 
-    def _repr_mimebundle_(self, **options: Any) -> tuple[dict, dict]:
-        """With a still picture, for wherever there is no kernel."""
-        data, notes = super()._repr_mimebundle_(**options) or ({}, {})
+    def _still(self) -> tuple[bytes, str]:
         figure = Figure(figsize=(3, 3))
         draw_position(figure.subplots(), self.game, self.moves)
-        data["image/png"] = base64.b64encode(light_png(figure)).decode()
-        alt = f"A board of {self.game.name} after {len(self.moves)} moves."
-        return data, notes | {"image/png": {"alt": alt}}
+        return light_png(figure), f"A board of {self.game.name} after {len(self.moves)} moves."
 
     def _obey(self, _widget: Any, request: dict[str, Any], _buffers: Any = None) -> None:
         asked = request.pop("id")
+        self.send({"heard": True})
         try:
             self.send({"id": asked, "answer": self._answer(**request)})
         except (Exception, KeyboardInterrupt) as error:  # Jupyter would hide it in its log.

@@ -55,7 +55,7 @@ class Lines:
         """A branch is not its author's game, and not a search's find: it says what it borrows."""
         given, kept = self._given, shared(self._given.history, self.game.history)
         borrowed = None if kept == self.game.score else kept
-        if borrowed != self._borrowed and given.metadata and given.score:
+        if borrowed != self._borrowed and given.score:
             if self._borrowed is None:
                 given.metadata = deepcopy(self.game.metadata)
             solver = {"method": f"board warm-from={kept}"}

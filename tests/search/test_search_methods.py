@@ -16,7 +16,7 @@ from morpion_lib.heuristics.scoring import NO_SCORER
 from morpion_lib.search import breeding, hunt, nested_search, nrpa, pool
 from morpion_lib.search.plan import METHODS, make_plan
 
-TOP = pool._TOP
+TOP = pool.TOP
 
 
 def only_run(method, **settings):

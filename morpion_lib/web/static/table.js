@@ -1,7 +1,10 @@
 // The controls and the board of a connect game, for the web page and for Jupyter.
-// `backend.look(game, moves)` gives the legal moves and any winning line; `think` gives a reply.
+// `backend.look(game, moves)` gives the legal moves and any winning line.
+// `backend.think(game, moves, strength, report)` gives a reply, and may report that it is loading.
 const MARKS = ["✕", "◯"];
 const KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const DOUBLE_TAP_MS = 400;
+const AS_GOOD = 0.8; // A move with this share of the favourite's visits is as good.
 
 function add(parent, tag, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
@@ -17,31 +20,74 @@ function fill(select, options) {
   select.replaceChildren(...options.map(([text, value]) => new Option(text, value)));
 }
 
+const anyOf = (items) => items[Math.floor(Math.random() * items.length)];
+
+// For each cell, where a random symmetry of the board takes it.
+function randomSymmetry({ rows, columns, gravity }) {
+  const [mirror, flip, turn] = [true, !gravity, !gravity && rows === columns].map(
+    (allowed) => allowed && anyOf([false, true]),
+  );
+  return Array.from({ length: rows * columns }, (_, cell) => {
+    const x = mirror ? columns - 1 - (cell % columns) : cell % columns;
+    const y = flip ? rows - 1 - Math.floor(cell / columns) : Math.floor(cell / columns);
+    return turn ? x * columns + y : y * columns + x;
+  });
+}
+
+// A search always answers alike, so one win could be replayed for ever. Here it sees the board
+// turned at random, and any move as good as its favourite may be played.
+export async function variedReply(think, game, moves) {
+  const turned = randomSymmetry(game);
+  const thought = await think(moves.map((cell) => turned[cell]));
+  const probabilities = turned.map((cell) => thought.probabilities[cell]);
+  // Once a result is proven, only the moves that get it have any share.
+  const least = thought.proven && thought.value >= 0 ? 0 : AS_GOOD * Math.max(...probabilities);
+  const move = anyOf([...turned.keys()].filter((cell) => probabilities[cell] > least));
+  return { ...thought, move, probabilities };
+}
+
+function inWords({ value, proven }) {
+  if (!proven) {
+    const percent = Math.round(50 * (1 + value));
+    return `The agent puts its own chance at ${percent}%, counting a draw as half.`;
+  }
+  const result = ["that you can win", "a draw, with best play", "that it wins"][Math.round(value) + 1];
+  return `The agent has proven ${result}.`;
+}
+
 export function setTable(parent, games, backend) {
   parent.replaceChildren();
   const table = add(parent, "div", { className: "connect" });
   const menus = add(table, "div", { className: "row" });
   const [choice, side, strength] = ["Game", "You play", "Strength"].map((text) => menu(menus, text));
-  const status = add(table, "p", { role: "status" });
+  const messages = add(table, "div", { className: "row messages" });
+  const status = add(messages, "p", { role: "status" });
+  const progress = add(messages, "progress", { hidden: true, ariaLabel: "Download" });
+  const retry = add(messages, "button", { textContent: "Try again", hidden: true });
   const board = add(table, "div", { className: "board", role: "group", ariaLabel: "Board" });
   const buttons = add(table, "div", { className: "row" });
   const undo = add(buttons, "button", { textContent: "Undo" });
   const again = add(buttons, "button", { textContent: "New game" });
   const showLabel = add(buttons, "label", { className: "check" });
   const show = add(showLabel, "input", { type: "checkbox", checked: true });
-  showLabel.append("Its move probabilities");
+  showLabel.append("Show the agent's preferences for its last move");
   const estimate = add(table, "p", { className: "estimate" });
 
+  const kept = new Map(); // A game for each choice in the menus, so that a stray key loses none.
   let game, cells, focused;
   let moves = [];
   let thoughts = []; // By the turn at which the agent moved.
   let view = { legal: [], winning: [] };
   let version = 0; // An answer to an earlier version comes too late.
   let ready = false;
+  let told = "";
+  let lastTap = { time: -Infinity };
   const yourTurn = () => moves.length % 2 === Number(side.value);
+  const placeOf = (cell) =>
+    `row ${Math.floor(cell / game.columns) + 1}, column ${(cell % game.columns) + 1}`;
 
   function draw() {
-    const thought = thoughts.findLast(Boolean);
+    const thought = thoughts[moves.length - 1]; // Only while its move is the last one.
     cells.forEach((button, cell) => {
       const turn = moves.indexOf(cell);
       const percent = show.checked ? Math.round(100 * (thought?.probabilities[cell] ?? 0)) : 0;
@@ -51,56 +97,74 @@ export function setTable(parent, games, backend) {
       button.textContent = turn < 0 ? "" : MARKS[turn % 2];
       if (percent) add(button, "small", { textContent: `${percent}%` });
       const holder = turn < 0 ? "empty" : turn % 2 === Number(side.value) ? "yours" : "the agent's";
-      const place = `row ${Math.floor(cell / game.columns) + 1}, column ${(cell % game.columns) + 1}`;
-      button.ariaLabel = `${place}: ${holder}${percent ? `, ${percent}%` : ""}`;
+      button.ariaLabel = `${placeOf(cell)}: ${holder}${percent ? `, ${percent}%` : ""}`;
       button.tabIndex = cell === focused ? 0 : -1;
     });
     undo.ariaDisabled = moves.length <= Number(side.value);
     estimate.replaceChildren(thought?.note ?? "");
     if (thought?.value !== undefined) {
-      const probability = (1 + thought.value) / 2;
-      add(estimate, "meter", { value: probability, ariaHidden: true });
-      const how = thought.proven ? "proven, against best play" : "a draw counts half";
-      estimate.append(` Its win estimate: ${Math.round(100 * probability)}% (${how})`);
+      add(estimate, "meter", { value: (1 + thought.value) / 2, ariaHidden: true });
+      estimate.append(` ${inWords(thought)}`);
     }
   }
 
-  function tell(text, busy) {
-    status.textContent = text;
+  function tell(text, { busy = false, failed = false, share = null } = {}) {
+    told = text;
+    if (status.textContent !== text) status.textContent = text;
     board.ariaBusy = busy;
+    retry.hidden = !failed;
+    progress.hidden = share === null;
+    progress.value = share ?? 0;
     draw();
+  }
+
+  function reply(own) {
+    const report = (share) => {
+      if (own === version) tell(share === null ? "Thinking…" : "Loading the agent…", { busy: true, share });
+    };
+    const think = (seen) => backend.think(game, seen, Number(strength.value), report);
+    return game.varies ? variedReply(think, game, moves) : think(moves);
   }
 
   async function go(next) {
     const own = ++version;
     [moves, thoughts, ready] = [next, thoughts.slice(0, next.length), false];
+    kept.set(`${choice.value} ${side.value}`, [moves, thoughts]);
     view = { legal: [], winning: [] };
-    tell("Thinking…", true);
+    tell("Thinking…", { busy: true });
     try {
       const seen = await backend.look(game, next);
       if (own !== version) return;
       view = seen;
+      const played = yourTurn() && moves.length ? `The agent played ${placeOf(moves.at(-1))}. ` : "";
       if (!view.legal.length) {
         const ending = !view.winning.length ? "A draw." : yourTurn() ? "The agent wins." : "You win.";
-        return tell(`${ending} ${view.note ?? ""}`.trim(), false);
+        return tell(`${played}${ending} ${view.note ?? ""}`.trim());
       }
       ready = yourTurn();
-      if (ready) return tell(`Your move, as ${MARKS[moves.length % 2]}.`, false);
-      const thought = await backend.think(game, next, Number(strength.value));
+      if (ready) return tell(`${played}Your move, as ${MARKS[moves.length % 2]}.`);
+      const thought = await reply(own);
       if (own !== version) return;
       thoughts[next.length] = thought;
       go([...next, thought.move]);
     } catch (error) {
-      if (own === version) tell(`The agent failed: ${error.message}`, false);
+      if (own === version) tell(`The agent cannot play: ${error.message}.`, { failed: true });
     }
   }
 
-  function play(cell) {
-    focused = cell;
-    const fits = (move) => (game.gravity ? (move - cell) % game.columns === 0 : move === cell);
-    const move = view.legal.find(fits);
+  function play(cell, event) {
+    const place = game.gravity ? cell % game.columns : cell;
+    const again = place === lastTap.place && event.timeStamp - lastTap.time < DOUBLE_TAP_MS;
+    if (event.detail > 1 || (event.detail && again)) return; // A key's click has no `detail`.
+    [focused, lastTap] = [cell, { place, time: event.timeStamp }];
+    const move = view.legal.find((each) => (game.gravity ? each % game.columns : each) === place);
     if (ready && move !== undefined) go([...moves, move]);
     else draw();
+  }
+
+  function resume() {
+    [moves, thoughts] = kept.get(`${choice.value} ${side.value}`) ?? [[], []];
+    go(moves);
   }
 
   function setUp() {
@@ -109,35 +173,46 @@ export function setTable(parent, games, backend) {
     strength.value = game.strength;
     board.replaceChildren();
     board.style.setProperty("--columns", game.columns);
+    board.style.setProperty("--rows", game.rows);
     board.classList.toggle("gravity", game.gravity);
     cells = Array.from({ length: game.rows * game.columns }, (_, cell) =>
-      add(board, "button", { onclick: () => play(cell) }),
+      add(board, "button", { onclick: (event) => play(cell, event), onfocus: () => (focused = cell) }),
     );
     focused = Math.floor(game.rows / 2) * game.columns + Math.floor(game.columns / 2);
-    go([]);
+    resume();
   }
 
   board.onkeydown = (event) => {
-    if (event.key === "Enter" || event.key === " ") play(focused);
-    else if (event.key in KEYS) {
-      const [dx, dy] = KEYS[event.key];
-      const [x, y] = [(focused % game.columns) + dx, Math.floor(focused / game.columns) + dy];
-      if (x >= 0 && x < game.columns && y >= 0 && y < game.rows) focused = y * game.columns + x;
-      draw();
-      cells[focused].focus();
-    } else return;
+    if (event.key === "Enter" && event.repeat) event.preventDefault();
+    if (!(event.key in KEYS) || event.altKey || event.metaKey || event.ctrlKey) return;
+    const [dx, dy] = KEYS[event.key];
+    const [x, y] = [(focused % game.columns) + dx, Math.floor(focused / game.columns) + dy];
+    if (x >= 0 && x < game.columns && y >= 0 && y < game.rows) cells[y * game.columns + x].focus();
+    draw();
     event.preventDefault();
-    event.stopPropagation();
   };
   undo.onclick = () => {
     const back = moves.length - (yourTurn() ? 2 : 1);
     if (back >= 0) go(moves.slice(0, back));
   };
-  again.onclick = side.onchange = () => go([]);
+  again.onclick = () => go([]);
+  retry.onclick = () => go(moves);
+  strength.onchange = () => {
+    if (!yourTurn() && view.legal.length) go(moves);
+  };
+  side.onchange = resume;
   choice.onchange = setUp;
   show.onchange = draw;
-  table.dataset.lmSuppressShortcuts = "true"; // Or JupyterLab takes the arrow keys.
+  // Without these two, JupyterLab takes the focus and the keys.
+  table.dataset.lmSuppressShortcuts = "true";
+  table.onkeydown = (event) => event.stopPropagation();
   fill(choice, games.map((each, index) => [each.name, index]));
   fill(side, [[`first, ${MARKS[0]}`, 0], [`second, ${MARKS[1]}`, 1]]);
   setUp();
+
+  function setLive(live, why) {
+    table.classList.toggle("idle", !live);
+    status.textContent = live ? told : why;
+  }
+  return { setLive };
 }

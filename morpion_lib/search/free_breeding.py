@@ -1,0 +1,185 @@
+"""Making a new game from an old one when the start may change too. Internal.
+
+A game is laid out as `peeling` describes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core import engine
+from ..core.engine import BLOCKED, LINE_MASK, MARGIN, SIZE, Opening, inlined, kernel, lean
+from ..heuristics.scoring import Scorer
+from . import breeding, peeling
+from .breeding import DEMOTED, OTHER, OWN
+from .peeling import CELL_SHIFT, draw
+from .search_state import copy_moves
+
+
+class Workspace(NamedTuple):
+    breeding: breeding.Workspace
+    peeler: peeling.Peeler
+    opening: Opening  # Its board has the start of the game being bred.
+    fence: np.ndarray  # An empty board.
+    grid: np.ndarray
+    lines: np.ndarray
+    options: np.ndarray
+    child: np.ndarray
+
+
+@kernel
+def new_workspace(fenced: Opening, scorer: Scorer) -> Workspace:
+    fence = fenced.board.copy()
+    fence[:BLOCKED] = 0
+    _, moves, dots, played, length, reach = fenced
+    return Workspace(
+        breeding.new_workspace(scorer),
+        peeling.new_peeler(),
+        Opening(fence.copy(), moves, dots, played, length, reach),
+        fence,
+        fence.copy(),
+        np.empty(engine.MAX_SCORE, np.int32),
+        np.empty(engine.MAX_MOVES, np.int32),
+        np.empty(engine.MAX_SCORE, np.int32),
+    )
+
+
+@inlined
+def _lay_dots(board: np.ndarray, fence: np.ndarray, dots: np.ndarray) -> None:
+    copy_moves(board, fence, 2 * BLOCKED)
+    for dot in dots:
+        x, y, _, _ = engine.unpack(dot)
+        engine.add_dot(board, x, y)
+
+
+@inlined
+def _has_dot(board: np.ndarray, cell: int) -> bool:
+    return (board[cell >> 6] >> (cell & 63)) & 1 == 1
+
+
+@lean
+def _add_start_dots(work: Workspace, placed: int, dots: int, near: np.ndarray) -> None:
+    """Fill the child's start with cells that are empty on `work.grid`, each beside one of `near`."""
+    rng = work.peeler.rng
+    while placed < dots:
+        x, y, _, _ = engine.unpack(near[draw(rng, len(near))])
+        x, y = x + draw(rng, 3) - 1, y + draw(rng, 3) - 1
+        while not MARGIN <= min(x, y) <= max(x, y) < SIZE - MARGIN or (work.grid[y] >> x) & 1:
+            x, y = (x + draw(rng, 3) - 1) & 63, (y + draw(rng, 3) - 1) & 63
+            if draw(rng, 8):
+                x, y, _, _ = engine.unpack(near[draw(rng, len(near))])
+        engine.add_dot(work.grid, x, y)
+        work.child[placed], placed = (y << 6 | x) << CELL_SHIFT, placed + 1
+
+
+@lean
+def random_start(work: Workspace, dots: int, side: int) -> None:
+    """Give the child a start in a square."""
+    _lay_dots(work.grid, work.fence, work.child[:0])
+    placed, corner, rng = 0, (SIZE - side) // 2, work.peeler.rng
+    while placed < dots:
+        x, y = corner + draw(rng, side), corner + draw(rng, side)
+        if not (work.grid[y] >> x) & 1:
+            engine.add_dot(work.grid, x, y)
+            work.child[placed], placed = (y << 6 | x) << CELL_SHIFT, placed + 1
+
+
+@lean
+def restart_elsewhere(work: Workspace, game: np.ndarray, dots: int) -> None:
+    """Give a game another start and order, for the same lines."""
+    peeler = work.peeler
+    needed = peeling.peel(peeler, game[dots:])
+    if needed < dots:  # Spare dots go anywhere else.
+        _lay_dots(work.grid, work.fence, game)
+        _add_start_dots(work, needed, dots, game)
+        copy_moves(game[needed:], work.child[needed:], dots - needed)
+    for index in range(needed):
+        game[index] = peeler.start[index] << CELL_SHIFT
+    copy_moves(game[dots:], peeler.moves, len(game) - dots)
+
+
+@lean
+def finish(work: Workspace, dots: int, moves: np.ndarray) -> int:
+    """Replay the ranked `moves` from the child's start, and return its length with the start."""
+    _lay_dots(work.opening.board, work.fence, work.child[:dots])
+    draw(work.peeler.rng, 1)
+    score = breeding.replay(work.opening, work.breeding, moves, OWN, work.peeler.rng[0] | 1)
+    copy_moves(work.child[dots:], work.breeding.child, score)
+    return dots + score
+
+
+@lean
+def same_start(work: Workspace, parent: np.ndarray, dots: int, key: int, playout: int) -> int:
+    """A child as the usual pool makes it."""
+    copy_moves(work.child, parent, dots)
+    _lay_dots(work.opening.board, work.fence, parent[:dots])
+    score = breeding.breed(work.opening, work.breeding, parent[dots:], key, playout, 0.0)
+    copy_moves(work.child[dots:], work.breeding.child, score)
+    return dots + score
+
+
+@inlined
+def _late_dot(rng: np.ndarray, count: int, tries: float) -> int:
+    """The index of a start dot, mostly of one that few moves depend on."""
+    index = count
+    for _ in range(int(tries)):
+        index = min(index, draw(rng, count))
+    return index
+
+
+@lean
+def move_a_dot(work: Workspace, parent: np.ndarray, dots: int, tune: np.ndarray) -> int:
+    """A child with one start dot moved beside the parent's grid."""
+    copy_moves(work.child, parent, dots)
+    work.child[_late_dot(work.peeler.rng, dots, tune[2])] = parent[dots - 1]
+    _lay_dots(work.grid, work.fence, parent)
+    _add_start_dots(work, dots - 1, dots, parent)
+    return finish(work, dots, parent[dots:])
+
+
+@lean
+def swap_lines(work: Workspace, parent: np.ndarray, dots: int, tune: np.ndarray) -> int:
+    """A child with a line or two taken out, and others drawn through dots that are there."""
+    peeler, grid, lines, options = work.peeler, work.grid, work.lines, work.options
+    rng, ranks, score = peeler.rng, work.breeding.ranks, len(parent) - dots
+    _lay_dots(grid, work.fence, parent)
+    for _ in range(1 + draw(rng, int(tune[3]))):
+        ranks[parent[dots + draw(rng, score)] & LINE_MASK] = DEMOTED
+    kept = 0
+    for move in parent[dots:]:
+        if ranks[move & LINE_MASK] != DEMOTED:
+            lines[kept], kept = move, kept + 1
+            engine.block(grid, move, work.opening.reach)
+    found = 0
+    for row in range(BLOCKED):
+        full = grid[row] & grid[row] >> 1
+        full &= full >> 2 & grid[row] >> 4 & ~grid[BLOCKED + row]
+        while full:
+            line, full = row << 6 | engine.lowest_bit(full), full & full - 1
+            options[found], found = line, found + (ranks[line] != DEMOTED)
+    total, needed, tries = kept, -1, 0
+    while found and tries < tune[4]:
+        chosen, found = draw(rng, found), found - 1
+        lines[total], options[chosen] = options[chosen], options[found]
+        new = lines[total]
+        if not (grid[BLOCKED + (new >> 6)] >> (new & 63)) & 1:
+            needed, tries = peeling.peel(peeler, lines[: total + 1]), tries + 1
+            if needed >= 0:
+                engine.block(grid, new, work.opening.reach)
+                ranks[new], total = OWN, total + 1
+    if total == kept and tune[5]:
+        breeding.rank_parent(work.breeding, parent[dots:], True)
+        return 0
+    if needed < 0:
+        needed = peeling.peel(peeler, lines[:total])
+    while needed > dots:
+        dropped, needed = _late_dot(rng, needed, tune[2]), needed - 1
+        copy_moves(peeler.start[dropped:], peeler.start[dropped + 1 :], needed - dropped)
+    for index in range(needed):
+        work.child[index] = peeler.start[index] << CELL_SHIFT
+    _add_start_dots(work, needed, dots, parent)
+    length = finish(work, dots, peeler.moves[:total])
+    for new in lines[kept:total]:
+        ranks[new] = OTHER
+    breeding.rank_parent(work.breeding, parent[dots:], True)
+    return length

@@ -1,0 +1,33 @@
+"""A run's checkpoint. Most of its arrays are still as they began, so repeats are left out."""
+
+import numpy as np
+
+from ..util.checkpoints import Checkpoint
+from ..util.tensors import Arrays, Header
+
+_WORDS = 8  # In a block, of 8 bytes each.
+
+
+class SearchCheckpoint(Checkpoint):
+    """Format 2 keeps a block only if it differs from the one before. Format 1 kept them all."""
+
+    def save(self, arrays: Arrays, header: Header) -> None:
+        packed, layout = {}, {}
+        for name, array in arrays.items():
+            blocks = np.zeros((-(-array.nbytes // (8 * _WORDS)), _WORDS), np.int64)
+            blocks.view(np.uint8).ravel()[: array.nbytes] = array.ravel().view(np.uint8)
+            is_new = np.r_[True, (blocks[1:] != blocks[:-1]).view(np.int64).ravel() != 0]
+            starts = np.flatnonzero(is_new)
+            packed[f"{name}.blocks"] = blocks[starts]
+            packed[f"{name}.repeats"] = np.diff(starts, append=len(blocks)).astype(np.int32)
+            layout[name] = [array.dtype.name, list(array.shape)]
+        super().save(packed, header | {"format": 2, "layout": layout})
+
+    def load(self) -> tuple[Arrays, Header] | None:
+        if not (stored := super().load()) or stored[1]["format"] == 1:
+            return stored
+        (packed, header), arrays = stored, {}
+        for name, (dtype, shape) in header["layout"].items():
+            blocks = np.repeat(packed[f"{name}.blocks"], packed[f"{name}.repeats"], axis=0)
+            arrays[name] = blocks.ravel().view(dtype)[: np.prod(shape)].reshape(shape)
+        return arrays, header
