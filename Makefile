@@ -1,7 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-READY = $(VENV)/.installed
+FOR_SERIES = $(VENV)/.series
+FOR_TESTS = $(VENV)/.installed
+# The pinned versions are those tested on Linux. Some have no build for an older macOS.
+PINS = $(if $(filter Linux,$(shell uname)),--constraint constraints.txt)
+PIP = $(BIN)/python -m pip install --quiet --no-compile $(PINS)
 PYTEST = $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # The install skips byte-compiling, so Python must be free to keep what it compiles on import.
@@ -9,27 +13,32 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: figures test test-system bench lab
 
-figures: $(READY)
+figures: $(FOR_SERIES)
 	$(BIN)/morpion run
 
-test: $(READY)
+test: $(FOR_TESTS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(PYTEST) -m "not system"
 
-test-system: $(READY)
+test-system: $(FOR_TESTS)
 	$(PYTEST) -m system
 
-bench: $(READY)
+bench: $(FOR_TESTS)
 	$(BIN)/python benchmarks/speed.py $(if $(RANDOM_PEER),--random-peer "$(RANDOM_PEER)") \
 		$(if $(NRPA_PEER),--nrpa-peer "$(NRPA_PEER)")
 
-lab: $(READY)
-	$(BIN)/jupyter lab notebooks
+lab: $(FOR_SERIES)
+	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks
 
-$(READY): pyproject.toml constraints.txt
+$(FOR_SERIES): EXTRAS =
+$(FOR_TESTS): EXTRAS = [dev]
+$(FOR_SERIES) $(FOR_TESTS): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
-	touch $@
+ifeq ($(TORCH),cpu)
+	$(PIP) torch --index-url https://download.pytorch.org/whl/cpu
+endif
+	$(PIP) --editable ".$(EXTRAS)"
+	touch $(FOR_SERIES) $@

@@ -1,4 +1,4 @@
-"""A real JupyterLab of our own on the loopback address, and headless Chromium to drive it."""
+"""A real JupyterLab of our own on the loopback address, and headless browsers."""
 
 import json
 import os
@@ -13,8 +13,12 @@ import nbformat
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 180  # Seconds. A click may have to compile.
+PATIENCE = int(os.environ.get("MORPION_PATIENCE", 180))  # Seconds. A click may have to compile.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+PROGRAMS = {
+    "chromium": ("chromium", "chromium-browser", "google-chrome"),
+    "firefox": ("firefox-esr", "firefox"),
+}
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false"},
     "notebook-extension/tracker": {"windowingMode": "none"},
@@ -22,13 +26,13 @@ SETTINGS = {
 
 
 @contextmanager
-def chromium():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    if not (program := next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip("no Chromium on the PATH")
+def launched(kind):
+    if not (program := next(filter(None, map(shutil.which, PROGRAMS[kind])), None)):
+        pytest.skip(f"no {kind} on the PATH")
     expect.set_options(timeout=1000 * PATIENCE)
+    options = {"args": QUIET} if kind == "chromium" else {"channel": "moz-firefox"}
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield getattr(playwright, kind).launch(executable_path=program, **options)
 
 
 @contextmanager
@@ -51,10 +55,10 @@ def jupyter_lab(folder):
                 assert server.poll() is None and time.monotonic() < deadline
                 time.sleep(0.1)
             url = json.loads(next(own.glob("jpserver-*.json")).read_text())["url"]
-            with chromium() as browser:
+            with launched("chromium") as browser:
 
                 def opened(name):
-                    page = browser.new_page(viewport={"width": 1100, "height": 1200})
+                    page = browser.new_page(viewport={"width": 1280, "height": 720})
                     page.set_default_timeout(1000 * PATIENCE)
                     page.goto(f"{url}lab/tree/{name}?reset&token={token}")
                     return Notebook(page)
@@ -81,6 +85,10 @@ class Notebook:
     def command(self, name, **arguments):
         script = "([name, options]) => jupyterapp.commands.execute(name, options).then(() => {})"
         self.page.evaluate(script, [name, arguments])
+
+    def cells(self):
+        script = "jupyterapp.shell.currentWidget.model.toJSON().cells.map(cell => cell.cell_type)"
+        return self.page.evaluate(script)
 
     def printed(self, code):
         """Run code in the notebook's kernel."""

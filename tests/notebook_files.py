@@ -3,7 +3,9 @@
 import re
 import sys
 from pathlib import Path
+from urllib.parse import unquote
 
+import mistune
 import nbformat
 
 ROOT = Path(__file__).parents[1]
@@ -36,3 +38,16 @@ def write_notebook(path, parameters, *sources, text=""):
     cells.append(nbformat.v4.new_markdown_cell(text, metadata={"tags": ["findings"]}))
     path.parent.mkdir(exist_ok=True)
     nbformat.write(nbformat.v4.new_notebook(cells=cells), path)
+
+
+def pictures_in(page):
+    """Each picture's file and alt text, as a Markdown reader of someone else's sees them."""
+
+    def walk(nodes):
+        for node in nodes:
+            if node["type"] == "image":
+                alt = "".join(child["raw"] for child in node["children"])
+                yield page.parent / unquote(node["attrs"]["url"]), alt
+            yield from walk(node.get("children", []))
+
+    return dict(walk(mistune.create_markdown(renderer=None)(page.read_text())))

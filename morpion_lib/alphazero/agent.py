@@ -10,6 +10,7 @@ from scipy.special import softmax
 from ..cnn.networks import is_plain
 from ..cnn.weights import fingerprint, read_module, write_module
 from ..util import paths
+from ..util.arguments import checked
 from ..util.errors import MorpionError, brief, whole_number
 from ..util.files import FilePath
 from .connect import Connect
@@ -31,6 +32,7 @@ class Thought(NamedTuple):
 class Agent:
     """Plays `game` with a copy of `network`, as that is now."""
 
+    @checked
     def __init__(self, game: Connect, network: ResidualNet) -> None:
         if not isinstance(game, Connect):
             raise MorpionError(f"game must be a Connect, not {brief(game)}")
@@ -100,12 +102,14 @@ class Agent:
         ]
 
 
+@checked
 def save_agent(agent: Agent, path: FilePath) -> None:
     """Write the game, the architecture, the weights and the provenance, atomically."""
     is_ours = is_plain(agent.network, ResidualNet, agent.game)
     write_module(path, _KIND, agent.network, is_ours, {"game": agent.game.settings})
 
 
+@checked
 def load_agent(path: FilePath, into: Any = None) -> Agent:
     """If the network is not a `ResidualNet`, give a module of its kind as `into`."""
     network, header = read_module(
@@ -117,6 +121,7 @@ def load_agent(path: FilePath, into: Any = None) -> Agent:
     return Agent(Connect(**header["game"]), network)
 
 
+@checked
 def find_agent(name: str, *folders: Path) -> Agent:
     """Notebook 10's "tic-tac-toe", "connect-4" or "five-in-a-row": from `folders`, or ours."""
     file = paths.model_file(Connect.named(name).name)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..core import engine
+from ..util.arguments import checked
 from ..util.errors import MorpionError, whole_number
 from . import connect
 from .connect import Connect
@@ -16,6 +17,7 @@ Player = Callable[[list[list[int]], list[int]], Sequence[int]]
 MAX_SOLVED_CELLS = 12
 
 
+@checked
 def match(game: Connect, ours: Player, theirs: Player, games: int, seed: int = 0) -> np.ndarray:
     """1, 0 or −1 for each game that `ours` wins, draws or loses. It begins the even ones."""
     positions: list[list[int]] = [[] for _ in range(whole_number("games", games, 1))]
@@ -31,6 +33,7 @@ def match(game: Connect, ours: Player, theirs: Player, games: int, seed: int = 0
     return np.array([game.result(moves) for moves in positions]) * (-1) ** np.arange(games)
 
 
+@checked
 def solve(game: Connect) -> dict[tuple[int, ...], dict[int, int]]:
     """Every position of a small game, by one way to it: each move's result for its player."""
     if game.longest > MAX_SOLVED_CELLS:
@@ -48,6 +51,7 @@ def solve(game: Connect) -> dict[tuple[int, ...], dict[int, int]]:
     return table
 
 
+@checked
 def rollout_move(game: Connect, moves: Sequence[int], simulations: int, seed: int = 0) -> int:
     """The move of plain Monte-Carlo tree search (UCT), which finishes games at random."""
     played = game.unfinished(moves)

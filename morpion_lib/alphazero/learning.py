@@ -12,6 +12,7 @@ from torch import nn
 
 from ..cnn.soap import Soap
 from ..cnn.weights import as_arrays, as_tensors, fingerprint, training_device
+from ..util.arguments import checked
 from ..util.checkpoints import is_curve_point, run_to_end
 from ..util.errors import whole_number
 from ..util.files import FilePath
@@ -29,6 +30,7 @@ _ROUND = 6  # Moves between updates of the players' copy of the network, whose a
 _RECENT = 0.4  # Learn from this last share of all positions: the earlier ones were played badly.
 
 
+@checked
 def train(
     game: Playable,
     network: nn.Module,

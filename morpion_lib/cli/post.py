@@ -7,7 +7,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("notebook", metavar="NOTEBOOK", help="number, name or file")
     add("--out", required=True, metavar="DIR", help="gets NAME.md and NAME_files")
-    add("--no-code", action="store_true", help="leave out the code, and all that is about running it")
+    add(
+        "--no-code",
+        action="store_true",
+        help="leave out the code, and all that is about running it",
+    )
     add("--date", metavar="YYYY-MM-DD", help="for the front matter")
 
 

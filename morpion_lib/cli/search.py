@@ -23,8 +23,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--moves", type=int, metavar="K", help="keep its first K; default all")
     add("--level", type=int, metavar="L", help="for nrpa (default 4) and nmcs (3)")
     add("--model", metavar="FILE", help="for beam and guided; default notebook 08's")
-    add("--variant", help="5T, 5D, 4T or 4D; default 5T, or GAME's")
-    add("--start", help="cross, pipe or a file of dots; default cross, or GAME's")
+    add("--variant", help="5T, 5D, 4T, 4D, 5T# or 5D#; default 5T, or GAME's")
+    add("--start", help="cross, pipe, free or a file of dots; default cross, or GAME's")
+    add("--dots", type=int, metavar="N", help="of a free start; default 36")
     add("--seed", type=int, default=0, metavar="S", help="the first; default 0")
     add("--runs", type=int, default=1, metavar="R", help="seeds to try; default 1")
     add("--workers", type=int, metavar="W", help="runs at once; default one a core")
@@ -35,8 +36,8 @@ def main(options: Namespace) -> int:
     # The other flags have the names of `hunt`'s arguments.
     given, status = vars(options) | {"command": None}, 0
     if options.from_game is not None:
-        variant = options.variant and rules_name(options.variant)
-        given["from_game"] = load(options.from_game, variant)
+        given["variant"] = options.variant and rules_name(options.variant)
+        given["from_game"] = load(options.from_game, given["variant"])
     try:
         best, runs = hunt(**{name: value for name, value in given.items() if value is not None})
     except HuntInterrupted as stopped:

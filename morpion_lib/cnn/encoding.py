@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.engine import STEPS as _STEPS
 from ..core.game import DIRECTIONS, Game
+from ..util.arguments import checked
 from ..util.errors import MorpionError, whole_number
 
 __all__ = ["crop", "image_to_planes", "orient", "planes_to_image", "to_image", "to_planes"]
@@ -16,6 +17,7 @@ __all__ = ["crop", "image_to_planes", "orient", "planes_to_image", "to_image", "
 MAX_SIZE = 1024
 
 
+@checked
 def to_planes(game: Game, size: int | None = 32) -> np.ndarray:
     """The grid on size×size cells or, with `size=None`, on as few as hold it.
 
@@ -38,11 +40,13 @@ def to_planes(game: Game, size: int | None = 32) -> np.ndarray:
     return planes
 
 
+@checked
 def to_image(game: Game, size: int | None = 32) -> np.ndarray:
     """The image of `to_planes(game, size)`: 94×94 booleans by default."""
     return planes_to_image(to_planes(game, size))
 
 
+@checked
 def planes_to_image(planes: np.ndarray) -> np.ndarray:
     if planes.ndim != 3 or planes.shape[2] != 5 or not planes.size:
         raise MorpionError(f"planes have shape (rows, columns, 5), not {planes.shape}")
@@ -56,6 +60,7 @@ def planes_to_image(planes: np.ndarray) -> np.ndarray:
     return image
 
 
+@checked
 def image_to_planes(image: np.ndarray) -> np.ndarray:
     if image.ndim != 2 or image.shape[0] % 3 != 1 or image.shape[1] % 3 != 1:
         raise MorpionError(f"an image has shape (3 rows - 2, 3 columns - 2), not {image.shape}")
@@ -68,6 +73,7 @@ def image_to_planes(image: np.ndarray) -> np.ndarray:
     return planes
 
 
+@checked
 def crop(image: np.ndarray, margin: int = 0) -> np.ndarray:
     """The drawing with exactly `margin` blank cells round it."""
     border = 3 * whole_number("margin", margin, 0, MAX_SIZE)
@@ -79,6 +85,7 @@ def crop(image: np.ndarray, margin: int = 0) -> np.ndarray:
     return np.pad(image[top : bottom + 1, left : right + 1], border)
 
 
+@checked
 def orient(images: np.ndarray, symmetry: int) -> np.ndarray:
     """One image or a stack after `symmetry` quarter turns; from 4 to 7, mirrored first."""
     if whole_number("symmetry", symmetry, 0, 7) >= 4:

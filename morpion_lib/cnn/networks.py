@@ -7,6 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
+from ..util.arguments import checked
 from ..util.errors import MorpionError, brief, one_of, whole_number
 
 __all__ = ["GridNet", "InkConv", "predict"]
@@ -117,6 +118,7 @@ def one_each(outputs: Any, images: int) -> torch.Tensor:
     return outputs.reshape(images)
 
 
+@checked
 def predict(network: nn.Module, images: np.ndarray) -> np.ndarray:
     """A network's outputs for a stack of images, wherever it lives, and with no dropout."""
     device = next(network.parameters(), torch.empty(0)).device

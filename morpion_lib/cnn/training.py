@@ -12,6 +12,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from ..util import fingerprints
+from ..util.arguments import checked
 from ..util.checkpoints import is_curve_point, run_to_end
 from ..util.errors import MorpionError, one_of, positive_number, whole_number
 from ..util.files import FilePath
@@ -47,6 +48,7 @@ def cell_loss(shares: torch.Tensor, middles: torch.Tensor) -> torch.Tensor:
     return F.smooth_l1_loss(shares, wanted, beta=0.5, reduction="none").sum(dim=(1, 2))
 
 
+@checked
 def evaluate(network: nn.Module, batches: Iterable[Batch], task: str | None = None) -> pd.DataFrame:
     """A row for each position: its stage and legal moves, the output, the loss, and `right`."""
     parts = []
@@ -64,6 +66,7 @@ def _task_of(network: nn.Module, task: str | None) -> str:
     return one_of("task", task or getattr(network, "task", "count"), ("any", "count"))
 
 
+@checked
 def train(
     network: nn.Module,
     feed: Feed,
@@ -178,9 +181,13 @@ class _Training:
 
     def restore(self, arrays: Arrays, _header: Header) -> None:
         if theirs := self.state.get("last_batch"):
-            ours, again = (fingerprints.fingerprint(self.feed(self.state["step"] - 1)) for _ in range(2))
+            ours, again = (
+                fingerprints.fingerprint(self.feed(self.state["step"] - 1)) for _ in range(2)
+            )
             if theirs != ours == again:  # A feed that does not repeat itself cannot be checked.
-                raise MorpionError("the checkpoint is from another feed: is the variant, the start or the seed different?")
+                raise MorpionError(
+                    "the checkpoint is from another feed: has the variant, start or seed changed?"
+                )
         self.optimiser.state = tensors = as_tensors(arrays, self.device)
         self.network.load_state_dict(
             {name: tensors.pop(name) for name in self.network.state_dict()}

@@ -12,6 +12,7 @@ import torch
 
 from ..core.rules import variant_name
 from ..util import paths
+from ..util.arguments import checked
 from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, naming
 from ..util.tensors import Arrays, Header, read_arrays, write_arrays
@@ -20,16 +21,19 @@ from .networks import GridNet, is_plain
 __all__ = ["find_network", "fingerprint", "load_network", "save_network"]
 
 
+@checked
 def save_network(network: torch.nn.Module, path: FilePath) -> None:
     """Write any module's weights and provenance, and a `GridNet`'s architecture, atomically."""
     write_module(path, "network", network, is_plain(network), {})
 
 
+@checked
 def load_network(path: FilePath, into: Any = None) -> Any:
     """A `GridNet`; or `into`, a module of the kind that was saved, with the file's weights."""
     return read_module(path, "network", lambda header: GridNet(**header["architecture"]), into)[0]
 
 
+@checked
 def find_network(name: str = "counting", variant: str = "5T", *folders: Path) -> GridNet:
     """A network that the notebooks trained for `variant`: from a run's folder, or the default."""
     variant = variant_name(variant)
@@ -47,6 +51,7 @@ def trained_for(network: GridNet) -> str | None:
     return network.provenance.get("parameters", {}).get("variant")
 
 
+@checked
 def fingerprint(network: torch.nn.Module) -> str:
     """A short digest of the weights, to tie a result to the network that gave it."""
     values = b"".join(array.tobytes() for array in as_arrays(network.state_dict()).values())
@@ -106,5 +111,7 @@ def training_device() -> torch.device:
         try:
             return torch.empty(0, device=asked.strip().lower()).device
         except (RuntimeError, AssertionError):
-            raise MorpionError(f"MORPION_DEVICE is {brief(asked)}, which torch cannot use") from None
+            raise MorpionError(
+                f"MORPION_DEVICE is {brief(asked)}, which torch cannot use"
+            ) from None
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")

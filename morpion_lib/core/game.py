@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ..util.arguments import checked
 from ..util.errors import IllegalMoveError, MorpionError, brief, whole_number
 from . import engine
 from .rules import off_board, rules_for
@@ -39,6 +40,7 @@ class Game:
     path of a file that has one dot a line. `metadata` holds the author, source and so on.
     """
 
+    @checked
     def __init__(
         self, variant: str = "5T", start: Start = "cross", moves: Iterable[Move] = ()
     ) -> None:
@@ -78,6 +80,7 @@ class Game:
     def legal_moves(self) -> list[Move]:
         return [self._decode(code) for code in self._legal.tolist()]
 
+    @checked
     def line(self, move: Move) -> list[Dot]:
         """The dots that a move's line passes through, in order."""
         dx, dy = STEPS[move.direction]

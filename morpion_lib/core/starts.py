@@ -19,7 +19,7 @@ MAX_COORDINATE = 1_000_000
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?(e[+-]?[0-9]+)?")
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]{1,6}[!?]).*")  # A spreadsheet's #REF! is no comment.
 _BRACKETED = re.compile(r"\(\s*([0-9][0-9.]*)\s*\)")  # How a spreadsheet may show a negative.
-DASHES = str.maketrans("−‐‑‒–—", "------")  # A word processor's.
+DASHES = str.maketrans("−\u2010\u2011\u2012–—", "------")  # A word processor's.
 
 # The top left quarter of each start; the rest is its mirror image.
 _QUARTERS = {

@@ -7,12 +7,14 @@ from typing import Any
 
 import pandas as pd
 
+from ..util.arguments import checked
 from ..util.files import FilePath
 from ..util.fingerprints import fingerprint
 from ..util.progress import progress_bar
 from . import results
 
 
+@checked
 def tabulate(
     function: Callable[..., Any], cases: Iterable[tuple], folder: FilePath | None, workers: int = 1
 ) -> pd.DataFrame:

@@ -31,13 +31,18 @@ _SPAN = re.compile(f'<span class="{NOTEBOOK_ONLY}">(.*?)</span>', re.DOTALL)
 # The lines that `Run` prints about itself.
 _NOTICE = re.compile(
     r"^(Read the stored |Saved as |Writing to |Computing |This run differs |Findings in the "
-    r"|The code that made |A parameter has changed|To give this copy |(.*, s|S)eed \d+; .* cores).*\n?",
+    r"|The code that made |A parameter has changed|To give this copy "
+    r"|(.*, s|S)eed \d+; .* cores).*\n?",
     re.MULTILINE,
 )
 
 
 def export_post(
-    notebook: FilePath, folder: FilePath, *, code: bool = True, date: datetime.date | str | None = None
+    notebook: FilePath,
+    folder: FilePath,
+    *,
+    code: bool = True,
+    date: datetime.date | str | None = None,
 ) -> Path:
     """Write a notebook's text and saved outputs as `folder/NAME.md`, with images in `NAME_files`.
 
@@ -167,7 +172,9 @@ def _table(table: Tag) -> str:
         for cell in row.find_all(["th", "td"]):
             while (y, x) in cells:
                 x += 1
-            down, across = (min(1000, int(str(cell.get(each, 1)))) for each in ("rowspan", "colspan"))
+            down, across = (
+                min(1000, int(str(cell.get(each, 1)))) for each in ("rowspan", "colspan")
+            )
             text = as_text(cell.get_text())
             cells |= {(y + dy, x + dx): text for dy in range(down) for dx in range(across)}
     width = max((x + 1 for _, x in cells), default=0)

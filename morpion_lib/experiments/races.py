@@ -15,6 +15,7 @@ from ..core.starts import Start
 from ..search import Findings, hunt
 from ..search.plan import is_python
 from ..util import stats
+from ..util.arguments import checked
 from ..util.errors import MorpionError, brief, whole_number
 from ..util.files import FilePath
 from ..util.fingerprints import digest, fingerprint
@@ -31,6 +32,7 @@ class SelfTimed(NamedTuple):
     function: Callable[[int], pd.DataFrame]
 
 
+@checked
 def race(
     entries: Mapping[str, Any] | Sequence[str],
     *,
@@ -81,16 +83,15 @@ def race(
     keys = {name: fingerprint([entry, seconds, list(positions)]) for name, entry in named.items()}
     for name, entry in named.items():
         workers = 1 if is_python(entry["method"]) else workers
-        if origins and not isinstance(
-            entry["method"], SelfTimed
-        ):  # Compile now, or it would slow another entry's run.
-            search(name, seed, playouts=1)
+        if origins and not isinstance(entry["method"], SelfTimed):
+            search(name, seed, playouts=1)  # Compile now, or it would slow another entry's run.
     cases = [(name, own_seed, keys[name]) for own_seed in origins for name in named]
     # At Ctrl-C this closes, so each hunt saves its checkpoint and ends.
     with ThreadPoolExecutor(workers) as slices:
         return tabulate(one_run, cases, folder, workers)
 
 
+@checked
 def history(name: str, findings: Findings) -> pd.DataFrame:
     """A row for each new best score of each run, and one for the run's end."""
     rows = [
@@ -104,6 +105,7 @@ def history(name: str, findings: Findings) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["method", "seed", "score", "seconds", "playouts"])
 
 
+@checked
 def scores_at(table: pd.DataFrame, seconds: float) -> pd.DataFrame:
     """Seeds down, methods across: the best score by then, of the runs that lasted so long."""
     lasted = table.groupby(["method", "seed"])["seconds"].transform("max") >= seconds - 1e-5
@@ -111,17 +113,20 @@ def scores_at(table: pd.DataFrame, seconds: float) -> pd.DataFrame:
     return so_far.groupby([table["seed"], table["method"]]).max().unstack()
 
 
+@checked
 def verdict(lead: stats.Estimate) -> str:
     """A paired difference, in words."""
     return "ahead" if lead.low > 0 else "behind" if lead.high < 0 else "not clearly apart"
 
 
+@checked
 def compare(ours: pd.Series, theirs: pd.Series) -> str:
     """The mean lead of some scores over others on the same seeds, with its interval and verdict."""
     lead = stats.mean((ours - theirs).dropna())
     return f"{lead:+.1f}, {verdict(lead)}"
 
 
+@checked
 def plot_race(axes: Axes, table: pd.DataFrame, labels: Mapping[str, str] | None = None) -> None:
     """The mean best score against time, with 95% bands. `labels` picks methods and names them."""
     labels = labels or {name: name for name in table["method"]}

@@ -18,7 +18,9 @@ from matplotlib.figure import Figure
 from .. import records
 from ..core.game import Game
 from ..core.starts import NAMES, Start, start_dots
+from ..search.free_pool import DOTS
 from ..util import paths
+from ..util.arguments import checked
 from ..util.errors import MorpionError, brief
 from ..util.files import write_file
 from ..util.fingerprints import dependencies, digest, fingerprint, layers_of
@@ -53,6 +55,8 @@ def show_source(*definitions: Any) -> None:
 def _best_file(game: Game) -> str:
     named = {start_dots(name, int(game.variant[0])): name for name in NAMES}
     start = named.get(game.start) or digest({"dots": game.start})
+    if "start=free" in game.metadata.get("solver", {}).get("method", ""):
+        start = "free" if len(game.start) == DOTS else f"free_{len(game.start)}"
     return f"data/records/best_{game.variant}_{start}.msr"
 
 
@@ -69,6 +73,7 @@ class Run:
     parameters, and the committed code for its long results, writes to `figures` and `data`.
     """
 
+    @checked
     def __init__(self, notebook: str, parameters: Mapping[str, Any]) -> None:
         self._destination = Destination(notebook, parameters)
         self._store, values = stored.Store(self._destination), self._destination.values()
@@ -98,6 +103,7 @@ class Run:
         """Whether the game is 5T from the cross, which the published figures are for."""
         return (self.setting.get("variant"), self.setting.get("start")) == ("5T", "cross")
 
+    @checked
     def figure(self, figure: Figure, name: str, caption: str) -> None:
         """Save a figure and its numbers, and show a lighter copy above its caption."""
         try:
@@ -107,11 +113,13 @@ class Run:
         finally:
             plt.close(figure)
 
+    @checked
     def animation(self, game: Game, name: str, caption: str) -> None:
         """Save and show a game as an animated GIF."""
         write_file(path := self._figure_file(name, "gif"), frames := pictures.gif(game))
         self._show(path, frames, caption)
 
+    @checked
     def save_game(self, game: Game, name: str) -> None:
         if _file_name(name).startswith("best_") and paths.find(f"data/records/{name}.msr"):
             raise MorpionError(f"{name} is a record, which only `keep_if_better` may replace")
@@ -120,22 +128,25 @@ class Run:
 
     def best_game(self, variant: str, start: Start = "cross") -> Game:
         """The longest game on file, in this run's folder or committed; else an unplayed one."""
-        blank = Game(variant, start)
-        found = map(records.load, paths.find(_best_file(blank), self.folder))
-        return max(found, key=lambda game: game.score, default=blank)
+        is_free = isinstance(start, str) and start == "free"
+        blank = Game(variant, "cross" if is_free else start)
+        file = f"data/records/best_{blank.variant}_free.msr" if is_free else _best_file(blank)
+        return self._longest(file, blank)
 
+    @checked
     def keep_if_better(self, game: Game) -> bool:
         """Put the longer of `game` and `best_game` in this run's folder. True if it is `game`."""
         if "warm-from" in game.metadata.get("solver", {}).get("method", ""):
             raise MorpionError("a game continued from another is not kept as a record of ours")
         with self._destination.lock():
             path = self._destination.target(_best_file(game))
-            known = self.best_game(game.variant, game.start)
+            known = self._longest(_best_file(game), Game(game.variant, game.start))
             better = game.score > known.score
             if better or not path.exists() or records.load(path) != known:
                 records.save(game if better else known, path)
         return better
 
+    @checked
     def save_table(self, table: pd.DataFrame, name: str, **parameters: Any) -> None:
         """Keep a raw result as CSV, with the parameters that gave it."""
         path = self._destination.target(self._table_file(name, "csv"))
@@ -162,6 +173,7 @@ class Run:
         file = paths.model_file(_file_name(name))
         return self._store.get(file, self._key(compute, parameters), kind, compute)
 
+    @checked
     def long_value(
         self, recipe: Recipe, variant: str, start_from: ValueModel | None = None
     ) -> ValueModel:
@@ -225,6 +237,10 @@ class Run:
     def checkpoints(self, name: str, **parameters: Any) -> AbstractContextManager[Path]:
         """A folder for work with these parameters. It is deleted if the work comes to its end."""
         return self._store.checkpoints(_file_name(name), digest(plain(self.setting | parameters)))
+
+    def _longest(self, file: str, blank: Game) -> Game:
+        found = map(records.load, paths.find(file, self.folder))
+        return max(found, key=lambda game: game.score, default=blank)
 
     def _identity(self) -> dict[str, Any]:
         return self.setting

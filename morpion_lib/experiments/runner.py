@@ -15,6 +15,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from ..util import paths
+from ..util.arguments import checked
 from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, naming, real_path, write_file
 from . import gallery, series
@@ -78,10 +79,7 @@ def jobs_for(notebooks: Iterable[FilePath]) -> list[Job]:
         notebooks = [notebooks]
     files = [series.find_notebook(each) for each in notebooks]
     files = files or [path for name, path in series.notebooks().items() if series.number_of(name)]
-    return [
-        Job.of(file)
-        for file in sorted({*map(real_path, files)}, key=lambda path: path.name)
-    ]
+    return [Job.of(file) for file in sorted({*map(real_path, files)}, key=lambda path: path.name)]
 
 
 def refuse_unknown(jobs: list[Job], names: Iterable[str]) -> None:
@@ -93,6 +91,7 @@ def refuse_unknown(jobs: list[Job], names: Iterable[str]) -> None:
         )
 
 
+@checked
 def run_notebooks(
     notebooks: Iterable[FilePath] = (),
     parameters: Mapping[str, Any] | None = None,

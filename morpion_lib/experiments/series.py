@@ -1,8 +1,10 @@
 """Finding and reading notebooks. Any file in `notebooks` is one. Internal."""
 
+import json
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
@@ -58,14 +60,24 @@ def read_notebook(path: Path) -> NotebookNode:
     with naming(path):
         text = read_text(path, MAX_NOTEBOOK_BYTES)
         try:
-            notebook = nbformat.reads(text, as_version=4)
+            for number, cell in enumerate(json.loads(text).get("cells", []), 1):
+                _check_cell(number, cell)
+            notebook = nbformat.convert(nbformat.reader.reads(text), 4)
+        except MorpionError:
+            raise
         except (ValueError, AttributeError, TypeError, RecursionError, nbformat.ValidationError):
             raise MorpionError("not a whole Jupyter notebook") from None
-        for number, cell in enumerate(notebook.cells, 1):
-            needed = ["cell_type", "source", "metadata"]
-            needed += ["outputs"] * (cell.get("cell_type") == "code")
-            if missing := [field for field in needed if cell.get(field) is None]:
-                raise MorpionError(
-                    f"not a whole Jupyter notebook: cell {number} has no {missing[0]}"
-                )
     return notebook
+
+
+def _check_cell(number: int, cell: dict) -> None:
+    """Only what we rely on: editors save notebooks that nbformat's own schema would refuse."""
+    kinds: dict[str, Any] = {"cell_type": str, "source": str | list, "metadata": dict}
+    kinds |= {"outputs": list} if cell.get("cell_type") == "code" else {}
+    faults = [name for name, kind in kinds.items() if not isinstance(cell.get(name), kind)]
+    if not faults and not isinstance(cell["metadata"].get("tags", []), list):
+        faults = ["tags"]
+    if not faults and not all("output_type" in each for each in cell.get("outputs", [])):
+        faults = ["outputs"]
+    if faults:
+        raise MorpionError(f"not a whole Jupyter notebook: cell {number} has no valid {faults[0]}")

@@ -27,9 +27,7 @@ class Key:
     """All that a result depends on."""
 
     parameters: dict[str, Any]
-    code: (
-        dict[str, str] | None
-    )  # From `dependencies`; None if no code of the notebook's has a part.
+    code: dict[str, str] | None  # From `dependencies`; None if no notebook's code has a part.
     # A value's or an agent's parameters are fields of its provenance, and not under "parameters".
     is_flat: bool = False
 

@@ -17,6 +17,7 @@ from typing import IO, Any
 import pandas as pd
 
 from ..util import paths, source
+from ..util.arguments import checked
 from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, write_file
 from ..util.fingerprints import digest
@@ -30,6 +31,7 @@ MAX_RUNS = 10_000
 _DONE = "done.txt"  # In a finished run's folder: a digest of its code and its parameters.
 
 
+@checked
 def sweep(
     notebook: FilePath,
     grid: Mapping[str, Iterable[Any]],

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..util.arguments import checked
 from ..util.errors import MorpionError, brief, finite_number, one_of, whole_number
 from ..util.files import FilePath, naming
 from ..util.tensors import read_arrays, write_arrays
@@ -199,6 +200,7 @@ def _plain(state: Any, depth: int = 0) -> Any:
     return state
 
 
+@checked
 def save_neurosolver(network: Neurosolver, path: FilePath) -> None:
     with naming(path):
         header = {"settings": network.settings, "states": list(map(_plain, network._states))}

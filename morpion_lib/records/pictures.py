@@ -16,7 +16,9 @@ def record_in(content: bytes) -> bytes | None:
         from PIL import PngImagePlugin  # Late: a file of text does not need it.
 
         try:
-            record = PngImagePlugin.PngImageFile(io.BytesIO(content)).info.get(PNG_KEYWORD, "").encode()
+            record = (
+                PngImagePlugin.PngImageFile(io.BytesIO(content)).info.get(PNG_KEYWORD, "").encode()
+            )
         except (OSError, SyntaxError, ValueError) as error:
             raise MorpionError(f"not a whole PNG file ({error})") from None
     elif _SVG.match(content):

@@ -115,7 +115,9 @@ def _keep_any_ending(task: Task, position: Position, path: np.ndarray, count: in
     copy_moves(task.best, path, score)
     while count:
         task.best[score], score = position.moves[0], score + 1
-        count = engine.play(board, position.moves, count, position.moves[0], opening.length, opening.reach)
+        count = engine.play(
+            board, position.moves, count, position.moves[0], opening.length, opening.reach
+        )
     task.counts[SCORE] = score
 
 

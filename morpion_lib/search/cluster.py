@@ -34,7 +34,9 @@ def dask_executor(address: str) -> Iterator[Executor]:
     except Exception:
         if client.status == "running":
             raise
-        raise MorpionError(f"the Dask scheduler at {address} has gone: once it is back, the same hunt resumes") from None
+        raise MorpionError(
+            f"the Dask scheduler at {address} has gone: once it is back, the same hunt resumes"
+        ) from None
     finally:
         with suppress(OSError):
             client.close(timeout=2)

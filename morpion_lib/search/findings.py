@@ -87,8 +87,14 @@ class Recorder:
     def _replay(self, progress: Progress) -> Game:
         """A run's best game, with every move checked by `Game.play`."""
         game, found = self._origin.copy(), progress.improvements[-1]
-        for code in progress.moves:
-            game.play(game._decode(code))
+        moves = [*map(game._decode, progress.moves)]
+        if self._plan.is_free:
+            dots = [game._decode(code)[:2] for code in progress.state["best_start"].tolist()]
+            left, top = map(min, zip(*dots, strict=True))
+            game = Game(game.variant, [(x - left, y - top) for x, y in dots])
+            moves = [move._replace(x=move.x - left, y=move.y - top) for move in moves]
+        for move in moves:
+            game.play(move)
         game.metadata["solver"] = {
             "tool": "morpion-lib",
             "method": self._plan.label,

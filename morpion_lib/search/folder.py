@@ -28,7 +28,7 @@ class Folder:
             "method": plan.method,
             **plan.options,
             "variant": origin.variant,
-            "start": [list(dot) for dot in origin.start],
+            "start": "free" if plan.is_free else [list(dot) for dot in origin.start],
             "fixed moves": [list(move) for move in origin.history],
             "seed": seed,
         }
@@ -56,7 +56,12 @@ class Folder:
         if not (path := self.path / "best.msr").exists():
             return None
         game = load(path)
-        if Game(game.variant, game.start, game.history[: self._origin.score]) != self._origin:
+        if self._plan.is_free:
+            fits = (game.variant, len(game.start)) == (self._origin.variant, self._settings["dots"])
+        else:
+            kept = game.history[: self._origin.score]
+            fits = Game(game.variant, game.start, kept) == self._origin
+        if not fits:
             raise MorpionError(f"{path}: not a game of this hunt: move it away")
         return game
 
@@ -106,9 +111,9 @@ def hunt_folder(out: FilePath, plan: Plan, origin: Game, seed: int, runs: int) -
 def _difference(
     old: dict[str, Any], new: dict[str, Any], spent: dict[str, float], asked: dict[str, float]
 ) -> str | None:
-    for name in new | old:
+    for name in {"method": None, "start": None} | new | old:
         if old.get(name) != (value := new.get(name)):
-            if isinstance(value, list):
+            if name in ("start", "fixed moves"):
                 return "another start" if name == "start" else "other fixed moves"
             return f"{name} {brief(old.get(name))}, not {brief(value)}"
     for name, value in asked.items():

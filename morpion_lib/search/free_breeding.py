@@ -15,6 +15,8 @@ from .breeding import DEMOTED, OTHER, OWN
 from .peeling import CELL_SHIFT, draw
 from .search_state import copy_moves
 
+_MOST_TAKEN_OUT, _MOST_DRAWN = 2, 4  # Lines, in one swap.
+
 
 class Workspace(NamedTuple):
     breeding: breeding.Workspace
@@ -52,14 +54,9 @@ def _lay_dots(board: np.ndarray, fence: np.ndarray, dots: np.ndarray) -> None:
         engine.add_dot(board, x, y)
 
 
-@inlined
-def _has_dot(board: np.ndarray, cell: int) -> bool:
-    return (board[cell >> 6] >> (cell & 63)) & 1 == 1
-
-
 @lean
 def _add_start_dots(work: Workspace, placed: int, dots: int, near: np.ndarray) -> None:
-    """Fill the child's start with cells that are empty on `work.grid`, each beside one of `near`."""
+    """Fill the child's start with cells that are empty on `work.grid`, beside those of `near`."""
     rng = work.peeler.rng
     while placed < dots:
         x, y, _, _ = engine.unpack(near[draw(rng, len(near))])
@@ -70,18 +67,6 @@ def _add_start_dots(work: Workspace, placed: int, dots: int, near: np.ndarray) -
                 x, y, _, _ = engine.unpack(near[draw(rng, len(near))])
         engine.add_dot(work.grid, x, y)
         work.child[placed], placed = (y << 6 | x) << CELL_SHIFT, placed + 1
-
-
-@lean
-def random_start(work: Workspace, dots: int, side: int) -> None:
-    """Give the child a start in a square."""
-    _lay_dots(work.grid, work.fence, work.child[:0])
-    placed, corner, rng = 0, (SIZE - side) // 2, work.peeler.rng
-    while placed < dots:
-        x, y = corner + draw(rng, side), corner + draw(rng, side)
-        if not (work.grid[y] >> x) & 1:
-            engine.add_dot(work.grid, x, y)
-            work.child[placed], placed = (y << 6 | x) << CELL_SHIFT, placed + 1
 
 
 @lean
@@ -99,7 +84,7 @@ def restart_elsewhere(work: Workspace, game: np.ndarray, dots: int) -> None:
 
 
 @lean
-def finish(work: Workspace, dots: int, moves: np.ndarray) -> int:
+def _finish(work: Workspace, dots: int, moves: np.ndarray) -> int:
     """Replay the ranked `moves` from the child's start, and return its length with the start."""
     _lay_dots(work.opening.board, work.fence, work.child[:dots])
     draw(work.peeler.rng, 1)
@@ -118,47 +103,61 @@ def same_start(work: Workspace, parent: np.ndarray, dots: int, key: int, playout
     return dots + score
 
 
-@inlined
-def _late_dot(rng: np.ndarray, count: int, tries: float) -> int:
-    """The index of a start dot, mostly of one that few moves depend on."""
-    index = count
-    for _ in range(int(tries)):
-        index = min(index, draw(rng, count))
-    return index
+@lean
+def from_random_dots(work: Workspace, dots: int, side: int) -> int:
+    """A child with no parent. Its start lies in a square, and allows at least one move."""
+    length, corner, rng = dots, (SIZE - side) // 2, work.peeler.rng
+    while length == dots:
+        _lay_dots(work.grid, work.fence, work.child[:0])
+        placed = 0
+        while placed < dots:
+            x, y = corner + draw(rng, side), corner + draw(rng, side)
+            if not (work.grid[y] >> x) & 1:
+                engine.add_dot(work.grid, x, y)
+                work.child[placed], placed = (y << 6 | x) << CELL_SHIFT, placed + 1
+        length = _finish(work, dots, work.child[:0])
+    return length
 
 
 @lean
-def move_a_dot(work: Workspace, parent: np.ndarray, dots: int, tune: np.ndarray) -> int:
+def move_a_dot(work: Workspace, parent: np.ndarray, dots: int) -> int:
     """A child with one start dot moved beside the parent's grid."""
     copy_moves(work.child, parent, dots)
-    work.child[_late_dot(work.peeler.rng, dots, tune[2])] = parent[dots - 1]
+    work.child[draw(work.peeler.rng, dots)] = parent[dots - 1]
     _lay_dots(work.grid, work.fence, parent)
     _add_start_dots(work, dots - 1, dots, parent)
-    return finish(work, dots, parent[dots:])
+    return _finish(work, dots, parent[dots:])
+
+
+@inlined
+def _full_rows(work: Workspace) -> int:
+    """List the lines that could be drawn through five dots of `work.grid`, and count them."""
+    grid, found = work.grid, 0
+    for row in range(BLOCKED):
+        full = grid[row] & grid[row] >> 1
+        full &= full >> 2 & grid[row] >> 4 & ~grid[BLOCKED + row]
+        while full:
+            line, full = row << 6 | engine.lowest_bit(full), full & full - 1
+            work.options[found], found = line, found + (work.breeding.ranks[line] != DEMOTED)
+    return found
 
 
 @lean
-def swap_lines(work: Workspace, parent: np.ndarray, dots: int, tune: np.ndarray) -> int:
+def swap_lines(work: Workspace, parent: np.ndarray, dots: int) -> int:
     """A child with a line or two taken out, and others drawn through dots that are there."""
     peeler, grid, lines, options = work.peeler, work.grid, work.lines, work.options
     rng, ranks, score = peeler.rng, work.breeding.ranks, len(parent) - dots
     _lay_dots(grid, work.fence, parent)
-    for _ in range(1 + draw(rng, int(tune[3]))):
+    for _ in range(1 + draw(rng, _MOST_TAKEN_OUT)):
         ranks[parent[dots + draw(rng, score)] & LINE_MASK] = DEMOTED
     kept = 0
     for move in parent[dots:]:
         if ranks[move & LINE_MASK] != DEMOTED:
             lines[kept], kept = move, kept + 1
             engine.block(grid, move, work.opening.reach)
-    found = 0
-    for row in range(BLOCKED):
-        full = grid[row] & grid[row] >> 1
-        full &= full >> 2 & grid[row] >> 4 & ~grid[BLOCKED + row]
-        while full:
-            line, full = row << 6 | engine.lowest_bit(full), full & full - 1
-            options[found], found = line, found + (ranks[line] != DEMOTED)
+    found = _full_rows(work)
     total, needed, tries = kept, -1, 0
-    while found and tries < tune[4]:
+    while found and tries < _MOST_DRAWN:
         chosen, found = draw(rng, found), found - 1
         lines[total], options[chosen] = options[chosen], options[found]
         new = lines[total]
@@ -167,18 +166,18 @@ def swap_lines(work: Workspace, parent: np.ndarray, dots: int, tune: np.ndarray)
             if needed >= 0:
                 engine.block(grid, new, work.opening.reach)
                 ranks[new], total = OWN, total + 1
-    if total == kept and tune[5]:
+    if total == kept:  # The usual children cover this case.
         breeding.rank_parent(work.breeding, parent[dots:], True)
         return 0
     if needed < 0:
         needed = peeling.peel(peeler, lines[:total])
     while needed > dots:
-        dropped, needed = _late_dot(rng, needed, tune[2]), needed - 1
+        dropped, needed = draw(rng, needed), needed - 1
         copy_moves(peeler.start[dropped:], peeler.start[dropped + 1 :], needed - dropped)
     for index in range(needed):
         work.child[index] = peeler.start[index] << CELL_SHIFT
     _add_start_dots(work, needed, dots, parent)
-    length = finish(work, dots, peeler.moves[:total])
+    length = _finish(work, dots, peeler.moves[:total])
     for new in lines[kept:total]:
         ranks[new] = OTHER
     breeding.rank_parent(work.breeding, parent[dots:], True)

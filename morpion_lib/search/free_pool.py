@@ -1,44 +1,62 @@
 """The pool with a free start: the start is bred with the game. Internal; see docs/search.md."""
 
+import math
+
 import numpy as np
 
 from ..core import engine
 from ..core.engine import kernel
 from . import breeding, free_breeding, pool
 from .peeling import draw
-from .pool import LAST_GAIN, OFFSPRING_LEFT, PARENT_SCORE, STARTED_AT, TOP, Pool
+from .pool import LAST_GAIN, OFFSPRING_LEFT, PARENT_SCORE, STARTED_AT, TOP, WINDOW_PLAYOUTS, Pool
 from .search_state import PLAYOUTS, SCORE, State, Task, copy_moves, keep_if_best
+
+DOTS, FEWEST_DOTS, MOST_DOTS = 36, 4, 64
+PATIENCE = 500_000
+NARROWEST, WIDEST = 4, 10
+_SWAPS, _MOVED_DOTS = 3, 1  # Of ten children.
+_CELLS_A_DOT = 1.4  # In the square of a random start.
+# A pool's patience halves for every so many moves that it is behind the run's best, down to a floor.
+_MOVES_A_HALVING, _MOST_HALVINGS = 4, 5
+_SEED_DRAW = 100  # After those of `pool`.
+
+
+def new_state(dots: int, patience: int) -> State:
+    return pool.new_state(patience, False, 0.0, 0) | {"best_start": np.zeros(dots, np.int32)}
+
+
+def advance(task: Task, options: np.ndarray, best_start: np.ndarray, **state: np.ndarray) -> None:
+    side = max(5, int(math.sqrt(len(best_start) * _CELLS_A_DOT)))
+    _evolve(task, Pool(**state), best_start, side, int(options[0]))
 
 
 @kernel
-def _evolve(task: Task, games: Pool, best_start: np.ndarray, tune: np.ndarray) -> None:
+def _evolve(task: Task, games: Pool, best_start: np.ndarray, side: int, patience: int) -> None:
     key, counts, clock, dots = task.key, task.counts, games.clock, len(best_start)
     work = free_breeding.new_workspace(task.opening, task.scorer)
     parent, rng, stop = games.parent[: clock[PARENT_SCORE]], work.peeler.rng, False
     breeding.rank_parent(work.breeding, parent[dots:], True)
     while counts[PLAYOUTS] < task.until and not stop:
         playout = counts[PLAYOUTS]
-        rng[0] = engine.random_bits(key, playout, 100) << 31 ^ engine.random_bits(key, playout, 101)
-        wide, narrow, period = int(tune[6]), int(tune[7]), int(tune[8])
-        window = wide - (wide - narrow + 1) * ((playout - clock[STARTED_AT]) % period) // period
+        rng[0] = engine.random_bits(key, playout, _SEED_DRAW) << 31
+        rng[0] ^= engine.random_bits(key, playout, _SEED_DRAW + 1)
+        phase = (playout - clock[STARTED_AT]) % WINDOW_PLAYOUTS
+        window = WIDEST - (WIDEST - NARROWEST + 1) * phase // WINDOW_PLAYOUTS
         if not clock[OFFSPRING_LEFT]:
             breeding.rank_parent(work.breeding, parent[dots:], False)
-            if clock[TOP] > dots:
-                pool.pick_parent(games, window, tune[9], key, playout)
-                clock[OFFSPRING_LEFT] = int(tune[10])
-                parent = games.parent[: clock[PARENT_SCORE]]
+            if clock[TOP]:
+                pool.pick_parent(games, window, 0.0, key, playout)
+            parent = games.parent[: clock[PARENT_SCORE]]
+            if len(parent):
                 free_breeding.restart_elsewhere(work, parent, dots)
                 breeding.rank_parent(work.breeding, parent[dots:], True)
-            else:
-                parent = games.parent[:0]
-        way = draw(rng, 1000) / 1000
-        if len(parent) <= dots:
-            free_breeding.random_start(work, dots, int(np.sqrt(dots * tune[11])))
-            length = free_breeding.finish(work, dots, parent[:0])
-        elif way < tune[0]:
-            length = free_breeding.swap_lines(work, parent, dots, tune)
-        elif way < tune[0] + tune[1]:
-            length = free_breeding.move_a_dot(work, parent, dots, tune)
+        way = draw(rng, 10)
+        if not len(parent):
+            length = free_breeding.from_random_dots(work, dots, side)
+        elif way < _SWAPS:
+            length = free_breeding.swap_lines(work, parent, dots)
+        elif way < _SWAPS + _MOVED_DOTS:
+            length = free_breeding.move_a_dot(work, parent, dots)
         else:
             length = free_breeding.same_start(work, parent, dots, key, playout)
         clock[OFFSPRING_LEFT] = max(0, clock[OFFSPRING_LEFT] - 1)
@@ -49,7 +67,7 @@ def _evolve(task: Task, games: Pool, best_start: np.ndarray, tune: np.ndarray) -
                 copy_moves(best_start, work.child, dots)
             if length >= clock[TOP] - window:
                 pool.admit(games, work.child[:length], key, playout)
-        behind = counts[SCORE] - (clock[TOP] - dots)
-        if playout - clock[LAST_GAIN] >= tune[12] * (1 + tune[13] * 0.5 ** (behind / tune[14])):
+        halvings = min(_MOST_HALVINGS, (counts[SCORE] + dots - clock[TOP]) // _MOVES_A_HALVING)
+        if patience and playout - clock[LAST_GAIN] >= patience >> halvings:
             pool.empty(games, playout)
             stop = True

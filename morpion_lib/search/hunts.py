@@ -27,7 +27,15 @@ from . import slices
 from .cluster import dask_executor
 from .findings import Findings, Recorder
 from .folder import hunt_folder
-from .plan import MAX_PLAYOUTS, Plan, is_python, make_plan, origin_of
+from .plan import (
+    MAX_PLAYOUTS,
+    Plan,
+    is_python,
+    make_free_plan,
+    make_plan,
+    origin_of,
+    wants_free_start,
+)
 from .search_state import PASSES, PLAYOUTS
 from .slices import Progress
 
@@ -73,10 +81,13 @@ def hunt(
     `from_game`. With `out`, the best game so far is always in `out/best.msr`, and the same call
     resumes. `workers` runs go at once, on threads, on `executor`, or on the Dask cluster at the
     address `scheduler`. docs/search.md has the methods and their options. A method may also be
-    a player, or a function that yields games.
+    a player, or a function that yields games. With `start="free"`, the pool chooses the start too.
     """
-    origin = origin_of(variant, start, from_game, moves)
-    plan = make_plan(method, options, origin, seconds, playouts)
+    is_free = wants_free_start(variant, start)
+    if is_free and from_game is not None:
+        raise MorpionError("a game to continue has its own start, which cannot be free")
+    origin = origin_of(variant, None if is_free else start, from_game, moves)
+    plan = (make_free_plan if is_free else make_plan)(method, options, origin, seconds, playouts)
     seed, runs = whole_number("seed", seed, 0, MAX_SEED), whole_number("runs", runs, 1, MAX_RUNS)
     if not isinstance(executor, Executor | None):
         raise MorpionError(
@@ -127,7 +138,9 @@ def nested_search(
 
 def _check_room(plan: Plan, runs: int, at_once: int, is_local: bool, out: FilePath | None) -> None:
     size = sum(array.nbytes for array in plan.new_state().values())
-    check_memory(f"{at_once:,} runs at once", 2 * size * at_once, at_once * is_local, "use fewer workers")
+    check_memory(
+        f"{at_once:,} runs at once", 2 * size * at_once, at_once * is_local, "use fewer workers"
+    )
     if out is not None:
         playouts = plan.budget * (1 if plan.unit == "playouts" else _PLAYOUTS_A_SECOND)
         each = int(min(size, _CHECKPOINT_BYTES + playouts * _BYTES_A_PLAYOUT))
@@ -147,7 +160,9 @@ def _schedule(
     seconds = max(_REMOTE_SLICE_SECONDS, workers / _REMOTE_SLICES_A_SECOND)
     if isinstance(executor, ThreadPoolExecutor):
         seconds = _THREAD_SLICE_SECONDS
-        with saying_if_slow(f"Compiling {plan.method}, which is needed only once.", not bar.disable):
+        with saying_if_slow(
+            f"Compiling {plan.method}, which is needed only once.", not bar.disable
+        ):
             slices.compile_kernels(plan)  # Here, where Ctrl-C can reach.
     going: dict[Future[Progress], Progress] = {}
 

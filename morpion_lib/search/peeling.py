@@ -24,7 +24,7 @@ class Peeler(NamedTuple):
     touching: np.ndarray  # [cell] How many remaining lines, plus 16 times their summed indices.
     loose: np.ndarray  # Cells that one line touches.
     moves: np.ndarray  # In an order that plays them.
-    start: np.ndarray  # As cells. The game needs the first ones last.
+    start: np.ndarray  # As cells.
     rng: np.ndarray
 
 

@@ -2,12 +2,13 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
 
 from ..core import engine
 from ..core.game import Game, given_game
+from ..core.rules import is_free, rules_name
 from ..core.starts import Start
 from ..heuristics.compiler import scorer_for
 from ..heuristics.scoring import NO_SCORER, Scorer
@@ -25,7 +26,7 @@ from ..util.errors import (
 from ..util.fingerprints import fingerprint
 from ..value.evaluator import Weights
 from ..value.model import blank_weights, model_for
-from . import beam, guided, nmcs, nrpa, pool, sampling
+from . import beam, free_pool, guided, nmcs, nrpa, pool, sampling
 from .own_methods import GeneratorMethod
 from .search_state import PLAYOUTS, State, Task
 
@@ -46,6 +47,7 @@ METHODS: dict[str, tuple[ModuleType, dict[str, Any]]] = {
     "weighted": (sampling, {"beta": 10.0}),
     "random": (sampling, {}),
 }
+_FREE_POOL = free_pool, {"dots": free_pool.DOTS, "patience": free_pool.PATIENCE}
 _TAKE_A_HEURISTIC = ("beam", "pool", "nrpa", "nmcs")
 
 
@@ -61,18 +63,23 @@ class Plan:
     weights: Weights | None = None  # The value's, for a method that has the option `model`.
     scorer: Scorer = NO_SCORER
     own: Any = None  # A method that is not in METHODS.
+    is_free: bool = False  # The start is searched too, and `opening` gives only the rules.
+
+    @property
+    def _row(self) -> tuple[ModuleType, dict[str, Any]]:
+        return _FREE_POOL if self.is_free else METHODS[self.method]
 
     def new_state(self) -> State:
         if self.own:
             return self.own.new_state()
-        module, defaults = METHODS[self.method]
+        module, defaults = self._row
         return module.new_state(**{key: self.options[key] for key in defaults if key != "model"})
 
     def advance(self, state: State, key: int, until: int) -> None:
         arrays = dict(state)
         task = Task(self.opening, key, until, arrays.pop("counts"), arrays.pop("best"), self.scorer)
         learned = [] if self.weights is None else [self.weights]
-        (self.own or METHODS[self.method][0]).advance(task, *learned, **arrays)
+        (self.own or self._row[0]).advance(task, *learned, **arrays)
 
     def prepare(self, state: State, key: int) -> bool:
         """Do what is off the clock, such as compiling. False if there is more of that to do."""
@@ -83,7 +90,8 @@ class Plan:
     @property
     def label(self) -> str:
         """The method as a game's metadata names it."""
-        words = [self.method, *(f"{name}={value}" for name, value in self.options.items())]
+        words = [self.method, *["start=free"] * self.is_free]
+        words += [f"{name}={value}" for name, value in self.options.items()]
         fixed = len(self.opening.played)
         return " ".join(words + [f"warm-from={fixed}"] * bool(fixed))
 
@@ -104,15 +112,10 @@ def make_plan(
     name, given = one_of("method", method, METHODS), dict(options)
     heuristic = given.pop("heuristic", None) if name in _TAKE_A_HEURISTIC else None
     defaults = METHODS[name][1]
-    if (
-        heuristic is not None
-    ):  # It takes the place of a beam's model, and weights any other's moves.
+    if heuristic is not None:  # It replaces a beam's model, and weights any other's moves.
         defaults = {key: defaults[key] for key in defaults if key != "model"}
         defaults |= {} if name == "beam" else {"beta": 1.0}
-    if unknown := [option for option in given if option not in defaults]:
-        taken = ", ".join(defaults) or "none"
-        raise MorpionError(f"{name} has no option {brief(unknown[0])}: it takes {taken}")
-    given = defaults | given
+    given = _with_defaults(name, given, defaults)
     model = model_for(origin, given.pop("model")) if "model" in given else None
     checked: dict[str, Any] = {"model": model.fingerprint} if model else {}
     checked |= {option: _option(option, value) for option, value in given.items()}
@@ -123,6 +126,32 @@ def make_plan(
         scorer, checked["heuristic"] = scorer_for(heuristic, beta, origin), fingerprint(heuristic)
         weights = blank_weights(origin.variant) if name == "beam" else None
     return Plan(name, checked, fenced._opening(), unit, budget, weights, scorer)
+
+
+def wants_free_start(variant: Any, start: Any) -> bool:
+    """By the start's name, or by that of the variant: 5T# or 5D#."""
+    named = isinstance(start, str) and start.strip().lower() == "free"
+    return named or (is_free(variant) and start is None)
+
+
+def make_free_plan(
+    method: Any, options: Mapping[str, Any], origin: Game, seconds: Any, playouts: Any
+) -> Plan:
+    if not isinstance(method, str) or one_of("method", method, METHODS) != "pool":
+        raise MorpionError("only the method pool can search with a free start")
+    if origin.variant[0] != "5":
+        raise MorpionError(f"a free start is for 5T and 5D, not {origin.variant}")
+    given = _with_defaults("pool with a free start", options, _FREE_POOL[1])
+    checked = {option: _option(option, value) for option, value in given.items()}
+    return replace(make_plan("pool", {}, origin, seconds, playouts), options=checked, is_free=True)
+
+
+def _with_defaults(name: str, given: Mapping[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    if unknown := [option for option in given if option not in defaults]:
+        taken = ", ".join(defaults) or "none"
+        hint = ", and dots with a free start" * (unknown[0] == "dots" and name == "pool")
+        raise MorpionError(f"{name} has no option {brief(unknown[0])}: it takes {taken}{hint}")
+    return defaults | dict(given)
 
 
 def is_python(method: Any) -> bool:
@@ -141,6 +170,7 @@ def _own_method(method: Any, options: Mapping[str, Any], origin: Game) -> tuple[
 
 def origin_of(variant: str | None, start: Start | None, game: Any, moves: Any) -> Game:
     """The position that a search plays on from."""
+    variant = None if variant is None else rules_name(variant)
     if game is None:
         if moves is not None:
             raise MorpionError("a number of moves to keep needs a game to take them from")
@@ -160,6 +190,8 @@ def _option(name: str, value: Any) -> Any:
         return whole_number(name, value, 1, MAX_LEVEL)
     if name == "nrpa_playouts":
         return whole_number(name, value, 0, pool.MAX_NRPA_PLAYOUTS)
+    if name == "dots":
+        return whole_number(name, value, free_pool.FEWEST_DOTS, free_pool.MOST_DOTS)
     if name == "patience":
         return whole_number(name, value, 0, MAX_PLAYOUTS)
     if name == "by_family":

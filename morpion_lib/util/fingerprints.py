@@ -119,6 +119,7 @@ class _Walk:
                 if _is_own_class(value)
                 else value.__name__
             )
+        value = getattr(value, "unchecked", value)
         if not source.is_own(value):
             return [value.__name__, describe([*source.closure_of(value).values()])]
         self._home = value.__globals__ if self._home is None else self._home

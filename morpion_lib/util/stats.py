@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from .arguments import checked
+
 __all__ = ["Estimate", "mean", "share", "share_of"]
 
 
@@ -25,12 +27,14 @@ def share(hits: ArrayLike) -> Estimate:
     return share_of(int(np.count_nonzero(hits)), np.size(hits))
 
 
+@checked
 def share_of(hits: int, trials: int) -> Estimate:
     """`share`, from the counts."""
     test = stats.binomtest(hits, trials)
     return Estimate(test.statistic, *test.proportion_ci(method="wilson"))
 
 
+@checked
 def mean(values: ArrayLike) -> Estimate:
     """The mean, with Student's interval. One value alone gives no interval: NaN."""
     sample = np.asarray(values, float)

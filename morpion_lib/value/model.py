@@ -12,6 +12,7 @@ from ..core.game import Game
 from ..core.lanes import aligned_zeros
 from ..core.rules import off_board, variant_name
 from ..util import paths
+from ..util.arguments import checked
 from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, naming
 from ..util.tensors import read_arrays, write_arrays
@@ -75,11 +76,13 @@ class ValueModel:
         content = b"".join(array.tobytes() for array in self._weights.layers)
         return hashlib.sha256(content).hexdigest()[:12]
 
+    @checked
     def estimate(self, game: Game) -> float:
         """The network's output: how many more moves it expects."""
         opening = game._opening()
         return evaluator.estimates(self._for(game), opening._replace(moves=opening.moves[:0]))[0]
 
+    @checked
     def estimates(self, game: Game) -> np.ndarray:
         """The moves to come after each of `game.legal_moves()`: exactly 0, or at least 1."""
         opening = game._opening()
@@ -98,6 +101,7 @@ class ValueModel:
         return self._weights
 
 
+@checked
 def save_value(model: ValueModel, path: FilePath) -> None:
     """Write the weights, the variant and the provenance, atomically."""
     header = {"variant": model.variant, "provenance": model.provenance}
@@ -112,6 +116,7 @@ def load_value(path: FilePath) -> ValueModel:
         return ValueModel(header.get("variant", ""), parameters, header["provenance"])
 
 
+@checked
 def find_value(variant: str = "5T", *folders: Path, practised: bool = False) -> ValueModel:
     """The value that notebook 08 trained for `variant`: from a run's folder, or the default.
 

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
+from ..util.arguments import checked
 from .themes import COLOURS
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = ["draw_position"]
 
 
+@checked
 def draw_position(
     axes: Axes, game: "Connect", moves: Sequence[int], probabilities: np.ndarray | None = None
 ) -> None:

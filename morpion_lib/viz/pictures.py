@@ -21,6 +21,7 @@ from PIL import Image
 from ..core.game import Game, Move, given_game
 from ..core.starts import Dot
 from ..records.pictures import PNG_KEYWORD
+from ..util.arguments import checked
 from ..util.errors import MorpionError
 from ..util.files import FilePath, naming, write_file
 from .exports import GAMES, record_of, render
@@ -37,6 +38,7 @@ _LINE_END = (0.03j, 0.39 + 0.03j, 0.39 + 0.12j, 0.44 + 0.12j, 0.44 + 0.03j)
 _FONT = FontProperties(family="DejaVu Sans")
 
 
+@checked
 def draw(
     game: Game,
     axes: Axes | None = None,
@@ -73,6 +75,7 @@ def draw(
     return figure
 
 
+@checked
 def png(game: Game, *, legal: bool = False) -> bytes:
     """The grid as the content of a PNG file."""
     content = io.BytesIO()
@@ -82,6 +85,7 @@ def png(game: Game, *, legal: bool = False) -> bytes:
     return content.getvalue()
 
 
+@checked
 def save_picture(
     game: Game, path: FilePath, *, title: str | None = None, theme: str = "light"
 ) -> None:
@@ -107,6 +111,7 @@ def save_picture(
     write_file(path, content)
 
 
+@checked
 def gif(game: Game, *, title: str = "") -> bytes:
     """The game as the content of an animated GIF file: the start, then a frame for each move."""
     if game.score > MAX_FRAMES:

@@ -14,8 +14,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..util import stats
+from ..util.arguments import checked
 from ..util.files import FilePath, write_file
-from .exports import show_at_full_size, render
+from .exports import render, show_at_full_size
 from .plotted import numbers_csv
 from .themes import COLOURS, METHOD_STYLES, style
 
@@ -40,6 +41,7 @@ def use_theme(theme: str = "light") -> None:
     show_at_full_size()
 
 
+@checked
 def save_figure(figure: Figure, path: FilePath, *, pdf: bool = False) -> None:
     """Write `path.png` at print resolution, `path.svg`, and the numbers plotted as `path.csv`.
 
@@ -53,6 +55,7 @@ def save_figure(figure: Figure, path: FilePath, *, pdf: bool = False) -> None:
         write_file(f"{stem}.{kind}", content)
 
 
+@checked
 def method_styles(names: Iterable[str]) -> list[dict[str, str]]:
     """`color` and `linestyle` for each name: a method's own, or else a colour that none here has.
 
@@ -66,6 +69,7 @@ def method_styles(names: Iterable[str]) -> list[dict[str, str]]:
     return [{"color": colour, "linestyle": dashes} for colour, dashes in styles]
 
 
+@checked
 def band(axes: Axes, x: Any, estimates: Any, **style: Any) -> None:
     """A line through some estimates, with their intervals as a band."""
     value, low, high = np.reshape(list(estimates), (-1, 3)).T
@@ -73,6 +77,7 @@ def band(axes: Axes, x: Any, estimates: Any, **style: Any) -> None:
     axes.fill_between(x, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
 
 
+@checked
 def errorbars(
     axes: Axes, x: Any, estimates: Any, scale: float = 1, fmt: str = "o", **style: Any
 ) -> None:
@@ -81,6 +86,7 @@ def errorbars(
     axes.errorbar(x, value, np.abs([value - low, high - value]), fmt=fmt, **style)
 
 
+@checked
 def level(axes: Axes, y: float, label: str) -> None:
     """A grey horizontal line with its label, such as a record."""
     axes.axhline(y, color="grey", linewidth=1)
@@ -93,6 +99,7 @@ def _next_colour(label: str | None, earlier: Iterable[Any]) -> str:
     return method_styles([*(str(each.get_label()) for each in earlier), label or ""])[-1]["color"]
 
 
+@checked
 def histogram(axes: Axes, scores: np.ndarray, label: str | None = None) -> None:
     """The share of games at each score. Further calls add histograms in other colours."""
     shares = 100 * np.bincount(scores)[scores.min() :] / len(scores)
@@ -103,6 +110,7 @@ def histogram(axes: Axes, scores: np.ndarray, label: str | None = None) -> None:
     axes.set(xlabel="score", ylabel="share of games (%)")
 
 
+@checked
 def tail(axes: Axes, scores: np.ndarray, first: int, label: str) -> None:
     """The share of games at each score from `first` up, on a log scale, with 95% intervals."""
     seen, counts = np.unique(scores[scores >= first], return_counts=True)
@@ -113,6 +121,7 @@ def tail(axes: Axes, scores: np.ndarray, first: int, label: str) -> None:
     axes.locator_params("x", integer=True)
 
 
+@checked
 def image(axes: Axes, pixels: np.ndarray, title: str = "") -> None:
     """A grid's image, as the network gets it."""
     ink, paper = plt.rcParams["text.color"], plt.rcParams["axes.facecolor"]
@@ -123,6 +132,7 @@ def image(axes: Axes, pixels: np.ndarray, title: str = "") -> None:
     axes.spines[:].set(visible=True, alpha=0.3)
 
 
+@checked
 def learning_curves(curves: Mapping[str, pd.DataFrame]) -> Figure:
     """Loss and wrong answers against training time, for curves from `training.train`."""
     figure, (left, right) = plt.subplots(1, 2, figsize=(8, 4))

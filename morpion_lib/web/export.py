@@ -18,6 +18,7 @@ import torch
 
 from ..alphazero.agent import Agent, find_agent
 from ..alphazero.connect import NAMED
+from ..util.arguments import checked
 from ..util.errors import MorpionError, given_list
 from ..util.files import FilePath, as_path, naming
 from . import folder as export_folder
@@ -34,6 +35,7 @@ _RUNTIME_FILES = {
 }
 
 
+@checked
 def to_onnx(agent: Agent) -> bytes:
     """The network, from `planes` to `logits` and `value`, checked against torch's outputs."""
     try:
@@ -97,7 +99,9 @@ def _agents_files(agents: list[Agent], runtime: FilePath | None) -> dict[str, by
             raise MorpionError(f"two of the agents play {agent.game.name}: a page takes one")
         content[file] = to_onnx(agent)
         size = len(content[file]) + len(content["ort-wasm-simd-threaded.wasm"])
-        games.append(agent._menu() | {"model": file, "bytes": size, "exploration": agent.exploration})
+        games.append(
+            agent._menu() | {"model": file, "bytes": size, "exploration": agent.exploration}
+        )
     return content | {"games.json": json.dumps(games, indent=1).encode()}
 
 

@@ -1,7 +1,6 @@
 """Writing an export without replacing any file but those of an earlier one. Internal."""
 
 import hashlib
-import json
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -13,7 +12,8 @@ _LIST = "morpion-export.txt"  # A digest and a name for each file that an export
 _MAX_BYTES = 500_000_000
 # Release 0.1.0 wrote no list. This is its index.html, and what lay beside it.
 _FIRST_INDEX = "0493f0359bfedad61a5aba2f0c99f6cb"
-_FIRST_FILES = "index.html games.json page.js rules.js search.js table.css table.js worker.js ort.js ort-wasm-simd-threaded.wasm"
+_FIRST_FILES = """index.html games.json page.js rules.js search.js table.css table.js worker.js
+ort.js ort-wasm-simd-threaded.wasm"""
 
 
 def refuse_others_files(folder: Path, names: Iterable[str]) -> None:

@@ -29,7 +29,9 @@ def files() -> dict[str, bytes]:
     values = [each for each in VARIANTS if paths.find_model(f"value_{each}", each)]
     content = {f"value-{each}.json": _weights(find_value(each, practised=True)) for each in values}
     content["morpion.json"] = {"starts": starts, "records": records, "values": values}
-    return {name: json.dumps(each, separators=(",", ":")).encode() for name, each in content.items()}
+    return {
+        name: json.dumps(each, separators=(",", ":")).encode() for name, each in content.items()
+    }
 
 
 def _weights(model: ValueModel) -> dict[str, Any]:

@@ -1,12 +1,9 @@
 """The Morpion board. The page only draws a view and reports clicks; the rules stay here."""
 
-import base64
 from collections.abc import Mapping
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import anywidget
 import numpy as np
 import traitlets
 from IPython.core.getipython import get_ipython

@@ -1,10 +1,7 @@
 """The board of the connect games: the web page's table, with Python behind it."""
 
-import base64
-from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-import anywidget
 import traitlets
 from matplotlib.figure import Figure
 

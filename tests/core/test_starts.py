@@ -12,6 +12,8 @@ DOTS = ((-1, 2), (0, 2), (1, 2), (2, 2))
         "\ufeffX;Y\r\n-1;2\r\n\r\n0;2\r\n1;2\r\n2;2\r\n",
         "My 2nd start\n\nx\ty\n-1\t2\n0\t2\n1\t2\n2\t2 # the last\n",
         "-1.0 2.0\n0.0e+00 2.0e+00\n1 2\n2 2\n",
+        "−1,2\n0,2\n1,2\n2,2",
+        "(1),2\n0,2\n1,2\n2,2",
         "y,x\n2,-1\n2,0\n2,1\n2,2\n",
         "(-1, 2)\n(0, 2)\n(1, 2)\n(+2, 2)\n",
     ],
@@ -26,6 +28,8 @@ def test_a_file_of_dots_as_people_save_it(tmp_path, text):
     [
         ("0,0\n1,x\n", "line 2"),
         ("O,0\n1,1\n", "line 1"),
+        ("1o,2o\n1,1\n", "line 1"),
+        ("l,O\n1,1\n", "line 1"),
         ("0,0\n1.5,2\n", "line 2"),
         ("0,0,1\n", "line 1"),
         ("NaN,0\n1,1\n", "line 1"),
@@ -34,7 +38,7 @@ def test_a_file_of_dots_as_people_save_it(tmp_path, text):
         ("x,y\n", "the start has no dots"),
         ("0,0\n" * 300_000, "the file is larger"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_bad_file_of_dots_is_named(tmp_path, text, cause):
     (tmp_path / "dots.txt").write_text(text)

@@ -12,7 +12,8 @@ from morpion_lib.experiments.parameters import committed
 @pytest.mark.parametrize("name", SERIES)
 def test_a_committed_notebook_is_a_tidy_default_run(name):
     notebook, text = read(ROOT, name), (ROOT / "notebooks" / f"{name}.ipynb").read_text()
-    (cell,) = [cell for cell in notebook.cells if cell.metadata not in ({}, {"tags": ["findings"]})]
+    usual = ({}, {"tags": ["findings"]}, {"tags": ["notebook-only"]})
+    (cell,) = [cell for cell in notebook.cells if cell.metadata not in usual]
     parameters = {}
     exec(cell.source, {}, parameters)
     assert cell.metadata == {"tags": ["parameters"]}

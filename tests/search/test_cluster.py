@@ -72,3 +72,21 @@ def test_no_scheduler_and_no_dask_get_one_line_each(tmp_path, capsys, monkeypatc
     absent, missing = capsys.readouterr().err.splitlines()
     assert f"no Dask scheduler answers at '{address}'" in absent and "needs Dask" in missing
     assert not (tmp_path / "hunt").exists()
+
+
+def test_a_cluster_with_no_workers_and_then_no_scheduler(tmp_path):
+    with LocalCluster(n_workers=0, dashboard_address=None, protocol="tcp") as local:
+        command = ["search", "--method", "pool", "--seconds", "9", "--out", tmp_path]
+        command += ["--scheduler", local.scheduler_address]
+        process = subprocess.Popen(
+            [sys.executable, "-m", "morpion_lib", *command],
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "1"},
+        )
+        assert "Waiting for workers" in process.stderr.readline()
+        while not local.scheduler.tasks:
+            time.sleep(0.05)
+    errors = process.communicate(timeout=120)[1]
+    assert process.returncode == 1 and "Traceback" not in errors
+    assert "morpion: error: the Dask scheduler at" in errors.splitlines()[-1]

@@ -123,3 +123,15 @@ def test_a_module_of_the_readers_own_counts(tmp_path, monkeypatch):
     module = __import__("my_helpers")
     before, module.LIMIT = fingerprint(lambda: module.limit()), 2
     assert fingerprint(lambda: module.limit()) != before
+
+
+def test_digests_never_change():
+    """Every stored result is found by them."""
+    from morpion_lib import Game, WeightedPlayer, play_games
+    from morpion_lib.experiments.races import race
+
+    def compute(folder, size=2):
+        return [race, play_games][size]
+
+    values = [1.0, (1, "a"), {"b": None}, Game("5D"), WeightedPlayer(3), race, compute]
+    assert fingerprint(values) == "PINNED"

@@ -1,23 +1,19 @@
-"""Figures for posts: their files, their numbers, the gallery and the Markdown export."""
+"""Figures for posts: their files, their numbers and the gallery."""
 
 import re
 import subprocess
 import sys
 from pathlib import Path
-from urllib.parse import unquote
 
 import matplotlib.pyplot as plt
-import mistune
-import nbformat
 import numpy as np
 import pandas as pd
 import pytest
 import seaborn as sns
-from notebook_files import SERIES
+from notebook_files import pictures_in
 from PIL import Image
 
-from morpion_lib import Game, MorpionError
-from morpion_lib.experiments.posts import export_post
+from morpion_lib import Game
 from morpion_lib.experiments.run import Run
 from morpion_lib.viz import plots
 from morpion_lib.viz.pictures import draw
@@ -116,19 +112,6 @@ def test_a_rerun_leaves_the_same_bytes_with_or_without_pdf(tmp_path):
     assert round(picture.info["dpi"][0]) == 300 and max(picture.getpixel((0, 0))[:3]) < 50
 
 
-def pictures_in(page):
-    """Each picture's file and alt text, as a Markdown reader of someone else's sees them."""
-
-    def walk(nodes):
-        for node in nodes:
-            if node["type"] == "image":
-                alt = "".join(child["raw"] for child in node["children"])
-                yield page.parent / unquote(node["attrs"]["url"]), alt
-            yield from walk(node.get("children", []))
-
-    return dict(walk(mistune.create_markdown(renderer=None)(page.read_text())))
-
-
 def test_the_gallery_has_each_caption_as_text(tmp_path):
     caption = r"*Costs* $5 & <b>more</b> [sic](x) \ `now`"
     for notebook, name in (("02", "my plot"), ("01", "z"), ("01", "a"), ("01", "z")):
@@ -146,32 +129,6 @@ def test_the_committed_gallery_shows_every_figure():
         assert len(shown[path]) > 20 and path.with_suffix(".svg").is_file()
         photographs = path.stem == "eyes"
         assert pd.read_csv(path.with_suffix(".csv")).empty == photographs
-
-
-@pytest.mark.parametrize("name", SERIES)
-def test_a_post_has_its_notebooks_figures_at_full_size(tmp_path, name):
-    post = export_post(name[:2], tmp_path, code=False)
-    shown, gallery = pictures_in(post), pictures_in(ROOT / "figures/README.md")
-    ours = {path.read_bytes(): alt for path, alt in gallery.items() if path.parent.name == name}
-    assert ours and ours.items() <= {path.read_bytes(): alt for path, alt in shown.items()}.items()
-    assert not re.search(r"\.ipynb\)|import Run|<IPython", post.read_text())
-
-
-def test_a_post_from_any_notebook(tmp_path):
-    notebook = nbformat.read(ROOT / "notebooks/01_rules_and_random_play.ipynb", 4)
-    notebook.cells[0].source = "[here](../docs/a.md), [there](https://example.org), `a[0](b)`"
-    nbformat.write(notebook, tmp_path / "my notes.ipynb")
-    post = export_post(tmp_path / "my notes.ipynb", tmp_path / "out")
-    assert post.read_text().startswith("here, [there](https://example.org), `a[0](b)`")
-    assert "import Run" in post.read_text()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    kinds = [kind for output in outputs for kind in output.get("data", {}) if "image" in kind]
-    assert [Image.open(path).get_format_mimetype() for path in pictures_in(post)] == kinds
-    assert "image/gif" in kinds
-    blank = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("1")])
-    nbformat.write(blank, tmp_path / "blank.ipynb")
-    with pytest.raises(MorpionError, match="it has no outputs"):
-        export_post(tmp_path / "blank.ipynb", tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -53,6 +53,16 @@ def test_a_branch_credits_its_game_instead_of_passing_for_it():
     assert game == whole and game.metadata == {"author": "A. N. Other", "solver": {"seed": 1}}
 
 
+def test_a_branch_of_a_game_with_no_metadata_says_what_it_borrows(tmp_path):
+    board = Board(game := Game().play_out(seed=1))
+    whole = game.copy()
+    ask(board, "go", 5)
+    ask(board, "play", next(move for move in game.legal_moves() if move != whole.history[5]))
+    ask(board, "save", str(tmp_path / "branch.msr"))
+    note = load(tmp_path / "branch.msr").metadata["description"]
+    assert note == f"The first 5 moves are those of a game of {whole.score}."
+
+
 def test_past_the_limit_the_shortest_branch_goes(monkeypatch):
     monkeypatch.setattr(lines, "MAX_LINES", 3)
     first, *others = Game().legal_moves()

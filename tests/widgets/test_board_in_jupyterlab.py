@@ -1,6 +1,7 @@
 """The board as a reader meets it. Screenshots are left in pytest's temporary folder."""
 
 import io
+import re
 from collections import Counter
 
 import numpy as np
@@ -44,6 +45,7 @@ def board(notebook):
     notebook.command("notebook:run-all-cells")
     board = notebook.page.locator(".morpion-board")
     expect(board).to_contain_text("5T, score 0: 28 legal moves")
+    notebook.printed("pass")
     yield board
     assert not notebook.errors
 
@@ -148,6 +150,70 @@ def test_hints_and_both_themes(notebook, board, folder):
         assert abs(pixels[len(pixels) // 2, pixels.shape[1] // 2] - paper) > 200
 
 
+def test_typing_a_name_and_double_clicks(notebook, board, folder):
+    status, keys = board.get_by_role("status"), notebook.page.keyboard
+    dot(board, 7, 0).dblclick()
+    shows(board, 1)
+    notebook.printed("pass")
+    expect(status).to_be_empty()
+    board.get_by_label("Who finishes").select_option("random player")
+    board.get_by_role("button", name="Finish for me").dblclick()
+    assert notebook.printed("print(game.is_over)") == "True"
+    expect(status).to_contain_text(re.compile("Added [1-9]"))
+
+    (folder / "my box.msr").write_text("precious")
+    board.get_by_label("File name").click()
+    keys.press("Control+a")
+    keys.type("my bx.msr")
+    for key in ["ArrowLeft"] * 5 + ["o"]:
+        keys.press(key)
+    board.get_by_role("button", name="Save").dblclick(delay=100)
+    expect(status).to_contain_text("my box.msr exists")
+    notebook.printed("pass")
+    assert (folder / "my box.msr").read_text() == "precious"
+    press(board, "Save")
+    expect(status).to_contain_text("Saved")
+    assert load(folder / "my box.msr").is_over
+
+
+def test_keys_stay_on_the_board(notebook, board):
+    before, keys = notebook.cells(), notebook.page.keyboard
+    dot(board, 7, 0).click()
+    shows(board, 1)
+    for name in ("Who finishes", "Hints", "Move"):
+        (control := board.get_by_label(name, exact=True)).focus()
+        for key in ("r", "x", "m", "ArrowUp", "ArrowDown"):
+            keys.press(key)
+        expect(control).to_be_focused()
+    assert notebook.cells() == before
+
+
+def test_the_board_fits_a_laptop_with_its_messages_on_top(board):
+    whole, message = board.bounding_box(), board.get_by_role("status").bounding_box()
+    assert whole["height"] < 720 - 150 and message["y"] < whole["y"] + 60
+
+
+def test_a_busy_kernel_a_restart_and_a_reopened_notebook(opened, folder):
+    wait = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.05)"
+    write_notebook(folder / "busy.ipynb", SHOW, wait)
+    own = opened("busy.ipynb")
+    own.page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+    board, still = own.page.locator(".morpion-board"), own.page.get_by_alt_text("The board after")
+    expect(board.get_by_role("status")).to_contain_text("the kernel, which is busy")
+    (folder / "go").touch()
+    dot(board, 7, 0).click()
+    shows(board, 1)
+    expect(still).to_be_hidden()
+    own.command("docmanager:save")
+    own.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    expect(board.get_by_role("status")).to_contain_text(re.compile("un this cell again"))
+    own.page.reload()
+    expect(still).to_be_visible()
+    own.page.wait_for_timeout(1500)  # The error would come once the kernel has answered.
+    assert "not found" not in own.page.locator(".jp-Notebook").inner_text()
+    own.page.screenshot(path=folder / "reopened.png")
+
+
 def test_the_connect_board_plays_an_agent_and_teaches_a_neurosolver(opened, folder):
     source = """if True:
         from morpion_lib.alphazero import find_agent
@@ -170,7 +236,7 @@ def test_the_connect_board_plays_an_agent_and_teaches_a_neurosolver(opened, fold
     table.get_by_label("Game").select_option("tic-tac-toe")
     expect(status).to_contain_text("Your move")
     while "Your move" in status.inner_text():
-        table.get_by_role("button", name="empty").first.click()
+        table.get_by_role("button", name="empty").first.press("Enter")
         expect(status).not_to_contain_text("Thinking")
     expect(status).to_contain_text("It has learned this game")
     assert own.printed("print(len(pupil.network) > len(table.moves) >= 5)") == "True"

@@ -13,6 +13,7 @@ from ...core import engine
 from ...core.game import Game
 from ...core.lanes import aligned_zeros
 from ...core.rules import rules_for, variant_name
+from ...util.arguments import checked
 from ...util.checkpoints import is_curve_point, run_to_end
 from ...util.errors import positive_number, share, whole_number
 from ...util.files import FilePath
@@ -68,6 +69,7 @@ def fenced_cross(variant: str) -> engine.Opening:
     return opening._replace(board=engine.fence(opening)[0])
 
 
+@checked
 def train_value(
     recipe: Recipe,
     *,

@@ -5,6 +5,7 @@ import numpy as np
 from ...cnn import datasets
 from ...core import engine
 from ...core.game import Game
+from ...util.arguments import checked
 from ...util.errors import whole_number
 from ...util.tensors import Arrays
 from .. import evaluator
@@ -16,6 +17,7 @@ _EXAMPLES = DEMONSTRATIONS + 2  # A purpose that no training has, so these games
 _NO_DEMONSTRATIONS = np.zeros((0, demonstrations.COLUMNS), np.int32)
 
 
+@checked
 def examples(
     model: ValueModel, recipe: Recipe, index: int, games: int, per_game: int, seed: int = 0
 ) -> tuple[datasets.Batch, np.ndarray]:
@@ -60,6 +62,7 @@ def examples(
     return datasets.Batch(stack, targets, np.zeros((len(stack), 0, 0)), stages.astype(int)), outputs
 
 
+@checked
 def training_game(model: ValueModel, recipe: Recipe, seed: int = 0) -> tuple[Game, Arrays]:
     """One game of self-play from the plain cross, and its loss's gradient for each parameter."""
     starts = selfplay.Starts(0, 0, 0, 0.0, _NO_DEMONSTRATIONS)
@@ -73,6 +76,7 @@ def training_game(model: ValueModel, recipe: Recipe, seed: int = 0) -> tuple[Gam
     return Game(model.variant, moves=moves), gradient._asdict()
 
 
+@checked
 def unseen(games: list[Game], lessons_found: int, seed: int = 0) -> list[Game]:
     """The positions, of one variant, at which no demonstration begins, under any symmetry."""
     if not games:

@@ -1,0 +1,64 @@
+"""Naming the argument that was swapped or mistyped. Internal."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable
+from functools import wraps
+from numbers import Integral, Real
+from types import UnionType
+from typing import Any, TypeVar, Union, cast, get_args, get_origin
+
+import numpy as np
+
+from .errors import MorpionError, brief
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_ALSO: dict[type, Any] = {int: Integral, float: Real, np.ndarray: np.ndarray | list}
+_WORDS = {
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    np.ndarray: "an array",
+    os.PathLike: "a path",
+    type(None): "None",
+    Iterable: "a list",
+    Callable: "a function",
+}
+
+
+def checked(function: Function) -> Function:
+    """If the function fails, and an argument does not fit its annotation, say that instead.
+
+    Nothing is checked beforehand, so whatever works despite its type goes on working.
+    """
+
+    @wraps(function)
+    def explaining(*arguments: Any, **named: Any) -> Any:
+        try:
+            return function(*arguments, **named)
+        except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+            if isinstance(error, MorpionError) or not (
+                misfit := _misfit(function, arguments, named)
+            ):
+                raise
+            raise misfit from None
+
+    vars(explaining)["unchecked"] = function
+    return cast(Function, explaining)
+
+
+def _misfit(function: Callable[..., Any], arguments: tuple, named: dict) -> MorpionError | None:
+    signature = inspect.signature(function)
+    given = dict(zip(signature.parameters, arguments, strict=False)) | named
+    for name, parameter in signature.parameters.items():
+        hint = parameter.annotation
+        if name not in given or parameter.kind is parameter.VAR_POSITIONAL:
+            continue
+        options = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
+        kinds = [get_origin(each) or each for each in options]
+        if any(each in (Any, parameter.empty) or not isinstance(each, type) for each in kinds):
+            continue
+        if not any(isinstance(given[name], _ALSO.get(each, each)) for each in kinds):
+            wanted = " or ".join(_WORDS.get(each, f"of type {each.__name__}") for each in kinds)
+            return MorpionError(f"{name} must be {wanted}, not {brief(given[name])}")
+    return None

@@ -1,0 +1,48 @@
+"""A blog's host on the loopback address, which can be told to fail."""
+
+from contextlib import contextmanager, suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Event, Thread
+
+
+class Handler(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        fault = self.server.faults.get(self.path.rpartition("/")[2])
+        with suppress(ConnectionError):
+            if fault == "fails":
+                self.send_error(503)
+            elif fault:  # It begins, and then waits for `release`.
+                with self.send_head() as file:
+                    self.wfile.write(file.read(100))
+                    self.wfile.flush()
+                    self.server.release.wait()
+                    self.wfile.write(file.read())
+            else:
+                super().do_GET()
+
+    def end_headers(self):
+        self.send_header("Cache-Control", "no-store")
+        super().end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def hosting(site):
+    """The site is not at the top of its host."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=site.parent)) as server:
+        server.faults, server.release = {}, Event()
+        server.home = f"http://127.0.0.1:{server.server_port}/{site.name}/"
+        Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield server
+        server.release.set()
+        server.shutdown()
+
+
+def hurry_stalls(site):
+    """The page waits 15 s for a stalled download. A test need not."""
+    text = (site / "download.js").read_text()
+    assert "STALL_MS = 15000" in text
+    (site / "download.js").write_text(text.replace("STALL_MS = 15000", "STALL_MS = 5000"))

@@ -1,0 +1,94 @@
+"""The pool with a free start, against the plain rules."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+from notebook_files import ROOT
+from plain_rules import PlainGame
+
+from morpion_lib import Game, MorpionError, load
+from morpion_lib.cli import main
+from morpion_lib.search import hunt, peeling
+
+
+def plain_score(game):
+    plain = PlainGame(game.variant, game.start)
+    for move in game.history:
+        assert plain.is_legal(move)
+        plain.play(move)
+    assert not plain.legal_moves()
+    return len(plain.dots) - len(set(game.start))
+
+
+@pytest.mark.parametrize("variant", ["5T", "5D"])
+@pytest.mark.parametrize("dots", [4, 7, 20, 36, 64])
+def test_games_are_legal_and_have_as_many_dots_as_asked(variant, dots):
+    _, runs = hunt("pool", variant=variant, start="free", dots=dots, playouts=3000, runs=2)
+    for run in runs:
+        assert len(run.game.start) == dots and plain_score(run.game) == run.game.score >= 1
+
+
+@pytest.mark.parametrize("variant", ["5T", "5D"])
+def test_our_records_by_the_plain_rules(variant):
+    game = load(ROOT / f"data/records/best_{variant}_free.msr")
+    assert (game.variant, len(game.start), plain_score(game)) == (variant, 36, game.score)
+
+
+def test_peeling_gives_another_start_for_the_same_lines():
+    game, peeler, starts = Game().play_out(seed=1), peeling.new_peeler(), set()
+    for _ in range(20):
+        count = peeling.peel(peeler, np.array(game._played, np.int32))
+        start = [game._decode(cell << peeling.CELL_SHIFT)[:2] for cell in peeler.start[:count]]
+        again = Game("5T", start, map(game._decode, peeler.moves[: game.score].tolist()))
+        assert sorted(map(again.line, again.history)) == sorted(map(game.line, game.history))
+        starts.add(again.start)
+    assert len(starts) > 10
+
+
+def test_lines_peel_exactly_when_some_order_plays_them():
+    game, peeler, rng = Game(), peeling.new_peeler(), np.random.default_rng(0)
+    rows = [(0, y, "H", 0) for y in range(5)] + [(x, 0, "V", 0) for x in range(5)]
+    codes = np.array([game._encode(game._well_formed(move)) for move in rows], np.int32)
+    assert peeling.peel(peeler, codes) == -1  # Every dot of the square is on two lines.
+    for _ in range(10):
+        chosen = rng.choice(10, 5, replace=False)
+        lines = [set(game.line(game._well_formed(rows[each]))) for each in chosen]
+        assert any(
+            all(line - set().union(*order[:at]) for at, line in enumerate(order))
+            for order in permutations(lines)
+        )
+        assert peeling.peel(peeler, codes[chosen]) == len(set().union(*lines)) - 5
+
+
+def test_a_hunt_resumes_and_repeats_under_either_name(tmp_path):
+    command = ["search", "--method", "pool", "--dots", "20", "--playouts"]
+    for playouts in ("1", "777", "40000"):
+        assert main([*command, playouts, "--variant", "5d#", "--out", str(tmp_path / "a")]) == 0
+    hunt("pool", variant="5D", start="free", dots=20, playouts=40_000, out=tmp_path / "b")
+    assert (tmp_path / "a/best.msr").read_bytes() == (tmp_path / "b/best.msr").read_bytes()
+    with pytest.raises(MorpionError, match="holds a hunt with another start"):
+        hunt("pool", variant="5D", playouts=40_000, out=tmp_path / "b")
+
+
+def test_restarts_do_not_depend_on_where_a_run_is_cut(tmp_path):
+    setting = {"start": "free", "patience": 300}
+    for playouts in range(1000, 20_001, 1000):
+        staged = hunt("pool", playouts=playouts, out=tmp_path, **setting).best
+    assert staged == hunt("pool", playouts=20_000, **setting).best
+
+
+@pytest.mark.parametrize(
+    ("method", "settings", "message"),
+    [
+        ("nrpa", {"start": "free"}, "only the method pool"),
+        ("pool", {"start": "free", "variant": "4T"}, "for 5T and 5D"),
+        ("pool", {"start": "free", "dots": 65}, "dots must be 64 or less"),
+        ("pool", {"start": "free", "refill": 1}, "it takes dots, patience"),
+        ("pool", {"start": "free", "from_game": Game()}, "has its own start"),
+        ("pool", {"dots": 30}, "dots with a free start"),
+    ],
+)
+def test_what_a_free_start_cannot_do(method, settings, message):
+    with pytest.raises(MorpionError, match=message):
+        hunt(method, playouts=1, **settings)

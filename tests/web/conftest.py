@@ -1,0 +1,31 @@
+import pytest
+from hosting import hosting
+from lab import PATIENCE, launched
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    with launched(request.param) as each:
+        yield each
+
+
+@pytest.fixture
+def host(site):
+    with hosting(site) as server:
+        yield server
+
+
+@pytest.fixture
+def page(host, browser):
+    """A blank tab at a phone's width. It must ask nothing of another site."""
+    asked, errors = [], []
+    is_chromium = browser.browser_type.name == "chromium"
+    context = browser.new_context(viewport={"width": 360, "height": 740}, has_touch=is_chromium)
+    context.set_default_timeout(1000 * PATIENCE)
+    context.on("request", lambda request: asked.append(request.url))
+    opened = context.new_page()
+    opened.on("pageerror", lambda error: errors.append(error))
+    yield opened
+    context.close()
+    assert asked and all(url.startswith((host.home, "data:", "blob:")) for url in asked)
+    assert not errors

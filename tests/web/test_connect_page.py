@@ -1,0 +1,225 @@
+"""The page of connect games. Screenshots are left in pytest's temporary folder."""
+
+import re
+import shutil
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from hosting import hurry_stalls
+from playwright.sync_api import expect
+
+from morpion_lib.alphazero import find_agent
+from morpion_lib.alphazero.connect import NAMED
+from morpion_lib.alphazero.search import observe
+from morpion_lib.cli import main
+
+pytestmark = pytest.mark.system
+
+THINK = """async ([name, moves, simulations]) => {
+    const games = await (await fetch("games.json")).json();
+    const { backend } = await import("./page.js");
+    return backend.think(games.find((game) => game.name === name), moves, simulations);
+}"""
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    if not shutil.which("npm"):
+        pytest.skip("no npm on the PATH")
+    folder = tmp_path_factory.mktemp("blog") / "play"
+    assert main(["web", "--out", str(folder)]) == 0
+    hurry_stalls(folder)
+    return folder
+
+
+@pytest.fixture
+def page(page, host):
+    page.goto(host.home)
+    expect(page.get_by_role("status")).to_contain_text("Your move")
+    return page
+
+
+def random_positions(game, count):
+    rng = np.random.default_rng(0)
+    for _ in range(count):
+        moves = []
+        while legal := game.legal_moves(moves):
+            moves.append(int(rng.choice(legal)))
+        yield moves[: rng.integers(min(len(moves), 20))]
+
+
+def settled(page):
+    """The cells of each side, once the agent has answered."""
+    expect(page.get_by_role("status")).to_contain_text(re.compile(r"Your move|wins?\.|draw"))
+    names = page.locator(".board button").evaluate_all("all => all.map(each => each.ariaLabel)")
+    return [{n for n, name in enumerate(names) if who in name} for who in ("yours", "agent's")]
+
+
+@pytest.mark.parametrize("name", NAMED)
+def test_a_model_gives_torchs_outputs(site, name):
+    agent, model = find_agent(name), (site / f"{name}.onnx").read_bytes()
+    planes = observe(agent.game, list(random_positions(agent.game, 30))).planes.astype("f")
+    theirs = onnxruntime.InferenceSession(model).run(["logits", "value"], {"planes": planes})
+    for got, wanted in zip(theirs, agent.network(torch.tensor(planes)), strict=True):
+        assert got == pytest.approx(wanted.numpy(), abs=1e-4, rel=1e-4)
+    assert b"morpion_lib/" not in model
+
+
+@pytest.mark.parametrize("name", NAMED)
+def test_the_page_and_python_think_alike(page, name):
+    agent = find_agent(name)
+    for moves in random_positions(agent.game, 8):
+        for simulations in (0, 60):
+            ours = agent.think(moves, simulations)
+            theirs = page.evaluate(THINK, [name, moves, simulations])
+            assert (theirs["move"], theirs["proven"]) == (ours.move, ours.proven)
+            assert theirs["value"] == pytest.approx(ours.value, abs=0.02)
+            assert theirs["probabilities"] == pytest.approx(ours.probabilities, abs=0.04)
+
+
+@pytest.mark.parametrize("name", NAMED)
+def test_a_whole_game_against_a_careless_player(page, site, name):
+    game, moves = find_agent(name).game, []
+    page.get_by_label("Game").select_option(name)
+    page.get_by_label("Strength").select_option("30 simulations")
+    settled(page)
+    while legal := game.legal_moves(moves):
+        page.locator(".board button").nth(legal[0]).press("Enter")
+        yours, agents = settled(page)
+        moves += [legal[0], *(agents - set(moves))]
+        assert (yours, agents) == (set(moves[::2]), set(moves[1::2]))
+    assert game.result(moves) == -1
+    expect(page.get_by_role("status")).to_have_text(re.compile(r"played row .* The agent wins."))
+    expect(page.locator(".estimate")).to_contain_text("The agent has proven that it wins")
+    assert page.locator(".winning").count() >= game.in_a_row
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.screenshot(path=site.parent / f"{name}.png")
+
+
+def test_the_keyboard_the_second_side_and_undo(page):
+    page.get_by_label("Game").select_option("connect-4")
+    page.get_by_label("You play").select_option("1")
+    opening = settled(page)
+    assert [len(each) for each in opening] == [0, 1]
+    page.get_by_label("Strength").focus()
+    for key in ("Tab", "ArrowLeft", "ArrowLeft", "ArrowLeft", "ArrowLeft", "Enter"):
+        page.keyboard.press(key)
+    assert settled(page)[0] == {35}
+    expect(page.locator(".board small").first).to_contain_text("%")
+    for key in ("Tab", "Enter"):
+        page.keyboard.press(key)
+    assert settled(page) == opening
+
+
+def cell(page, index):
+    return page.locator(".board button").nth(index)
+
+
+def test_loading_shows_its_progress_and_the_page_still_answers(page, host):
+    host.faults["five-in-a-row.onnx"] = "stalls"
+    page.get_by_label("Game").select_option("five-in-a-row")
+    cell(page, 44).click()
+    expect(page.get_by_role("status")).to_contain_text("Loading the agent")
+    expect(page.get_by_label("Download")).to_be_visible()
+    page.get_by_role("button", name="Undo").click()
+    assert settled(page) == [set(), set()]
+
+
+@pytest.mark.parametrize(
+    ("file", "fault", "message"),
+    [
+        ("tic-tac-toe.onnx", "fails", "tic-tac-toe.onnx did not load, because the server answered"),
+        ("ort-wasm-simd-threaded.wasm", "stalls", "wasm did not load, because its download stal"),
+        ("ort.js", "fails", "worker.js, or a file that it needs, did not load"),
+    ],
+)
+def test_a_failed_download_is_named_and_can_be_tried_again(page, host, file, fault, message):
+    host.faults[file] = fault
+    cell(page, 0).click()
+    expect(page.get_by_role("status")).to_contain_text(message)
+    host.faults.clear()
+    host.release.set()
+    page.get_by_role("button", name="Try again").click()
+    assert settled(page) == [{0}, {4}]
+
+
+def test_while_it_thinks_no_estimate_is_shown_and_a_new_strength_counts(page):
+    cell(page, 0).click()
+    settled(page)
+    expect(page.locator(".estimate")).to_contain_text("The agent")
+    page.evaluate("""async () => {
+        window.asked = [];
+        (await import("./page.js")).backend.think = (_game, _moves, strength) =>
+            new Promise(() => asked.push(strength));
+    }""")
+    cell(page, 8).click()
+    expect(page.get_by_role("status")).to_have_text("Thinking…")
+    expect(page.locator(".estimate")).to_be_empty()
+    expect(page.locator(".board small")).to_have_count(0)
+    page.get_by_label("Strength").select_option("30 simulations")
+    page.wait_for_function("asked.length == 2 && asked[0] != 30 && asked[1] == 30")
+
+
+def test_a_double_click_plays_once_and_a_menu_wipes_no_game(page):
+    page.get_by_label("Game").select_option("connect-4")
+    page.get_by_label("Strength").select_option(index=0)
+    cell(page, 6).click()
+    settled(page)
+    cell(page, 0).dblclick(delay=60)
+    before = settled(page)
+    assert [len(each) for each in before] == [2, 2]
+    for menu in ("Game", "You play"):
+        page.get_by_label(menu).press("ArrowDown")
+        page.get_by_label(menu).press("ArrowUp")
+        assert settled(page) == before
+
+
+def test_a_draw_is_called_a_draw(page):
+    agent, moves = find_agent("tic-tac-toe"), []
+    while agent.game.legal_moves(moves):
+        cell(page, move := agent.think(moves).move).press("Enter")
+        moves += [move, *(settled(page)[1] - set(moves))]
+        if len(moves) == 8:
+            expect(page.locator(".estimate")).to_contain_text("has proven a draw")
+    expect(page.get_by_role("status")).to_have_text("A draw.")
+
+
+def test_the_agent_varies_among_moves_that_are_as_good(page):
+    replies = set()
+    for _ in range(20):
+        cell(page, 4).press("Enter")
+        replies |= settled(page)[1]
+        page.get_by_role("button", name="New game").click()
+        if len(replies) > 1:
+            break
+    assert len(replies) > 1 and replies <= {0, 2, 6, 8}  # Only a corner answers the centre.
+
+
+def test_the_focused_cell_is_played_and_the_browsers_keys_are_left_alone(page):
+    cell(page, 8).focus()
+    page.keyboard.press("Enter")
+    assert settled(page)[0] == {8}
+    swallowed = """(cell, altKey) => !cell.dispatchEvent(new KeyboardEvent(
+        "keydown", {key: "ArrowLeft", altKey, bubbles: true, cancelable: true}))"""
+    assert [cell(page, 8).evaluate(swallowed, alt) for alt in (True, False)] == [False, True]
+
+
+def test_a_phone_held_sideways_and_high_contrast(page, site, browser):
+    page.set_viewport_size({"width": 740, "height": 360})
+    for name in NAMED:
+        page.get_by_label("Game").select_option(name)
+        box = page.locator(".board").bounding_box()
+        assert box["y"] + box["height"] <= 360 and box["height"] > 240
+    if browser.browser_type.name == "chromium":  # Firefox cannot be told to.
+        page.emulate_media(forced_colors="active")
+        expect(cell(page, 0)).to_have_css("border-top-width", "1px")
+    page.screenshot(path=site.parent / "sideways.png")
+
+
+def test_another_runtime_is_refused(tmp_path, capsys):
+    (tmp_path / "other.tgz").write_bytes(b"other")
+    command = ["web", "--out", str(tmp_path / "out"), "--runtime", str(tmp_path / "other.tgz")]
+    assert main(command) == 1 and "other.tgz: not the file" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
