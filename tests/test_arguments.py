@@ -60,7 +60,7 @@ CALLS = [
     (races.scores_at, RACE, 1.0),
     (races.plot_race, AXES, RACE),
     (races.race, ["random"]),
-    (tabulate, dict, [()], None),
+    (tabulate, lambda *case: {"case": case}, [(1,)], None),
     (sweep, "01", {"absent": [1]}, "random"),
     (posts.export_post, "absent", "post"),
     (stats.share_of, 1, 2),

@@ -180,14 +180,15 @@ class _Training:
         return as_arrays(self.network.state_dict() | self.optimiser.state), {}
 
     def restore(self, arrays: Arrays, _header: Header) -> None:
-        if theirs := self.state.get("last_batch"):
-            ours, again = (
-                fingerprints.fingerprint(self.feed(self.state["step"] - 1)) for _ in range(2)
+        def last_batch() -> str:
+            return fingerprints.fingerprint(self.feed(self.state["step"] - 1))
+
+        theirs = self.state.get("last_batch")
+        # A feed that does not repeat itself cannot be checked.
+        if theirs and theirs != last_batch() == last_batch():
+            raise MorpionError(
+                "the checkpoint is from another feed: has the variant, start or seed changed?"
             )
-            if theirs != ours == again:  # A feed that does not repeat itself cannot be checked.
-                raise MorpionError(
-                    "the checkpoint is from another feed: has the variant, start or seed changed?"
-                )
         self.optimiser.state = tensors = as_tensors(arrays, self.device)
         self.network.load_state_dict(
             {name: tensors.pop(name) for name in self.network.state_dict()}

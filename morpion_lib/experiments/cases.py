@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ..util.arguments import checked
+from ..util.errors import given_list
 from ..util.files import FilePath
 from ..util.fingerprints import fingerprint
 from ..util.progress import progress_bar
@@ -34,7 +35,7 @@ def tabulate(
             results.save_table(table, file, {})
         return table
 
-    cases, tables, threads = list(cases), [], ThreadPoolExecutor(workers)
+    cases, tables, threads = given_list("cases", cases, Iterable), [], ThreadPoolExecutor(workers)
     try:
         with progress_bar("cases", len(cases), "case") as bar:
             for table in (map if workers == 1 else threads.map)(rows, cases):

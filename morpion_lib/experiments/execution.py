@@ -66,7 +66,7 @@ def execute(
                 stderr_file=sys.stderr,
                 stdout_file=_Notices(),
                 kernel_manager_class=ThisEnvironment,
-                shutdown_kernel="immediate",
+                shutdown_kernel="graceful",  # It interrupts the cell first, which can then save.
             )
         except papermill.PapermillExecutionError:
             pass  # `_failure` finds it in the notebook, like the SystemExit that papermill lets by.

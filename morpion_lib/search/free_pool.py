@@ -16,7 +16,7 @@ PATIENCE = 500_000
 NARROWEST, WIDEST = 4, 10
 _SWAPS, _MOVED_DOTS = 3, 1  # Of ten children.
 _CELLS_A_DOT = 1.4  # In the square of a random start.
-# A pool's patience halves for every so many moves that it is behind the run's best, down to a floor.
+# A pool's patience halves for every few moves that it is behind the run's best.
 _MOVES_A_HALVING, _MOST_HALVINGS = 4, 5
 _SEED_DRAW = 100  # After those of `pool`.
 

@@ -28,7 +28,9 @@ def progress_bar(
 @contextmanager
 def saying_if_slow(text: str, show: bool = True) -> Iterator[None]:
     """A line that appears if the block takes more than a moment, and goes at its end."""
-    line = tqdm(desc=text, bar_format="{desc}", disable=not show, delay=1.5, leave=False)
+    line = tqdm(
+        desc=text, position=0, bar_format="{desc}", disable=not show, delay=1.5, leave=False
+    )
     timer = threading.Timer(1.6, line.update)
     timer.daemon = True
     timer.start()

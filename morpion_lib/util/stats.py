@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from .arguments import checked
+from .errors import MorpionError
 
 __all__ = ["Estimate", "mean", "share", "share_of"]
 
@@ -30,6 +31,8 @@ def share(hits: ArrayLike) -> Estimate:
 @checked
 def share_of(hits: int, trials: int) -> Estimate:
     """`share`, from the counts."""
+    if not 0 <= hits <= trials:
+        raise MorpionError(f"hits must be from 0 to the number of trials, {trials}, not {hits}")
     test = stats.binomtest(hits, trials)
     return Estimate(test.statistic, *test.proportion_ci(method="wilson"))
 

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
 from ..util.arguments import checked
+from ..util.errors import MorpionError, brief
 from .themes import COLOURS
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ def draw_position(
     axes: Axes, game: "Connect", moves: Sequence[int], probabilities: np.ndarray | None = None
 ) -> None:
     """The first player's stones are crosses. A probability for each cell is shown in per cent."""
+    if not hasattr(game, "in_a_row"):
+        raise MorpionError(f"game must be of type Connect, not {brief(game)}")
     size = min(20, 130 / max(game.rows, game.columns))
     for (row, column), stone in np.ndenumerate(game.board(moves)):
         colour = {1: COLOURS[0], -1: COLOURS[1], 0: "#8883"}[stone]

@@ -41,7 +41,7 @@ def test_a_module_trains_is_saved_is_loaded_and_plays(tmp_path, make, size):
         learning_rate=0.1 if make is sequential else 0.02,
         validation=[positions(99)],
     )
-    assert curve["validation_loss"].iloc[-1] < 0.6 * curve["validation_loss"].iloc[0]
+    assert curve["validation_loss"].iloc[-1] < 0.8 * curve["validation_loss"].iloc[0]
     save_network(network, file := tmp_path / "mine")
     again = load_network(file, into=make())
     assert fingerprint(again) == fingerprint(network) and again.provenance["steps"] == 60

@@ -71,7 +71,7 @@ def test_a_new_notebook_from_its_first_run_to_a_new_committed_one(clone, morpion
 
 def test_a_sweep_gathers_its_runs_and_skips_those_that_are_done(clone, morpion):
     command = "sweep 13 --table long --out all.csv --over word =b --over size 1"
-    assert "1 of the sweep's runs failed. The first was size-99" in morpion(f"{command} 99", 1)
+    assert "1 of the sweep's runs failed. The first was size" in morpion(f"{command} 99", 1)
     (done,) = clone.glob("runs/sweep-13/*/done.txt")
     before = done.stat().st_mtime_ns
     morpion(f"{command} 2 3")

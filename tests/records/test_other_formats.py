@@ -102,7 +102,7 @@ TIDY_OR_NOT = {
     "clean": PENTASOL,
     "windows": "\ufeff" + PENTASOL.replace("\n", "\r\n\r\n"),
     "old mac": PENTASOL.replace("\n", "\r"),
-    "comments": "# tags: fun, {x\n# Variant: touching\n" + PENTASOL.replace("\n", " # (1,2) - 0\n"),
+    "comments": "# tags: fun, {x\n# Rules: touching\n" + PENTASOL.replace("\n", " # (1,2) - 0\n"),
     "titles": "[5T] My game (2012)\n178 moves, I wish\n" + PENTASOL,
     "stray spaces": re.sub(r"([(,)\n])", " \\1\t\xa0", PENTASOL),
     "no spaces": PENTASOL.replace(" ", ""),

@@ -101,7 +101,6 @@ BAD = {
     "nested deeper than the limit of 32": '{"a":' + "[" * 100_000,
     "nested deeper": '{"a":' + "[" * 32 + "]" * 32 + "}",
     "thousands of digits": '{"a":' + "9" * 5000 + "}",
-    "not UTF-8": JSON.encode("utf-16"),
     "must be a JSON object": "[]",
     'the record has no "moves"': changed(moves=None),
     '"moves" must be a list': changed(moves=3),

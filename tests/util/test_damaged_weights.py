@@ -1,6 +1,7 @@
 """No file of arrays is used once it is damaged, and no checkpoint resumes on other data."""
 
 import pytest
+import torch
 from notebook_files import ROOT
 
 from morpion_lib import MorpionError
@@ -32,6 +33,7 @@ def test_one_wrong_bit_in_a_committed_model(tmp_path, path):
 
 def test_trains_checkpoint(tmp_path):
     def trained(**setting):
+        torch.manual_seed(0)
         feed = Positions(any_stage, 4, **setting)
         network, file = GridNet("count", channels=2, depth=2), tmp_path / "checkpoint"
         train(network, feed, steps=2, learning_rate=0.01, validation=[feed(9)], checkpoint=file)

@@ -4,6 +4,8 @@ import linecache
 
 import pytest
 
+from morpion_lib import Game, WeightedPlayer, play_games
+from morpion_lib.experiments.races import race
 from morpion_lib.util.fingerprints import dependencies, fingerprint
 
 CELL = """
@@ -127,11 +129,9 @@ def test_a_module_of_the_readers_own_counts(tmp_path, monkeypatch):
 
 def test_digests_never_change():
     """Every stored result is found by them."""
-    from morpion_lib import Game, WeightedPlayer, play_games
-    from morpion_lib.experiments.races import race
 
     def compute(folder, size=2):
         return [race, play_games][size]
 
     values = [1.0, (1, "a"), {"b": None}, Game("5D"), WeightedPlayer(3), race, compute]
-    assert fingerprint(values) == "PINNED"
+    assert fingerprint(values) == "2f7bbc26cadf"

@@ -107,7 +107,8 @@ def test_a_rerun_leaves_the_same_bytes_with_or_without_pdf(tmp_path):
         return {path.name: path.read_bytes() for path in (tmp_path / name).glob("figures/*/*")}
 
     first, second, plain = files("first", "pdf"), files("second", "pdf"), files("plain", "")
-    assert first == second and first.pop("both.pdf").startswith(b"%PDF") and first == plain
+    assert first == second and first.pop("both.pdf").startswith(b"%PDF")
+    assert first.pop("parameters.json") != plain.pop("parameters.json") and first == plain
     picture = Image.open(next(tmp_path.glob("first/figures/*/both.png")))
     assert round(picture.info["dpi"][0]) == 300 and max(picture.getpixel((0, 0))[:3]) < 50
 
