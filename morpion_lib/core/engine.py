@@ -25,6 +25,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit, types
 from numba.core.caching import FunctionCache
+from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
 
 SIZE = 64
@@ -100,13 +101,26 @@ class _Cache(FunctionCache):
             super().save_overload(*arguments)
 
 
+class _Kernel(CPUDispatcher):
+    @property
+    def _numba_type_(self) -> Any:
+        return self.twin._numba_type_
+
+
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function, and cache it on disk until any file that it may call has changed."""
     # numba watches the function's own file alone, but names its cache after the function.
     function.__qualname__ += f"_{_callees_digest(function.__module__)[:8]}"
-    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = njit(**options)(function)
     with suppress(RuntimeError, OSError):  # There is no folder that can be written.
         compiled._cache = _Cache(function)
+    # Other kernels call a twin that has no wrapper for Python, and is not compiled again for each
+    # constant that they pass. That nearly halves the time to compile.
+    twin = njit(no_cpython_wrapper=True, **options)(function)
+    template = twin.get_call_template
+    twin.get_call_template = lambda given, named: template([*map(types.unliteral, given)], named)
+    compiled.__class__, compiled.twin = _Kernel, twin
     return compiled
 
 
@@ -245,17 +259,17 @@ def _drop_moves(moves: np.ndarray, count: int, move: int, reach: int) -> int:
     return kept
 
 
-@kernel
 def set_up(dots: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
     """The board and the legal moves of a start, whose (x, y) dots keep out of the margin."""
-    board = np.zeros(2 * BLOCKED, np.int64)
-    for x, y in dots:
-        add_dot(board, x, y)
-    moves = np.empty(MAX_MOVES * length, np.int32)  # Each line is found once for each of its dots.
-    count = 0
-    for x, y in dots:
-        count = _add_moves(board, moves, count, _open_lines(board, x, y, length), x, y, length)
-    return board, np.unique(moves[:count])
+    board, moves = np.zeros(2 * BLOCKED, np.int64), np.empty(MAX_MOVES, np.int32)
+    _add_dots(board, dots)
+    return board, np.sort(moves[: find_moves(board, moves, np.empty(BLOCKED, np.int64), length)])
+
+
+@lean
+def _add_dots(board: np.ndarray, dots: np.ndarray) -> None:
+    for index in range(len(dots)):
+        add_dot(board, dots[index, 0], dots[index, 1])
 
 
 @inlined
@@ -337,13 +351,10 @@ def find_moves(board: np.ndarray, moves: np.ndarray, spare: np.ndarray, length: 
     return count
 
 
-@kernel
 def fence(opening: Opening) -> tuple[np.ndarray, np.ndarray]:
     """The opening's board and moves with every line that enters the margin ruled out."""
     board, inside = opening.board.copy(), np.zeros(2 * BLOCKED, np.int64)
-    for y in range(MARGIN, SIZE - MARGIN):
-        for x in range(MARGIN, SIZE - MARGIN):
-            add_dot(inside, x, y)
+    _add_dots(inside, np.indices((SPAN, SPAN), np.int64).reshape(2, -1).T.copy() + MARGIN)
     for offset in range(opening.length):
         board[BLOCKED:] |= ~(inside[:BLOCKED] >> offset)
     return board, opening.moves[np.array([on_board(move) for move in opening.moves], np.bool_)]

@@ -84,7 +84,8 @@ def deepen(
     position, stage = evaluator.new_position(), beam.stage
     evaluator.set_up(weights, position, opening)
     if not stage[DEPTH]:
-        stage[SIZE], beam.hashes[0, 0], beam.sums[0] = 1, 0, position.sums[0]
+        stage[SIZE], beam.hashes[0, 0] = 1, 0
+        lanes.store(beam.sums, 0, wide(position.sums, 0))
     most = _CHILDREN * width
     children = _Children(np.empty(most), np.empty(most, np.int32), np.empty(most, np.int32))
     undo_stack = np.zeros((engine.MAX_SCORE + 1, 2), np.int64)
@@ -97,7 +98,8 @@ def deepen(
             made = _expand(task, weights, position, beam, slot, detour, children, made)
         counts[PLAYOUTS] += stage[SIZE]
         if not made:
-            position.played[:depth], position.played[depth] = path, position.moves[0]
+            copy_moves(position.played, path, depth)
+            position.played[depth] = position.moves[0]
             stage[DEPTH], stage[ROUND] = 0, stage[ROUND] + 1
             return position.played[: depth + 1]
         legal = engine.find_moves(position.board, position.moves, position.spare, opening.length)
@@ -216,7 +218,11 @@ def _select(beam: Beam, children: _Children, made: int, room: int, noise: float,
         size += chosen[child]
         if size == room:
             break
-    for slot, kept in enumerate(np.flatnonzero(chosen)):  # In their parents' order, for `_walk`.
+    slot = -1
+    for kept in range(made):  # In their parents' order, for `_walk`.
+        if not chosen[kept]:
+            continue
+        slot += 1
         parent, path = children.parents[kept], beam.paths[new, slot * (depth + 1) :]
         copy_moves(path, beam.paths[old, parent * depth :], depth)
         path[depth], beam.hashes[new, slot] = children.moves[kept], hashes[kept]

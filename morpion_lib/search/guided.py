@@ -35,7 +35,8 @@ def advance(
     completes, cut = (engine.random_bits(key, _DRAWS, 2 * rounds + draw) for draw in (0, 1))
     is_completing = begins == playouts < until and completes < completing * 2**32
     kept = engine.pick(cut, int(counts[SCORE]) * 2 // 3) * is_completing
-    beam.begin_after(task.opening, weights, own, task.best[:kept])
+    if completing:
+        beam.begin_after(task.opening, weights, own, task.best[:kept])
     game = beam.deepen(
         task, weights, own, beam.width_of(own, FIRST_WIDTH, GROWTH), beam.DETOUR, noise
     )
