@@ -150,7 +150,7 @@ class Store:
 
 
 def _how_long(note: Note) -> str:
-    if not isinstance(seconds := note.get("seconds"), int | float):
+    if not isinstance(seconds := note.get("seconds", note.get("core_seconds")), int | float):
         return "How long it took last time is not on record."
     amount, unit = (seconds, "s") if seconds < 120 else (seconds / 60, "minutes")
-    return f"Last time it took {amount:,.0f} {unit}."
+    return f"Last time it took {amount:,.0f} {unit}{'' if 'seconds' in note else ' of core time'}."

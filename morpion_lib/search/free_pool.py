@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ..core import engine
-from ..core.engine import kernel
+from ..core.engine import kernel, lean
 from . import breeding, free_breeding, pool
-from .peeling import draw
+from .peeling import CELL_SHIFT, draw
 from .pool import LAST_GAIN, OFFSPRING_LEFT, PARENT_SCORE, STARTED_AT, TOP, WINDOW_PLAYOUTS, Pool
 from .search_state import PLAYOUTS, SCORE, State, Task, copy_moves, keep_if_best
 
@@ -62,8 +62,8 @@ def _evolve(task: Task, games: Pool, best_start: np.ndarray, side: int, patience
         clock[OFFSPRING_LEFT] = max(0, clock[OFFSPRING_LEFT] - 1)
         counts[PLAYOUTS] += 1
         if length > dots:
-            stop = keep_if_best(task, work.child[dots:length])
-            if stop:
+            if length - dots > counts[SCORE] and _fits(work.child[:length], dots):
+                stop = keep_if_best(task, work.child[dots:length])
                 copy_moves(best_start, work.child, dots)
             if length >= clock[TOP] - window:
                 pool.admit(games, work.child[:length], key, playout)
@@ -71,3 +71,17 @@ def _evolve(task: Task, games: Pool, best_start: np.ndarray, side: int, patience
         if patience and playout - clock[LAST_GAIN] >= patience >> halvings:
             pool.empty(games, playout)
             stop = True
+
+
+@lean
+def _fits(game: np.ndarray, dots: int) -> bool:
+    """Whether the game stays on a board that is centred on its start, as a `Game`'s is."""
+    for shift in (CELL_SHIFT, CELL_SHIFT + 6):
+        low, high = engine.SIZE, 0
+        for dot in game[:dots]:
+            low, high = min(low, dot >> shift & 63), max(high, dot >> shift & 63)
+        for move in game:
+            place = (move >> shift & 63) + (engine.SIZE - 1 - low - high) // 2
+            if not engine.MARGIN <= place < engine.SIZE - engine.MARGIN:
+                return False
+    return True

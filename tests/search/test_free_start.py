@@ -7,9 +7,10 @@ import pytest
 from notebook_files import ROOT
 from plain_rules import PlainGame
 
-from morpion_lib import Game, MorpionError, load
+from morpion_lib import Game, MorpionError, Move, load
 from morpion_lib.cli import main
-from morpion_lib.search import hunt, peeling
+from morpion_lib.core import engine
+from morpion_lib.search import free_pool, hunt, peeling
 
 
 def plain_score(game):
@@ -59,6 +60,17 @@ def test_lines_peel_exactly_when_some_order_plays_them():
             for order in permutations(lines)
         )
         assert peeling.peel(peeler, codes[chosen]) == len(set().union(*lines)) - 5
+
+
+@pytest.mark.parametrize("gap", [51, 52, 53])
+def test_only_a_game_that_fits_its_own_board_is_kept(gap):
+    start = [(0, 0), (gap, 0), *((gap - x, 1) for x in range(4))]
+    for beyond in (1, 2):
+        dots = [*start, (gap + beyond, 1)]
+        cells = np.array([(y + 9 << 6 | x + 4) << peeling.CELL_SHIFT for x, y in dots], np.int32)
+        game = Game("5T", start)
+        on_board = engine.on_board(game._encode(Move(gap + beyond, 1, "H", 4)))
+        assert free_pool._fits(cells, len(start)) == on_board == (gap + 2 * beyond <= 56)
 
 
 def test_a_hunt_resumes_and_repeats_under_either_name(tmp_path):

@@ -77,7 +77,7 @@ def test_clicks_reach_the_game_in_the_kernel(notebook, board, folder):
     shows(board, 2)
 
     assert Counter(move[:2] for move in played.legal_moves())[3, -1] == 1
-    board.get_by_label("Legal moves").uncheck()
+    board.get_by_role("checkbox", name="Legal moves").uncheck()
     expect(dot(board, 3, -1)).to_have_css("opacity", "0")
     dot(board, 3, -1).click(force=True)
     shows(board, 3)
@@ -198,11 +198,12 @@ def test_a_busy_kernel_a_restart_and_a_reopened_notebook(opened, folder):
     write_notebook(folder / "busy.ipynb", SHOW, wait)
     own = opened("busy.ipynb")
     own.page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
-    board, still = own.page.locator(".morpion-board"), own.page.get_by_alt_text("The board after")
+    board, still = own.page.locator(".morpion-board"), own.page.locator(".jp-RenderedImage img")
     expect(board.get_by_role("status")).to_contain_text("the kernel, which is busy")
     (folder / "go").touch()
     dot(board, 7, 0).click()
     shows(board, 1)
+    expect(still).to_have_count(1)
     expect(still).to_be_hidden()
     own.command("docmanager:save")
     own.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
@@ -210,7 +211,7 @@ def test_a_busy_kernel_a_restart_and_a_reopened_notebook(opened, folder):
     own.page.reload()
     expect(still).to_be_visible()
     own.page.wait_for_timeout(1500)  # The error would come once the kernel has answered.
-    assert "not found" not in own.page.locator(".jp-Notebook").inner_text()
+    assert "not found" not in own.page.locator(".jp-Notebook:visible").inner_text()
     own.page.screenshot(path=folder / "reopened.png")
 
 

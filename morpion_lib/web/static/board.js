@@ -87,10 +87,11 @@ export function setBoard(parent, send) {
     send(action, value);
   }
 
-  // Not every browser counts the second tap of a double tap in `detail`.
+  // Not every browser counts a second tap in `detail`, nor a second click once the grid is redrawn.
   function isSecondClick({ detail, timeStamp: time, clientX: x, clientY: y, pointerType }) {
     const near = Math.hypot(x - lastPress.x, y - lastPress.y) < 8;
-    const again = pointerType === "touch" && near && time - lastPress.time < DOUBLE_CLICK_MS;
+    const uncounted = pointerType === "touch" || lastPress.played;
+    const again = uncounted && near && time - lastPress.time < DOUBLE_CLICK_MS;
     lastPress = { time, x, y };
     return detail > 1 || again;
   }
@@ -118,7 +119,8 @@ export function setBoard(parent, send) {
 
   function choose(options) {
     closeChooser();
-    if (options.length === 1) return ask("play", options[0].move);
+    lastPress.played = options.length === 1;
+    if (lastPress.played) return ask("play", options[0].move);
     for (const option of options) ui.chooser.append(chooserButton(option));
     ui.chooser.hidden = false;
     // Below or above every line on offer, so that it hides none of them.

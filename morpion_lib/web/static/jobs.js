@@ -14,8 +14,8 @@ export function workerAt(script) {
 
   function start() {
     worker = new Worker(script, { type: "module" });
-    timer = setTimeout(() => fail(`${script} did not load, because its download stalled`), STALL_MS);
     worker.onerror = () => fail(`${script}, or a file that it needs, did not load`);
+    timer = setTimeout(worker.onerror, STALL_MS); // Firefox reports no failed import.
     worker.onmessage = ({ data: { id, answer, error, share } }) => {
       clearTimeout(timer);
       if (id !== latest.id) return;
