@@ -1,5 +1,6 @@
 """A Dask cluster as an executor. Internal."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor
@@ -27,6 +28,9 @@ def dask_executor(address: str) -> Iterator[Executor]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except OSError as error:
         raise MorpionError(f"no Dask scheduler answers at {brief(address)}: {error}") from None
+    log = logging.getLogger("distributed")
+    level = log.level
+    log.setLevel(logging.CRITICAL + 1)  # If the scheduler goes, it logs pages of tracebacks.
     try:
         if not client.nthreads():
             print(f"Waiting for workers to join the scheduler at {address}.", file=sys.stderr)
@@ -40,3 +44,4 @@ def dask_executor(address: str) -> Iterator[Executor]:
     finally:
         with suppress(OSError):
             client.close(timeout=2)
+        log.setLevel(level)

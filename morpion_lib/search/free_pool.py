@@ -8,16 +8,13 @@ from ..core import engine
 from ..core.engine import kernel, lean
 from . import breeding, free_breeding, pool
 from .peeling import CELL_SHIFT, draw
-from .pool import LAST_GAIN, OFFSPRING_LEFT, PARENT_SCORE, STARTED_AT, TOP, WINDOW_PLAYOUTS, Pool
+from .pool import LAST_GAIN, OFFSPRING_LEFT, PARENT_SCORE, STARTED_AT, TOP, Pool
 from .search_state import PLAYOUTS, SCORE, State, Task, copy_moves, keep_if_best
 
 DOTS, FEWEST_DOTS, MOST_DOTS = 36, 4, 64
 PATIENCE = 500_000
-NARROWEST, WIDEST = 4, 10
-_SWAPS, _MOVED_DOTS = 3, 1  # Of ten children.
 _CELLS_A_DOT = 1.4  # In the square of a random start.
-# A pool's patience halves for every few moves that it is behind the run's best.
-_MOVES_A_HALVING, _MOST_HALVINGS = 4, 5
+_STALL = 200_000  # Playouts with no gain, after which a pool searches more widely.
 _SEED_DRAW = 100  # After those of `pool`.
 
 
@@ -40,12 +37,16 @@ def _evolve(task: Task, games: Pool, best_start: np.ndarray, side: int, patience
         playout = counts[PLAYOUTS]
         rng[0] = engine.random_bits(key, playout, _SEED_DRAW) << 31
         rng[0] ^= engine.random_bits(key, playout, _SEED_DRAW + 1)
-        phase = (playout - clock[STARTED_AT]) % WINDOW_PLAYOUTS
-        window = WIDEST - (WIDEST - NARROWEST + 1) * phase // WINDOW_PLAYOUTS
+        is_stalled = clock[TOP] > 0 and playout - clock[LAST_GAIN] > _STALL
+        widest, narrowest, period, swaps = (
+            (25, 3, 400_000, 5) if is_stalled else (10, 4, 100_000, 3)
+        )
+        phase = (playout - clock[STARTED_AT]) % period
+        window = widest - (widest - narrowest + 1) * phase // period
         if not clock[OFFSPRING_LEFT]:
             breeding.rank_parent(work.breeding, parent[dots:], False)
             if clock[TOP]:
-                pool.pick_parent(games, window, 0.0, key, playout)
+                pool.pick_parent(games, window, 1.0 * is_stalled, key, playout)
             parent = games.parent[: clock[PARENT_SCORE]]
             if len(parent):
                 free_breeding.restart_elsewhere(work, parent, dots)
@@ -53,9 +54,9 @@ def _evolve(task: Task, games: Pool, best_start: np.ndarray, side: int, patience
         way = draw(rng, 10)
         if not len(parent):
             length = free_breeding.from_random_dots(work, dots, side)
-        elif way < _SWAPS:
+        elif way < swaps:
             length = free_breeding.swap_lines(work, parent, dots)
-        elif way < _SWAPS + _MOVED_DOTS:
+        elif way == swaps:
             length = free_breeding.move_a_dot(work, parent, dots)
         else:
             length = free_breeding.same_start(work, parent, dots, key, playout)
@@ -67,10 +68,18 @@ def _evolve(task: Task, games: Pool, best_start: np.ndarray, side: int, patience
                 copy_moves(best_start, work.child, dots)
             if length >= clock[TOP] - window:
                 pool.admit(games, work.child[:length], key, playout)
-        halvings = min(_MOST_HALVINGS, (counts[SCORE] + dots - clock[TOP]) // _MOVES_A_HALVING)
-        if patience and playout - clock[LAST_GAIN] >= patience >> halvings:
+        behind = counts[SCORE] + dots - clock[TOP]
+        if patience and playout - clock[LAST_GAIN] >= _allowance(patience, playout, behind):
             pool.empty(games, playout)
             stop = True
+
+
+@lean
+def _allowance(patience: int, playout: int, behind: int) -> int:
+    """The playouts with no gain that a pool gets, when it is so far behind the run's best."""
+    behind = max(0, behind)
+    usual = patience >> min(5, behind // 4)
+    return max(usual, min(playout // 60, patience) * 10 >> min(60, behind))
 
 
 @lean
