@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from . import engine
-from .engine import Opening, kernel
+from .engine import LINE_MASK, Opening, kernel
+
+_CROWD = 200  # Legal moves. With more, it is too slow to compare every pair.
 
 
 class Games(NamedTuple):
@@ -60,11 +62,30 @@ def weighted_games(opening: Opening, games: Games, beta: float) -> None:
             if not engine.all_on_board(moves, count):
                 score = engine.OFF_BOARD
                 break
-            for i in range(count):
-                values[i] = engine.count_after(board, moves, count, moves[i], length, reach)
+            if count > _CROWD:
+                _counts_in_a_crowd(board, moves[:count], length, reach, values)
+            else:
+                for i in range(count):
+                    values[i] = engine.count_after(board, moves, count, moves[i], length, reach)
             bits = engine.random_bits(key, first + game, score)
             move = moves[engine.weighted_choice(values, count, beta, bits)]
             history[row, score] = move
             count = engine.play(board, moves, count, move, length, reach)
             score += 1
         scores[game] = score
+
+
+@kernel
+def _counts_in_a_crowd(
+    board: np.ndarray, moves: np.ndarray, length: int, reach: int, values: np.ndarray
+) -> None:
+    """`engine.count_after` for every move, in linear time."""
+    at_dot, dot_of = np.zeros(engine.SIZE**2, np.int32), np.zeros(LINE_MASK + 1, np.int32)
+    for move in moves:
+        at_dot[move >> 14] += 1
+        dot_of[move & LINE_MASK] = move >> 14
+    for index, move in enumerate(moves):
+        lost, line = at_dot[move >> 14], move & LINE_MASK
+        for other in dot_of[max(0, line - reach) : line + reach + 1]:
+            lost += other != 0 and other != move >> 14
+        values[index] = len(moves) - lost + engine.count_after(board, moves, 0, move, length, reach)

@@ -18,7 +18,7 @@ WIDEST = 4096
 DETOUR = 3.0
 _MOVES = WIDEST * 192  # A beam of longer games holds fewer.
 _CHILDREN = 4  # At most, for one position.
-_MOST_JUDGED = 1_000_000  # Moves, between two readings of the clock.
+_MOST_WORK = 250_000_000  # Pairs of legal moves compared, between two readings of the clock.
 _DOT_CODES = np.random.PCG64(1).random_raw(engine.SIZE**2).view(np.int64)
 DEPTH, SIZE, ROUND = range(3)  # The entries of `stage`.
 
@@ -89,7 +89,7 @@ def deepen(
     most = _CHILDREN * width
     children = _Children(np.empty(most), np.empty(most, np.int32), np.empty(most, np.int32))
     undo_stack = np.zeros((engine.MAX_SCORE + 1, 2), np.int64)
-    judged = 0
+    work = 0
     while counts[PLAYOUTS] < task.until or (stage[DEPTH] and not counts[SCORE]):
         depth, made = stage[DEPTH], 0
         for slot in range(stage[SIZE]):
@@ -103,10 +103,10 @@ def deepen(
             stage[DEPTH], stage[ROUND] = 0, stage[ROUND] + 1
             return position.played[: depth + 1]
         legal = engine.find_moves(position.board, position.moves, position.spare, opening.length)
-        judged += legal * stage[SIZE]
-        if judged > _MOST_JUDGED and not counts[SCORE]:
+        work += legal * legal * stage[SIZE]
+        if work > _MOST_WORK and not counts[SCORE]:
             _keep_any_ending(task, position, path, legal)
-        room = min(width, _MOVES // (depth + 1), _MOST_JUDGED // max(1, legal))
+        room = min(width, _MOVES // (depth + 1), 1 + _MOST_WORK // max(1, legal * legal))
         _select(beam, children, made, room, noise, task.key + stage[ROUND])
     return position.played[:0]
 

@@ -28,7 +28,7 @@ def dask_executor(address: str) -> Iterator[Executor]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except OSError as error:
         raise MorpionError(f"no Dask scheduler answers at {brief(address)}: {error}") from None
-    log = logging.getLogger("distributed")
+    log = logging.getLogger("distributed.client")
     level = log.level
     log.setLevel(logging.CRITICAL + 1)  # If the scheduler goes, it logs pages of tracebacks.
     try:

@@ -9,6 +9,7 @@ from .plan import MAX_PLAYOUTS, Plan
 from .search_state import PLAYOUTS, SCORE, State
 
 _CALL_SECONDS = 0.004  # The clock is read between calls of a kernel, so each is about this short.
+_REPORT_SECONDS = 0.05
 
 
 class Improvement(NamedTuple):
@@ -65,8 +66,8 @@ def next_slice(plan: Plan, before: Progress, seconds: float, to_beat: int) -> Pr
         if counts[SCORE] > score:
             total = len(plan.opening.played) + int(counts[SCORE])
             improvements.append(Improvement(total, spent, int(counts[PLAYOUTS])))
-            if total > to_beat:
-                break
+            if total > to_beat:  # Soon, and not at once: a long game is slow to check and save.
+                end = min(end, before.seconds + _REPORT_SECONDS)
         elif spent - earlier < _CALL_SECONDS and counts[PLAYOUTS] == until:
             size *= 2
         elif spent - earlier > 4 * _CALL_SECONDS:

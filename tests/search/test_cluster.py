@@ -88,5 +88,5 @@ def test_a_cluster_with_no_workers_and_then_no_scheduler(tmp_path):
         while not local.scheduler.tasks:
             time.sleep(0.05)
     errors = process.communicate(timeout=120)[1]
-    assert process.returncode == 1 and "Traceback" not in errors
+    assert process.returncode == 1 and "Traceback" not in errors, errors
     assert "morpion: error: the Dask scheduler at" in errors.splitlines()[-1]

@@ -11,6 +11,7 @@ from values import untrained
 
 from morpion_lib import Game, RandomPlayer, WeightedPlayer, play_game, play_games
 from morpion_lib.core import engine
+from morpion_lib.core.playouts import _counts_in_a_crowd
 from morpion_lib.core.rules import VARIANTS
 from morpion_lib.heuristics.scoring import NO_SCORER
 from morpion_lib.search import breeding, hunt, nested_search, nrpa, pool
@@ -240,3 +241,22 @@ def test_a_pool_starts_from_the_best_game_of_nrpa():
     found = state_after("nrpa", 5000)
     games = stored(state_after("pool", 5001, nrpa_playouts=5000))
     assert len(games[found["counts"][1]]) and max(games) == found["counts"][1] > 85
+
+
+DENSE = [(x, y) for x in range(30) for y in range(30) if (x + 2 * y) % 5]
+
+
+@pytest.mark.parametrize("variant", ["5T", "5D", "4T"])
+def test_counting_in_a_crowd_of_moves(variant):
+    game, rng = Game(variant, DENSE), np.random.default_rng(0)
+    for _ in range(20):
+        game.play(game.legal_moves()[rng.integers(100)])
+    board, moves, _, _, length, reach = game._opening()
+    _counts_in_a_crowd(board, moves, length, reach, counts := np.empty(len(moves)))
+    assert counts.tolist() == [len(game.copy().play(each)._legal) for each in game.legal_moves()]
+
+
+@pytest.mark.parametrize("method", ["beam", "guided"])
+def test_on_a_dense_start_the_first_beam_gives_way_to_the_budget(method):
+    best, (run,) = hunt(method, start=DENSE, playouts=1)
+    assert best.is_over and run.playouts < best.score  # A whole beam would make one a move.
