@@ -7,6 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from numba.core.registry import cpu_target
+
+from morpion_lib.core import kernels
 
 pytestmark = pytest.mark.system
 
@@ -29,14 +32,15 @@ def test_an_edit_reaches_the_cached_kernels_that_call_it(tmp_path, edited):
     package = tmp_path / "morpion_lib"
     for folder in ("core", "search/deep", "value"):
         (package / folder).mkdir(parents=True)
-    shutil.copy(ROOT / "morpion_lib/core/engine.py", package / "core")
+    for name in ("engine", "kernels"):
+        shutil.copy(ROOT / f"morpion_lib/core/{name}.py", package / "core")
     (package / "__init__.py").touch()
     for file, imported, body in (
         ("value/far.py", "core.engine import pick as inner", "inner(1 << 32, 7)"),
         ("search/callee.py", "value.far import outer as inner", "inner() >> 0"),
         ("search/deep/caller.py", "search.callee import outer as inner", "inner()"),
     ):
-        imports = f"from morpion_lib.core.engine import kernel\nfrom morpion_lib.{imported}\n"
+        imports = f"from morpion_lib.core.kernels import kernel\nfrom morpion_lib.{imported}\n"
         (package / file).write_text(f"{imports}@kernel\ndef outer():\n    return {body}\n")
     script = "from morpion_lib.search.deep.caller import outer; print(outer())"
 
@@ -47,3 +51,14 @@ def test_an_edit_reaches_the_cached_kernels_that_call_it(tmp_path, edited):
     text = (package / edited).read_text().replace("count) >> 32", "count) >> 33")
     (package / edited).write_text(text.replace(">> 0\n", ">> 1\n").replace("32, 7)", "32, 3)"))
     assert answer() == 3
+
+
+def test_ctrl_c_inside_llvm_is_not_dropped(monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    llvm = cpu_target.target_context.codegen()._engine._ee
+    monkeypatch.setattr(llvm, "_object_cache_notify", interrupted)
+    monkeypatch.setattr(kernels._Cache, "load_overload", lambda *_: None)
+    with pytest.raises(KeyboardInterrupt):
+        kernels.kernel(lambda: 1)()

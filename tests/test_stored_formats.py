@@ -13,9 +13,10 @@ from morpion_lib.cnn.encoding import to_image
 from morpion_lib.cnn.networks import GridNet, predict
 from morpion_lib.cnn.training import train
 from morpion_lib.cnn.weights import load_network
-from morpion_lib.experiments import results
+from morpion_lib.experiments import parameters, results
 from morpion_lib.neurosolver import load_neurosolver
 from morpion_lib.search import hunt
+from morpion_lib.util import paths
 from morpion_lib.util.tensors import read_arrays
 from morpion_lib.value import load_value
 from morpion_lib.value.training.learning import Recipe, train_value
@@ -140,3 +141,26 @@ def test_neurosolver_1():
     network = load_neurosolver(FIXTURES / "neurosolver-1.safetensors")
     assert network.successors("a") == pytest.approx({(1, "b"): 2 / 3, 3: 1 / 6})
     assert network.solve("a", None) == (["a", (1, "b"), None], "found")
+
+
+@pytest.fixture
+def hunt_2(tmp_path):
+    shutil.unpack_archive(FIXTURES / "hunt-2.tar.xz", tmp_path, filter="data")
+    return tmp_path
+
+
+@pytest.mark.parametrize("start", ["cross", "free"])
+def test_search_checkpoint_2_resumes_to_the_game_that_it_went_on_to_find(hunt_2, start):
+    best, (run,) = hunt("pool", start=start, playouts=20_000, out=hunt_2 / start)
+    assert best == load(hunt_2 / f"{start}-after-20000.msr")
+    assert run.improvements[0].seconds == float((hunt_2 / f"{start}-first-seconds").read_text())
+
+
+def test_network_1_of_a_readers_module():
+    network = load_network(FIXTURES / "network-1-module.safetensors", into=torch.nn.Linear(2, 1))
+    assert network.weight.tolist() == [[-4 / 64, 3 / 64]]
+
+
+def test_parameters_1(monkeypatch):
+    monkeypatch.setattr(paths, "find", lambda *_: [FIXTURES / "parameters-1.json"])
+    assert parameters.committed("any").items() >= {"games": 100_000, "variant": "5T"}.items()

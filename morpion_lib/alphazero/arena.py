@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..core import engine
+from ..core.kernels import kernel, lean
 from ..util.arguments import checked
 from ..util.errors import MorpionError, whole_number
 from . import connect
@@ -61,7 +62,7 @@ def rollout_move(game: Connect, moves: Sequence[int], simulations: int, seed: in
     return _uct(stones, game.columns, game.in_a_row, game._drop, simulations, key)
 
 
-@engine.lean
+@lean
 def _completes(stones: np.ndarray, cell: int, columns: int, in_a_row: int) -> bool:
     for dx, dy in engine.STEPS:
         run = 1
@@ -78,7 +79,7 @@ def _completes(stones: np.ndarray, cell: int, columns: int, in_a_row: int) -> bo
     return False
 
 
-@engine.kernel
+@kernel
 def _uct(
     root: np.ndarray, columns: int, in_a_row: int, drop: int, simulations: int, key: int
 ) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..core import engine
+from ..core.kernels import inlined, kernel, lean
 from ..util.errors import IllegalMoveError, MorpionError, brief, one_of, true_or_false, whole_number
 from .search import observe
 from .tree import Leaves, Scoring
@@ -128,7 +129,7 @@ class Connect:
         return int(winner(stones, self.lines))
 
 
-@engine.lean
+@lean
 def is_open(stones: np.ndarray, cell: int, drop: int) -> Any:
     """Whether a cell may be played. `drop` is the step to the cell below, or 0 without gravity."""
     return stones[cell] == 0 and (
@@ -136,7 +137,7 @@ def is_open(stones: np.ndarray, cell: int, drop: int) -> Any:
     )
 
 
-@engine.inlined
+@inlined
 def _sum(stones: np.ndarray, lines: np.ndarray, line: int) -> int:
     total = 0
     for step in range(lines.shape[1]):
@@ -144,7 +145,7 @@ def _sum(stones: np.ndarray, lines: np.ndarray, line: int) -> int:
     return total
 
 
-@engine.lean
+@lean
 def winner(stones: np.ndarray, lines: np.ndarray) -> int:
     for line in range(len(lines)):
         total = _sum(stones, lines, line)
@@ -153,7 +154,7 @@ def winner(stones: np.ndarray, lines: np.ndarray) -> int:
     return 0
 
 
-@engine.lean
+@lean
 def _replay(moves: np.ndarray, stones: np.ndarray, lines: np.ndarray, drop: int) -> int:
     """Play as many moves as are legal, and return their number."""
     for turn in range(len(moves)):
@@ -163,7 +164,7 @@ def _replay(moves: np.ndarray, stones: np.ndarray, lines: np.ndarray, drop: int)
     return len(moves)
 
 
-@engine.kernel
+@kernel
 def _observe(leaves: Leaves, which: np.ndarray, lines: np.ndarray, drop: int) -> None:
     """Offer the wins if there are any, else the blocks if one is needed, else every move."""
     cells, in_a_row = leaves.planes[0, 0].size, lines.shape[1]

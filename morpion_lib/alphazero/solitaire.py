@@ -9,6 +9,7 @@ import numpy as np
 from ..core import engine
 from ..core.engine import LINE_MASK, Opening
 from ..core.game import Game
+from ..core.kernels import kernel
 from ..core.starts import Start
 from ..util.errors import MorpionError, share, whole_number
 from .search import observe
@@ -103,7 +104,7 @@ def _priority(leader: dict) -> float:
     return len(leader["moves"]) - visits - _FAMILY_COST * family_visits
 
 
-@engine.kernel
+@kernel
 def _index(move: int, low: int, side: int) -> int:
     """Negative if the move's dot is outside."""
     x, y, direction, position = engine.unpack(move)
@@ -113,7 +114,7 @@ def _index(move: int, low: int, side: int) -> int:
     return (direction * side + y + (2 - position) * dy) * side + x + (2 - position) * dx
 
 
-@engine.kernel
+@kernel
 def _still_legal(wanted: np.ndarray, opening: Opening, low: int, side: int) -> list[int]:
     board, moves = np.empty_like(opening.board), np.empty(engine.MAX_MOVES, np.int32)
     count, kept = engine.restart(board, moves, opening.board, opening.moves), []
@@ -126,7 +127,7 @@ def _still_legal(wanted: np.ndarray, opening: Opening, low: int, side: int) -> l
     return kept
 
 
-@engine.kernel
+@kernel
 def _observe(leaves: Leaves, which: np.ndarray, opening: Opening, low: int) -> None:
     side, length = leaves.planes.shape[2], opening.length
     board, moves = np.empty_like(opening.board), np.empty(engine.MAX_MOVES, np.int32)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.engine import kernel, lean
+from ..core.kernels import kernel, lean
 
 RUNNING, WAITING, DONE = range(3)
 _FPU_REDUCTION = 0.1  # First-play urgency: an untried move is valued this far below its node.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import engine, playouts
+from ..core.kernels import kernel
 from ..core.rules import off_board, rules_for
 from ..core.starts import Start
 from ..util.errors import MorpionError, one_of, whole_number
@@ -119,7 +120,7 @@ def hybrid(positions: Feed) -> Feed:
     return feed
 
 
-@engine.kernel
+@kernel
 def draw_stages(
     opening: engine.Opening, history: np.ndarray, stages: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

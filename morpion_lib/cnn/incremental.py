@@ -15,7 +15,8 @@ from numba import types
 from numba.core import cgutils
 
 from ..core import engine
-from ..core.engine import Opening, inlined, kernel, lean, machine_code
+from ..core.engine import Opening
+from ..core.kernels import inlined, kernel, lean, machine_code
 from ..core.lanes import aligned_zeros
 from ..core.playouts import Games
 

@@ -13,20 +13,12 @@ The variant is two numbers: `length`, the dots in a line, and `reach`, the large
 between the first dots of two collinear lines that conflict.
 """
 
-import hashlib
-import inspect
-import sys
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit, types
-from numba.core.caching import FunctionCache
-from numba.core.registry import CPUDispatcher
-from numba.extending import intrinsic
+from numba import types
+
+from .kernels import inlined, kernel, lean, machine_code
 
 SIZE = 64
 MARGIN = 4  # No dot goes this close to the edge, so no line through a dot wraps round.
@@ -67,76 +59,6 @@ class Opening(NamedTuple):
     played: np.ndarray  # the moves since then
     length: int
     reach: int
-
-
-def _imported_files(module: str, found: dict[str, str]) -> dict[str, str]:
-    """Add to `found` the library's modules that this one takes code from, directly or not."""
-    for value in list(vars(sys.modules[module]).values()):
-        name = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", None)
-        if str(name).startswith("morpion_lib.") and name not in found:
-            found[str(name)] = inspect.getfile(sys.modules[str(name)])
-            _imported_files(str(name), found)
-    return found
-
-
-@cache
-def _callees_digest(module: str) -> str:
-    files = {__file__, *_imported_files(module, {module: __file__}).values()}
-    return hashlib.sha256(b"".join(sorted(Path(file).read_bytes() for file in files))).hexdigest()
-
-
-class _Cache(FunctionCache):
-    """numba's disk cache. If it is damaged or the disk is full, that costs only time."""
-
-    def load_overload(self, *arguments: Any) -> Any:
-        try:
-            return super().load_overload(*arguments)
-        except Exception:
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, *arguments: Any) -> None:
-        with suppress(Exception):
-            super().save_overload(*arguments)
-
-
-class _Kernel(CPUDispatcher):
-    @property
-    def _numba_type_(self) -> Any:
-        return self.twin._numba_type_
-
-
-def kernel(function: Callable[..., Any], **options: Any) -> Any:
-    """Compile a function, and cache it on disk until any file that it may call has changed."""
-    # numba watches the function's own file alone, but names its cache after the function.
-    function.__qualname__ += f"_{_callees_digest(function.__module__)[:8]}"
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    compiled = njit(**options)(function)
-    with suppress(RuntimeError, OSError):  # There is no folder that can be written.
-        compiled._cache = _Cache(function)
-    # Other kernels call a twin that has no wrapper for Python, and is not compiled again for each
-    # constant that they pass. That nearly halves the time to compile.
-    twin = njit(no_cpython_wrapper=True, **options)(function)
-    template = twin.get_call_template
-    twin.get_call_template = lambda given, named: template([*map(types.unliteral, given)], named)
-    compiled.__class__, compiled.twin = _Kernel, twin
-    return compiled
-
-
-def lean(function: Callable[..., Any], **options: Any) -> Any:
-    """A kernel that makes no arrays, and so need not count references to those it is passed."""
-    return kernel(function, _nrt=False, **options)
-
-
-def machine_code(typer: Callable[..., Any]) -> Any:
-    """A numba intrinsic. Kernels call it without its first argument, which mypy cannot know."""
-    return intrinsic(typer)
-
-
-def inlined(function: Callable[..., Any]) -> Any:
-    """A lean kernel that the compiler merges into its callers."""
-    return lean(function, forceinline=True)
 
 
 @machine_code

@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from .engine import inlined, machine_code
+from .kernels import inlined, machine_code
 
 
 def aligned_zeros(*shape: int, dtype: Any = np.float32) -> np.ndarray:

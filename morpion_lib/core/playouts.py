@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from . import engine
-from .engine import LINE_MASK, Opening, kernel
+from .engine import LINE_MASK, Opening
+from .kernels import kernel
 
 _CROWD = 200  # Legal moves. With more, it is too slow to compare every pair.
 

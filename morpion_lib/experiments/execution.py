@@ -53,7 +53,8 @@ def execute(
 
     notebook = copy.deepcopy(notebook)
     notebook.metadata.kernelspec = _KERNEL | notebook.metadata.get("kernelspec", {})
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    for name in ("papermill", "asyncio"):  # We report a failure or an interruption ourselves.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     with tempfile.TemporaryDirectory() as scratch:
         executed, died = Path(scratch) / "executed.ipynb", False
         try:

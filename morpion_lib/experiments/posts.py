@@ -95,7 +95,9 @@ class _Post:
         if cell.cell_type != "code":
             return [cell.source]
         source = [_fenced(cell.source, "python")] * self._with_code
-        return source + [self._output(output) for output in cell.outputs]
+        outputs = "\n\n".join(filter(str.strip, map(self._output, cell.outputs)))
+        # Under a picture that is alone in its paragraph, Quarto would repeat the caption.
+        return [*source, re.sub(r"(?m)^(!\[.*\))\n\n(?=\*[^*])", "\\1  \n", outputs)]
 
     def _prose(self, cell: NotebookNode) -> str:
         text = _SPAN.sub(r"\1" if self._with_code else "", cell.source).strip()
@@ -173,7 +175,7 @@ def _table(table: Tag) -> str:
             while (y, x) in cells:
                 x += 1
             down, across = (
-                min(1000, int(str(cell.get(each, 1)))) for each in ("rowspan", "colspan")
+                min(1000, int(str(cell.get(each, "1")))) for each in ("rowspan", "colspan")
             )
             text = as_text(cell.get_text())
             cells |= {(y + dy, x + dx): text for dy in range(down) for dx in range(across)}

@@ -11,7 +11,8 @@ from llvmlite import ir
 from numba import types
 
 from ..core import engine
-from ..core.engine import Opening, kernel, lean, machine_code
+from ..core.engine import Opening
+from ..core.kernels import kernel, lean, machine_code
 from ..core.playouts import Games
 from ..util.errors import MorpionError
 

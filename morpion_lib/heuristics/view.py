@@ -8,7 +8,8 @@ from numba import carray, types
 from numba.extending import overload_method
 
 from ..core import engine
-from ..core.engine import BLOCKED, MAX_MOVES, SIZE, kernel, machine_code
+from ..core.engine import BLOCKED, MAX_MOVES, SIZE
+from ..core.kernels import kernel, machine_code
 
 _method = partial(kernel, forceinline=True)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.engine import kernel
+from ..core.kernels import kernel
 
 MAXIMUM, SIGNAL = 1.0, 0.5  # An upper division's most activity, and the current state's signal.
 

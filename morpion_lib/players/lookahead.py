@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..core import engine
-from ..core.engine import BLOCKED, Opening, kernel
+from ..core.engine import BLOCKED, Opening
+from ..core.kernels import kernel
 from ..core.playouts import Games
 
 DEEPEST = 4

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import engine, lanes
-from ..core.engine import BLOCKED, Opening, kernel, lean
+from ..core.engine import BLOCKED, Opening
+from ..core.kernels import kernel, lean
 from ..heuristics.scoring import score_moves
 from ..value import evaluator
 from ..value.evaluator import WIDTH, Position, Weights, wide

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import engine
-from ..core.engine import LINE_MASK, Opening, inlined, kernel, lean
+from ..core.engine import LINE_MASK, Opening
+from ..core.kernels import inlined, kernel, lean
 from ..heuristics.scoring import Scorer, score_moves
 
 REWIND_SHARE = 0.2

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import engine
-from ..core.engine import BLOCKED, LINE_MASK, MARGIN, SIZE, Opening, inlined, kernel, lean
+from ..core.engine import BLOCKED, LINE_MASK, MARGIN, SIZE, Opening
+from ..core.kernels import inlined, kernel, lean
 from ..heuristics.scoring import Scorer
 from . import breeding, peeling
 from .breeding import DEMOTED, OTHER, OWN

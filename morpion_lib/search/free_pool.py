@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..core import engine
-from ..core.engine import kernel, lean
+from ..core.kernels import kernel, lean
 from . import breeding, free_breeding, pool
 from .peeling import CELL_SHIFT, draw
 from .pool import LAST_GAIN, OFFSPRING_LEFT, PARENT_SCORE, STARTED_AT, TOP, Pool

@@ -8,7 +8,7 @@ that it has seen.
 import numpy as np
 
 from ..core import engine
-from ..core.engine import kernel, lean
+from ..core.kernels import kernel, lean
 from ..heuristics.scoring import score_moves
 from .search_state import PASSES, PLAYOUTS, State, Task, copy_moves, count_playout, new_search_state
 

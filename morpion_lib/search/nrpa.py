@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import engine
-from ..core.engine import LINE_MASK, inlined, kernel, lean
+from ..core.engine import LINE_MASK
+from ..core.kernels import inlined, kernel, lean
 from ..heuristics.scoring import score_moves
 from .search_state import PASSES, PLAYOUTS, State, Task, copy_moves, count_playout, new_search_state
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import engine
-from ..core.engine import LINE_MASK, MAX_SCORE, SIZE, inlined, kernel, lean
+from ..core.engine import LINE_MASK, MAX_SCORE, SIZE
+from ..core.kernels import inlined, kernel, lean
 
 LENGTH = 5
 CELL_SHIFT = 14  # Of a move's new dot.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import engine
-from ..core.engine import inlined, kernel, lean
+from ..core.kernels import inlined, kernel, lean
 from . import breeding, nrpa
 from .search_state import PLAYOUTS, State, Task, copy_moves, count_playout, new_search_state
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import engine
-from ..core.engine import inlined
+from ..core.kernels import inlined
 from ..heuristics.scoring import NO_SCORER, Scorer
 
 PLAYOUTS, SCORE, PASSES = range(3)  # The entries of `counts`.

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core import engine, lanes
-from ..core.engine import BLOCKED, Opening, inlined, kernel, lean
+from ..core.engine import BLOCKED, Opening
+from ..core.kernels import inlined, kernel, lean
 
 WIDTH, HIDDEN = 64, 32
 EMBEDDING_SCALE = 128  # An embedding is stored as a whole number: its value times this.

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..core import engine, lanes
-from ..core.engine import Opening, inlined, kernel
+from ..core.engine import Opening
+from ..core.kernels import inlined, kernel
 from ..core.playouts import Games
 from . import evaluator
 from .evaluator import Position, Weights, wide

@@ -7,7 +7,8 @@ moves were random, its score, then its moves.
 import numpy as np
 
 from ...core import engine
-from ...core.engine import LINE_MASK, Opening, kernel
+from ...core.engine import LINE_MASK, Opening
+from ...core.kernels import kernel
 from ...search import beam, breeding, pool
 from ...search.search_state import PLAYOUTS, SCORE, Task, count_playout, keep_if_best
 from ..evaluator import Weights

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...core import engine, lanes
-from ...core.engine import Opening, inlined, kernel, lean
+from ...core.engine import Opening
+from ...core.kernels import inlined, kernel, lean
 from .. import evaluator
 from ..evaluator import (
     CELL_STEPS,

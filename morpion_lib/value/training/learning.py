@@ -11,6 +11,7 @@ import numpy as np
 
 from ...core import engine
 from ...core.game import Game
+from ...core.kernels import kernel
 from ...core.lanes import aligned_zeros
 from ...core.rules import rules_for, variant_name
 from ...util.arguments import checked
@@ -206,7 +207,7 @@ class _Training:
         self.arrays = arrays
 
 
-@engine.kernel
+@kernel
 def _adam(
     weights: np.ndarray,
     momentum: np.ndarray,

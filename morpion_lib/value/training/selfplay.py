@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core import engine
-from ...core.engine import LINE_MASK, Opening, kernel, lean
+from ...core.engine import LINE_MASK, Opening
+from ...core.kernels import kernel, lean
 from .. import evaluator
 from ..evaluator import Position, Weights
 from ..playouts import play_move
