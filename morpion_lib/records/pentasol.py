@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from contextlib import suppress
 from typing import Any
 
@@ -21,6 +22,7 @@ _CENTRE = 2  # Of a line: it is k steps from the dot.
 _POINT = r"\(? ?([+-]?[0-9]{1,6})(?: ?[,;] ?| )([+-]?[0-9]{1,6}) ?\)?"
 _REFERENCE = re.compile(_POINT)
 _MOVE = re.compile(_POINT + r"[ ,;]*([-|/\\])[ ,;]*([+-]?) ?([0-9]{1,6})")
+_MISTYPED_MOVE = re.compile(r"\W?\w{1,3} ?[,;.] ?\w{1,3} ?[)\]}] ?[-|/\\].{0,4}")  # Not a title.
 _NOTE = re.compile(r"\s*#\s*(\w+)\s*:(.*)")
 
 
@@ -46,7 +48,8 @@ def loads(text: str, variant: str | None) -> Game:
     notes = _notes(lines)
     variant = variant or _variant_in(lines)
     for number, line in enumerate(lines, 1):
-        content = " ".join(line.partition("#")[0].translate(DASHES).split()).strip(" ,;`")
+        plain = unicodedata.normalize("NFKC", line).partition("#")[0].translate(DASHES)
+        content = " ".join(plain.split()).strip(" ,;`")
         try:
             if not game and _is_of_msrs_program(content):
                 game, sign = _cross(variant, 1, 1), -1
@@ -90,7 +93,8 @@ def _begin(content: str, variant: str) -> Game | None:
     """The cross in the file's own coordinates, which errors then quote. None for a title."""
     if point := _REFERENCE.fullmatch(content):
         return _cross(variant, *(int(value) - _CORNER for value in point.groups()))
-    if _REFERENCE.match(content) and (content[0] == "(" or _MOVE.fullmatch(content)):
+    is_a_move = _MOVE.fullmatch(content) or _MISTYPED_MOVE.fullmatch(content)
+    if is_a_move or (_REFERENCE.match(content) and content[0] == "("):
         raise MorpionError(
             "the reference point, such as (28,28), must come first, alone on its line"
         )

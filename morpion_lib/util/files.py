@@ -1,5 +1,6 @@
 """Reading with a size limit, and writing that never leaves half a file."""
 
+import logging
 import os
 import time
 import uuid
@@ -16,6 +17,7 @@ from .errors import MorpionError, brief
 FilePath = str | os.PathLike[str]
 # Windows refuses to replace a file while another program, such as a virus scanner, has it open.
 _RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5, 1, 2) if os.name == "nt" else ()
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It warns of an empty file.
 
 
 def as_path(path: Any) -> Path:
