@@ -49,7 +49,8 @@ def test_the_web_games_json(read, order):
 def test_the_pentasol_of_msrs_program(read):
     signs = {"H": "-", "V": "|", "DP": "/", "DN": "\\"}
     lines = [f"({x + 1},{y + 1}){signs[way]}{at - 2}" for x, y, way, at in GAME.history]
-    assert read(text := "\n".join(lines)).history == GAME.history
+    text = "\n".join(lines)
+    assert read(text).history == GAME.history
     assert read(text.replace("(", "\uff08", 1)).history == GAME.history
     with pytest.raises(MorpionError, match="line 1"):  # It must not pass for a title.
         read("(l,4)-2\n" + text)

@@ -104,3 +104,9 @@ def test_restarts_do_not_depend_on_where_a_run_is_cut(tmp_path):
 def test_what_a_free_start_cannot_do(method, settings, message):
     with pytest.raises(MorpionError, match=message):
         hunt(method, playouts=1, **settings)
+
+
+def test_our_5d_record_comes_again_from_its_seed():
+    game = load(ROOT / "data/records/best_5D_free.msr")
+    seed, playouts = map(game.metadata["solver"].get, ("seed", "nodes_explored"))
+    assert hunt("pool", variant="5D#", seed=seed, playouts=playouts).best == game

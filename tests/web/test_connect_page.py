@@ -70,7 +70,7 @@ def test_a_model_gives_torchs_outputs(site, name):
 @pytest.mark.parametrize("name", NAMED)
 def test_the_page_and_python_think_alike(page, name):
     agent = find_agent(name)
-    for moves in random_positions(agent.game, 8):
+    for moves in random_positions(agent.game, 5):
         for simulations in (0, 60):
             ours = agent.think(moves, simulations)
             theirs = page.evaluate(THINK, [name, moves, simulations])

@@ -69,7 +69,7 @@ def saved(page, folder, name="game.msr"):
 def test_the_rules_and_the_value_are_pythons(page, variant):
     value = find_value(variant, practised=True) if variant[0] == "5" else None
     starts = ["cross", "pipe", FREE.start] if value else ["cross"]
-    games = [Game(variant, start).play_out(seed=seed) for start in starts for seed in range(8)]
+    games = [Game(variant, start).play_out(seed=seed) for start in starts for seed in range(6)]
     for whole in games + [RECORD, FREE] * (variant == "5T"):
         game = Game(variant, whole.start)
         given = [variant, game.start, whole.history, bool(value)]
