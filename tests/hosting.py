@@ -3,6 +3,7 @@
 from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from threading import Event, Thread
 
 
@@ -12,6 +13,12 @@ class Handler(SimpleHTTPRequestHandler):
         with suppress(ConnectionError):
             if fault == "fails":
                 self.send_error(503)
+            elif self.server.is_hurried and self.path.endswith("download.js"):
+                self.send_response(200)
+                self.send_header("Content-Type", "text/javascript")
+                self.end_headers()
+                script = Path(self.translate_path(self.path)).read_bytes()
+                self.wfile.write(script.replace(b"STALL_MS = 15000", b"STALL_MS = 3000"))
             elif fault:  # It begins, and then waits for `release`.
                 with self.send_head() as file:
                     self.wfile.write(file.read(100))
@@ -33,16 +40,9 @@ class Handler(SimpleHTTPRequestHandler):
 def hosting(site):
     """The site is not at the top of its host."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=site.parent)) as server:
-        server.faults, server.release = {}, Event()
+        server.faults, server.release, server.is_hurried = {}, Event(), False
         server.home = f"http://127.0.0.1:{server.server_port}/{site.name}/"
         Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield server
         server.release.set()
         server.shutdown()
-
-
-def hurry_stalls(site):
-    """The page waits 15 s for a stalled download. A test need not."""
-    text = (site / "download.js").read_text()
-    assert "STALL_MS = 15000" in text
-    (site / "download.js").write_text(text.replace("STALL_MS = 15000", "STALL_MS = 5000"))

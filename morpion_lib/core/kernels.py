@@ -82,7 +82,8 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
         compiled._cache = _Cache(function)
     # Other kernels call a twin that has no wrapper for Python, and is not compiled again for each
     # constant that they pass. That nearly halves the time to compile.
-    twin = njit(**options | {"no_cpython_wrapper": True})(function)
+    options["no_cpython_wrapper"] = True
+    twin: Any = njit(**options)(function)
     template = twin.get_call_template
     twin.get_call_template = lambda given, named: template([*map(types.unliteral, given)], named)
     compiled.__class__ = twin.__class__ = _Kernel

@@ -1,5 +1,6 @@
 """Executing one notebook headless, through papermill. Internal."""
 
+import asyncio
 import copy
 import logging
 import os
@@ -19,6 +20,7 @@ from traitlets import default
 from ..util import paths
 from .series import read_notebook
 
+_SECONDS_TO_SAVE = 2  # For an interrupted cell.
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
@@ -47,9 +49,15 @@ def execute(
             return KernelSpecManager(kernel_dirs=[])
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            options["extra_arguments"] = [*options.get("extra_arguments", []), "--log-level=ERROR"]
+            options["extra_arguments"] = [*options.get("extra_arguments", []), "--log-level=50"]
             options |= {"cwd": paths.home(), "env": {**os.environ, **environment}}
             await super().start_kernel(**options)
+
+        async def shutdown_kernel(self, *given: Any, **options: Any) -> None:  # type: ignore[override]
+            if isinstance(sys.exception(), KeyboardInterrupt):
+                await self.interrupt_kernel()
+                await asyncio.sleep(_SECONDS_TO_SAVE)
+            await super().shutdown_kernel(*given, **options)
 
     notebook = copy.deepcopy(notebook)
     notebook.metadata.kernelspec = _KERNEL | notebook.metadata.get("kernelspec", {})
@@ -67,7 +75,7 @@ def execute(
                 stderr_file=sys.stderr,
                 stdout_file=_Notices(),
                 kernel_manager_class=ThisEnvironment,
-                shutdown_kernel="graceful",  # It interrupts the cell first, which can then save.
+                shutdown_kernel="immediate",
             )
         except papermill.PapermillExecutionError:
             pass  # `_failure` finds it in the notebook, like the SystemExit that papermill lets by.

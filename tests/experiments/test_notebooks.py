@@ -1,10 +1,13 @@
 import ast
 import re
+from collections import Counter
 from importlib import import_module
 
+import pandas as pd
 import pytest
 from notebook_files import ROOT, SERIES, printed, read
 
+from morpion_lib import RandomPlayer, load, play_game, play_games
 from morpion_lib.aliases import MOVED
 from morpion_lib.experiments.parameters import committed
 
@@ -65,4 +68,11 @@ def test_shown_source_explains_itself(name):
     outputs = [output for cell in read(ROOT, name).cells for output in cell.get("outputs", [])]
     for text in (output.get("data", {}).get("text/markdown", "") for output in outputs):
         if text.startswith("```"):
-            assert not re.search(r"Internal|\b_[A-Za-z]\w*|\b[A-Z]+_[A-Z_]+\b", text)
+            assert not re.search(r"Internal|(?<!\.)\b_[A-Za-z]\w*|\b[A-Z]+_[A-Z_]+\b", text)
+
+
+def test_the_first_notebooks_games_come_again_from_their_seed():
+    scores = play_games(RandomPlayer(), committed(SERIES[1])["games"], seed=0)
+    stored = pd.read_csv(ROOT / "data/results/01_random.csv").query("games > 0")
+    assert Counter(scores.tolist()) == dict(zip(stored["score"], stored["games"], strict=True))
+    assert play_game(RandomPlayer(), scores.argmax()) == load(ROOT / "data/records/random.msr")

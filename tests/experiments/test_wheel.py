@@ -14,8 +14,6 @@ from hatchling.builders.wheel import WheelBuilder
 from nbformat.v4 import new_code_cell
 from notebook_files import MORPION, ROOT, contents, printed, read
 
-from morpion_lib import load
-
 pytestmark = pytest.mark.system
 
 
@@ -35,16 +33,12 @@ FIRST = "01_rules_and_random_play"
 
 
 def test_a_wheel_runs_in_an_empty_folder(tmp_path, installed):
-    subprocess.run([*MORPION, "run", "01"], cwd=tmp_path, env=installed, check=True)
-    assert "100,000 random games" in printed(read(tmp_path, FIRST))
-    assert (tmp_path / "figures" / FIRST / "histogram.png").is_file()
-    for path in (ROOT / "figures" / FIRST).glob("*.csv"):
-        assert (tmp_path / "figures" / FIRST / path.name).read_text() == path.read_text()
+    subprocess.run([*MORPION, "run", "07"], cwd=tmp_path, env=installed, check=True)
+    assert "Read the stored result" in printed(read(tmp_path, "07_search"))
+    for path in (ROOT / "figures/07_search").glob("*.csv"):
+        assert (tmp_path / "figures/07_search" / path.name).read_text() == path.read_text()
     board = "from morpion_lib.widgets import Board; Board()"  # Its script must be in the wheel.
     subprocess.run([sys.executable, "-c", board], cwd=tmp_path, env=installed, check=True)
-    for name in ("results/01_random.csv", "results/01_random_test.csv"):
-        assert (tmp_path / "data" / name).read_text() == (ROOT / "data" / name).read_text()
-    assert load(tmp_path / "data/records/random.msr") == load(ROOT / "data/records/random.msr")
 
 
 def with_third_code_cell(folder, source):

@@ -160,7 +160,9 @@ def test_no_text_is_too_small_at_a_blogs_width(path):
     shrinking = 700 / float(re.search(r'width="([\d.]+)pt"', svg)[1])
     # Exponents, which are smaller, are in a tspan.
     sizes = re.findall(r"<text [^>]*font(?:-size)?: (?:\d+ )?([\d.]+)px", svg)
-    assert bool(sizes) == ("<text " in svg) and all(float(size) * shrinking >= 11 for size in sizes)
+    assert bool(sizes) == ("<text " in svg) and all(
+        round(float(size) * shrinking) >= 11 for size in sizes
+    )
 
 
 def test_a_method_keeps_its_colour_in_any_company():

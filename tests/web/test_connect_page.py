@@ -7,7 +7,6 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from hosting import hurry_stalls
 from playwright.sync_api import expect
 
 from morpion_lib.alphazero import find_agent
@@ -30,7 +29,6 @@ def site(tmp_path_factory):
         pytest.skip("no npm on the PATH")
     folder = tmp_path_factory.mktemp("blog") / "play"
     assert main(["web", "--out", str(folder)]) == 0
-    hurry_stalls(folder)
     return folder
 
 
@@ -136,10 +134,10 @@ def test_loading_shows_its_progress_and_the_page_still_answers(page, host):
     ],
 )
 def test_a_failed_download_is_named_and_can_be_tried_again(page, host, file, fault, message):
-    host.faults[file] = fault
+    host.faults[file], host.is_hurried = fault, fault == "stalls"
     cell(page, 0).click()
     expect(page.get_by_role("status")).to_contain_text(message)
-    host.faults.clear()
+    host.faults, host.is_hurried = {}, False
     host.release.set()
     page.get_by_role("button", name="Try again").click()
     assert settled(page) == [{0}, {4}]

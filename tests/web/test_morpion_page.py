@@ -5,7 +5,6 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hosting import hurry_stalls
 from notebook_files import ROOT
 from playwright.sync_api import expect
 
@@ -30,7 +29,6 @@ REPLAY = """async ([variant, start, moves, learned]) => {
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("blog") / "play"
     assert main(["web", "--no-agents", "--out", str(folder)]) == 0
-    hurry_stalls(folder)
     return folder
 
 
@@ -182,10 +180,10 @@ def test_a_long_game_on_a_phone(page, site, browser):
 
 @pytest.mark.parametrize("fault", ["fails", "stalls"])
 def test_a_failed_download_is_named_and_can_be_tried_again(page, host, fault):
-    host.faults["value-5T.json"] = fault
+    host.faults["value-5T.json"], host.is_hurried = fault, True
     press(page, "Finish for me")
     expect(page.get_by_role("status")).to_contain_text("value-5T.json did not load")
-    host.faults = {"morpion.json": "fails"}
+    host.faults, host.is_hurried = {"morpion.json": "fails"}, False
     host.release.set()
     press(page, "Finish for me")
     expect(page.get_by_role("status")).to_contain_text("Added")
