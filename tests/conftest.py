@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 from pathlib import Path
 
 import matplotlib
@@ -10,6 +11,7 @@ from hypothesis import settings
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 # A shell's background job inherits an ignored Ctrl-C, which several tests send.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+MAIN = sys.modules["__main__"]
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -28,3 +30,9 @@ def reference():
     if not folder.is_dir():
         pytest.skip("no outside data: set MORPION_REFERENCE, as docs/testing.md describes")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def the_real_main_module(monkeypatch):
+    """An IPython shell puts its own in place, from which no process can be spawned."""
+    monkeypatch.setitem(sys.modules, "__main__", MAIN)

@@ -1,11 +1,11 @@
 """Executing one notebook headless, through papermill. Internal."""
 
-import asyncio
 import copy
 import logging
 import os
 import sys
 import tempfile
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -56,7 +56,7 @@ def execute(
         async def shutdown_kernel(self, *given: Any, **options: Any) -> None:  # type: ignore[override]
             if isinstance(sys.exception(), KeyboardInterrupt):
                 await self.interrupt_kernel()
-                await asyncio.sleep(_SECONDS_TO_SAVE)
+                time.sleep(_SECONDS_TO_SAVE)  # Awaiting would let the interruption come again.
             await super().shutdown_kernel(*given, **options)
 
     notebook = copy.deepcopy(notebook)

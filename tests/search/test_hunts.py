@@ -292,9 +292,11 @@ def test_a_failing_worker_is_reported_and_the_hunt_resumes():
 
         def submit(self, task):
             self.tasks += 1
-            return super().submit(task if self.tasks < 5 else lambda: 1 / 0)
+            return super().submit(task if self.tasks < 2 else lambda: 1 / 0)
 
     with pytest.raises(MorpionError, match="seed 0 failed on its worker: ZeroDivisionError"):
-        hunt("pool", playouts=3000, out="hunt", executor=Failing())
-    assert 0 < pd.read_csv("hunt/runs.csv")["playouts"][0] < 3000
-    assert outcome(hunt("pool", playouts=3000, out="hunt")) == outcome(hunt("pool", playouts=3000))
+        hunt("pool", playouts=200_000, out="hunt", executor=Failing())
+    assert 0 < pd.read_csv("hunt/runs.csv")["playouts"][0] < 200_000
+    assert outcome(hunt("pool", playouts=200_000, out="hunt")) == outcome(
+        hunt("pool", playouts=200_000)
+    )

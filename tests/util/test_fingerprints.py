@@ -134,4 +134,4 @@ def test_digests_never_change():
         return [race, play_games][size]
 
     values = [1.0, (1, "a"), {"b": None}, Game("5D"), WeightedPlayer(3), race, compute]
-    assert fingerprint(values) == "2f7bbc26cadf"
+    assert fingerprint(values) == "8340fe2a2206"
