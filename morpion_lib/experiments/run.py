@@ -28,7 +28,7 @@ from ..util.machine import hardware
 from ..value import ValueModel, find_value, load_value, save_value
 from ..value.training import Recipe, train_value
 from ..viz import pictures, plots
-from ..viz.exports import light_png
+from ..viz.exports import PRINT_DPI, light_png
 from . import gallery, results, stored
 from .destination import Destination
 from .parameters import plain
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from ..alphazero import Recipe as SelfPlay
 
 __all__ = ["Run", "say", "show_source"]
+_SMOKE_DPI = 60
 
 
 def say(text: str) -> None:
@@ -108,7 +109,9 @@ class Run:
         """Save a figure and its numbers, and show a lighter copy above its caption."""
         try:
             png, *_ = (self._figure_file(name, kind) for kind in ("png", "svg", "csv", "pdf"))
-            plots.save_figure(figure, png, pdf=self._destination.values()["pdf"])
+            values = self._destination.values()
+            dpi = _SMOKE_DPI if values["smoke"] else PRINT_DPI
+            plots.save_figure(figure, png, pdf=values["pdf"], dpi=dpi)
             self._show(png, light_png(figure), caption)
         finally:
             plt.close(figure)

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from ..util import stats
 from ..util.arguments import checked
 from ..util.files import FilePath, write_file
-from .exports import render, show_at_full_size
+from .exports import PRINT_DPI, render, show_at_full_size
 from .plotted import numbers_csv
 from .themes import COLOURS, METHOD_STYLES, style
 
@@ -42,7 +42,7 @@ def use_theme(theme: str = "light") -> None:
 
 
 @checked
-def save_figure(figure: Figure, path: FilePath, *, pdf: bool = False) -> None:
+def save_figure(figure: Figure, path: FilePath, *, pdf: bool = False, dpi: int = PRINT_DPI) -> None:
     """Write `path.png` at print resolution, `path.svg`, and the numbers plotted as `path.csv`.
 
     `path.pdf` is written on request, or if there is an old one. Nothing is written unless the
@@ -50,7 +50,9 @@ def save_figure(figure: Figure, path: FilePath, *, pdf: bool = False) -> None:
     """
     stem = re.sub(r"\.(png|svg|pdf|csv)$", "", os.fspath(path), flags=re.IGNORECASE)
     kinds = ["png", "svg"] + ["pdf"] * (pdf or os.path.exists(f"{stem}.pdf"))
-    files = {kind: render(figure, kind) for kind in kinds} | {"csv": numbers_csv(figure).encode()}
+    files = {kind: render(figure, kind, dpi) for kind in kinds} | {
+        "csv": numbers_csv(figure).encode()
+    }
     for kind, content in files.items():
         write_file(f"{stem}.{kind}", content)
 
