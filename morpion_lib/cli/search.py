@@ -8,13 +8,13 @@ import numpy as np
 from ..core.rules import rules_name
 from ..records import load
 from ..search import HuntInterrupted, hunt
-from ..search.plan import METHODS
+from ..search.plan import FREE_METHODS, METHODS
 from .common import INTERRUPTED
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--method", required=True, type=str.lower, choices=METHODS)
+    add("--method", required=True, type=str.lower, choices=METHODS | FREE_METHODS)
     budget = parser.add_mutually_exclusive_group(required=True)
     budget.add_argument("--seconds", type=float, metavar="T", help="each run's search time")
     budget.add_argument("--playouts", type=int, metavar="N", help="each run's games; reproducible")

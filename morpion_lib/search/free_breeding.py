@@ -130,6 +130,32 @@ def move_a_dot(work: Workspace, parent: np.ndarray, dots: int) -> int:
     return _finish(work, dots, parent[dots:])
 
 
+@lean
+def _fit_start(work: Workspace, needed: int, dots: int, near: np.ndarray) -> None:
+    """Give the child the start that was peeled, with dots dropped or added to make the number."""
+    peeler, rng = work.peeler, work.peeler.rng
+    while needed > dots:
+        dropped, needed = draw(rng, needed), needed - 1
+        copy_moves(peeler.start[dropped:], peeler.start[dropped + 1 :], needed - dropped)
+    for index in range(needed):
+        work.child[index] = peeler.start[index] << CELL_SHIFT
+    _add_start_dots(work, needed, dots, near)
+
+
+@lean
+def from_lines(work: Workspace, lines: np.ndarray, dots: int) -> int:
+    """A child that plays what it can of some lines that peel, from a start of any size."""
+    needed, moves = peeling.peel(work.peeler, lines), work.peeler.moves[: len(lines)]
+    _lay_dots(work.grid, work.fence, moves)
+    for cell in work.peeler.start[:needed]:
+        engine.add_dot(work.grid, cell & 63, cell >> 6)
+    _fit_start(work, needed, dots, moves)
+    breeding.rank_parent(work.breeding, moves, True)
+    length = _finish(work, dots, moves)
+    breeding.rank_parent(work.breeding, moves, False)
+    return length
+
+
 @inlined
 def _full_rows(work: Workspace) -> int:
     """List the lines that could be drawn through five dots of `work.grid`, and count them."""
@@ -172,12 +198,7 @@ def swap_lines(work: Workspace, parent: np.ndarray, dots: int) -> int:
         return 0
     if needed < 0:
         needed = peeling.peel(peeler, lines[:total])
-    while needed > dots:
-        dropped, needed = draw(rng, needed), needed - 1
-        copy_moves(peeler.start[dropped:], peeler.start[dropped + 1 :], needed - dropped)
-    for index in range(needed):
-        work.child[index] = peeler.start[index] << CELL_SHIFT
-    _add_start_dots(work, needed, dots, parent)
+    _fit_start(work, needed, dots, parent)
     length = _finish(work, dots, peeler.moves[:total])
     for new in lines[kept:total]:
         ranks[new] = OTHER

@@ -35,8 +35,7 @@ def _evolve(task: Task, games: Pool, best_start: np.ndarray, side: int, patience
     breeding.rank_parent(work.breeding, parent[dots:], True)
     while counts[PLAYOUTS] < task.until and not stop:
         playout = counts[PLAYOUTS]
-        rng[0] = engine.random_bits(key, playout, _SEED_DRAW) << 31
-        rng[0] ^= engine.random_bits(key, playout, _SEED_DRAW + 1)
+        seed_rng(rng, key, playout)
         is_stalled = clock[TOP] > 0 and playout - clock[LAST_GAIN] > _STALL
         widest, narrowest, period, swaps = (
             (25, 3, 400_000, 5) if is_stalled else (10, 4, 100_000, 3)
@@ -72,6 +71,12 @@ def _evolve(task: Task, games: Pool, best_start: np.ndarray, side: int, patience
         if patience and playout - clock[LAST_GAIN] >= _allowance(patience, playout, behind):
             pool.empty(games, playout)
             stop = True
+
+
+@lean
+def seed_rng(rng: np.ndarray, key: int, playout: int) -> None:
+    rng[0] = engine.random_bits(key, playout, _SEED_DRAW) << 31
+    rng[0] ^= engine.random_bits(key, playout, _SEED_DRAW + 1)
 
 
 @lean

@@ -81,7 +81,7 @@ def hunt(
     `from_game`. With `out`, the best game so far is always in `out/best.msr`, and the same call
     resumes. `workers` runs go at once, on threads, on `executor`, or on the Dask cluster at the
     address `scheduler`. docs/search.md has the methods and their options. A method may also be
-    a player, or a function that yields games. With `start="free"`, the pool chooses the start too.
+    a player, or a function that yields games. With `start="free"`, the search chooses the start.
     """
     is_free = wants_free_start(variant, start)
     if is_free and from_game is not None:

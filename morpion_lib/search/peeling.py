@@ -16,7 +16,7 @@ from ..core.kernels import inlined, kernel, lean
 
 LENGTH = 5
 CELL_SHIFT = 14  # Of a move's new dot.
-_STEPS = np.array([dy * SIZE + dx for dx, dy in engine.STEPS])
+CELL_STEPS = np.array([dy * SIZE + dx for dx, dy in engine.STEPS])
 
 
 class Peeler(NamedTuple):
@@ -53,7 +53,7 @@ def first_cell_and_step(line: int) -> tuple[int, int]:
     direction, track, place = (line >> 12) & 3, (line >> 6) & 63, line & 63
     x = track if direction == 1 else place
     y = (track, place, track - place, place - track)[direction] & 63
-    return y << 6 | x, _STEPS[direction]
+    return y << 6 | x, CELL_STEPS[direction]
 
 
 @lean

@@ -26,7 +26,7 @@ from ..util.errors import (
 from ..util.fingerprints import fingerprint
 from ..value.evaluator import Weights
 from ..value.model import blank_weights, model_for
-from . import beam, free_pool, guided, nmcs, nrpa, pool, sampling
+from . import annealed_pool, beam, free_pool, guided, nmcs, nrpa, pool, sampling
 from .own_methods import GeneratorMethod
 from .search_state import PLAYOUTS, State, Task
 
@@ -47,7 +47,11 @@ METHODS: dict[str, tuple[ModuleType, dict[str, Any]]] = {
     "weighted": (sampling, {"beta": 10.0}),
     "random": (sampling, {}),
 }
-_FREE_POOL = free_pool, {"dots": free_pool.DOTS, "patience": free_pool.PATIENCE}
+_FREE = {"dots": free_pool.DOTS, "patience": free_pool.PATIENCE}
+FREE_METHODS: dict[str, tuple[ModuleType, dict[str, Any]]] = {
+    "pool": (free_pool, _FREE),
+    "anneal": (annealed_pool, _FREE | {"lines": None, "steps": annealed_pool.STEPS}),
+}
 _TAKE_A_HEURISTIC = ("beam", "pool", "nrpa", "nmcs")
 
 
@@ -67,7 +71,7 @@ class Plan:
 
     @property
     def _row(self) -> tuple[ModuleType, dict[str, Any]]:
-        return _FREE_POOL if self.is_free else METHODS[self.method]
+        return (FREE_METHODS if self.is_free else METHODS)[self.method]
 
     def new_state(self) -> State:
         if self.own:
@@ -109,7 +113,9 @@ def make_plan(
         name, own = _own_method(method, options, fenced)
         code = {"code": fingerprint([method, dict(options)])}
         return Plan(name, code, fenced._opening(), unit, budget, own=own)
-    name, given = one_of("method", method, METHODS), dict(options)
+    name, given = one_of("method", method, METHODS | FREE_METHODS), dict(options)
+    if name not in METHODS:
+        raise MorpionError(f"{name} chooses its own start, so the start must be free")
     heuristic = given.pop("heuristic", None) if name in _TAKE_A_HEURISTIC else None
     defaults = METHODS[name][1]
     if heuristic is not None:  # It replaces a beam's model, and weights any other's moves.
@@ -137,13 +143,17 @@ def wants_free_start(variant: Any, start: Any) -> bool:
 def make_free_plan(
     method: Any, options: Mapping[str, Any], origin: Game, seconds: Any, playouts: Any
 ) -> Plan:
-    if not isinstance(method, str) or one_of("method", method, METHODS) != "pool":
-        raise MorpionError("only the method pool can search with a free start")
+    name = one_of("method", method, METHODS | FREE_METHODS) if isinstance(method, str) else ""
+    if name not in FREE_METHODS:
+        raise MorpionError("only the methods pool and anneal can search with a free start")
     if origin.variant[0] != "5":
         raise MorpionError(f"a free start is for 5T and 5D, not {origin.variant}")
-    given = _with_defaults("pool with a free start", options, _FREE_POOL[1])
+    given = _with_defaults(f"{name} with a free start", options, FREE_METHODS[name][1])
+    if given.get("lines", 0) is None:
+        given["lines"] = annealed_pool.usual_lines(origin.variant, _option("dots", given["dots"]))
     checked = {option: _option(option, value) for option, value in given.items()}
-    return replace(make_plan("pool", {}, origin, seconds, playouts), options=checked, is_free=True)
+    plan = make_plan("pool", {}, origin, seconds, playouts)
+    return replace(plan, method=name, options=checked, is_free=True)
 
 
 def _with_defaults(name: str, given: Mapping[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
@@ -192,6 +202,10 @@ def _option(name: str, value: Any) -> Any:
         return whole_number(name, value, 0, pool.MAX_NRPA_PLAYOUTS)
     if name == "dots":
         return whole_number(name, value, free_pool.FEWEST_DOTS, free_pool.MOST_DOTS)
+    if name == "lines":
+        return whole_number(name, value, 1, annealed_pool.MOST_LINES)
+    if name == "steps":
+        return whole_number(name, value, 1, annealed_pool.MOST_STEPS)
     if name == "patience":
         return whole_number(name, value, 0, MAX_PLAYOUTS)
     if name == "by_family":
