@@ -4,6 +4,7 @@ import sys
 
 from .aliases import MovedModules, moved_module
 from .core.game import Game, Move
+from .core.likeness import families, likeness
 from .core.symmetry import same_game
 from .players import (
     HeuristicPlayer,
@@ -39,6 +40,8 @@ __all__ = [
     "ValuePlayer",
     "WeightedPlayer",
     "__version__",
+    "families",
+    "likeness",
     "load",
     "play_game",
     "play_games",

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from ..core.game import Game
 from ..core.starts import Start
 from ..search import Findings, hunt
-from ..search.plan import is_python
+from ..search.plan import is_python, wants_free_start
 from ..util import stats
 from ..util.arguments import checked
 from ..util.errors import MorpionError, brief, whole_number
@@ -60,14 +60,15 @@ def race(
         name for name in named if "method" not in named[name] or not isinstance(name, str)
     ]:
         raise MorpionError(f'the entry {brief(nameless[0])} needs a name as text, and a "method"')
+    free = {"variant": variant, "start": "free"}
     if positions is None:
-        positions = [Game(variant, start)] * whole_number("runs", runs, 0)
+        origin: Any = free if wants_free_start(variant, start) else Game(variant, start)
+        positions = [origin] * whole_number("runs", runs, 0)
     origins, workers = dict(enumerate(positions, seed)), worker_count(workers)
 
     def search(name: str, own_seed: int, **budget: Any) -> Findings:
-        return hunt(
-            **named[name], **budget, from_game=origins[own_seed], seed=own_seed, progress=False
-        )
+        where: Any = free if origins[own_seed] is free else {"from_game": origins[own_seed]}
+        return hunt(**named[name], **budget, **where, seed=own_seed, progress=False)
 
     def one_run(name: str, own_seed: int, key: str) -> pd.DataFrame:
         if isinstance(method := named[name]["method"], SelfTimed):

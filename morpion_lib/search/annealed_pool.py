@@ -1,4 +1,4 @@
-"""Rounds of annealing, each finished by the pool with a free start. Internal; see docs/search.md."""
+"""Rounds of annealing, each finished by the free pool. Internal; see docs/search.md."""
 
 import numpy as np
 

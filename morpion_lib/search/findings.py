@@ -6,6 +6,7 @@ from ..core.game import Game
 from ..util.checkpoints import Checkpoint
 from ..util.files import write_file
 from .folder import Folder
+from .peaks import best_of
 from .plan import Plan
 from .slices import Improvement, Progress
 
@@ -43,9 +44,7 @@ class Recorder:
         self._checkpoints[seed] = checkpoint
         if not (stored := checkpoint.load()):
             return Progress(seed, self._plan.new_state())
-        state, header = stored
-        improvements = tuple(map(Improvement._make, header["improvements"]))
-        self._note(progress := Progress(seed, state, header["seconds"], improvements))
+        self._note(progress := Progress.restored(seed, *stored))
         return progress
 
     def enter(self, progress: Progress) -> None:
@@ -85,16 +84,8 @@ class Recorder:
         )
 
     def _replay(self, progress: Progress) -> Game:
-        """A run's best game, with every move checked by `Game.play`."""
-        game, found = self._origin.copy(), progress.improvements[-1]
-        moves = [*map(game._decode, progress.moves)]
-        if self._plan.is_free:
-            dots = [game._decode(code)[:2] for code in progress.state["best_start"].tolist()]
-            left, top = map(min, zip(*dots, strict=True))
-            game = Game(game.variant, [(x - left, y - top) for x, y in dots])
-            moves = [move._replace(x=move.x - left, y=move.y - top) for move in moves]
-        for move in moves:
-            game.play(move)
+        found = progress.improvements[-1]
+        game = best_of(progress.state, found.playouts).game(self._origin)
         game.metadata["solver"] = {
             "tool": "morpion-lib",
             "method": self._plan.label,
@@ -106,8 +97,7 @@ class Recorder:
         return game
 
     def _save(self, progress: Progress) -> None:
-        header = {"seconds": progress.seconds, "improvements": progress.improvements}
-        self._checkpoints[progress.seed].save(progress.state, header)
+        self._checkpoints[progress.seed].save(progress.state, progress.header)
         del self._unsaved[progress.seed]
 
 

@@ -37,7 +37,7 @@ class Folder:
         """Record the settings, or refuse them. A hunt's budget and number of runs may only grow."""
         file, effort = self.path / "hunt.json", {self._plan.unit: self._plan.budget, "runs": runs}
         if file.exists():
-            settings, earlier = self._read_settings(file)
+            settings, earlier = read_settings(file)
             if difference := _difference(settings, self._settings, earlier, effort):
                 raise MorpionError(
                     f"{self.path} holds a hunt with {difference}: "
@@ -69,31 +69,35 @@ class Folder:
         save(game, self.path / "best.msr")
 
     def checkpoint(self, seed: int) -> Checkpoint:
-        path = self.path / "checkpoints" / f"seed-{seed}.safetensors"
-        return SearchCheckpoint(path, "search", partial(self._digest, seed))
+        return checkpoint_of(self.path, self._settings, seed)
 
-    def _digest(self, seed: int, state: State, note: dict[str, Any]) -> str:
-        """It covers the hunt's settings, so that a checkpoint of another hunt is refused."""
-        layout = {name: [array.dtype.name, array.shape] for name, array in state.items()}
-        text = json.dumps([self._settings, seed, note, layout], sort_keys=True)
-        digest = hashlib.sha256(text.encode())
-        for name in sorted(state):
-            digest.update(state[name].data)
-        return digest.hexdigest()
 
-    def _read_settings(self, file: Path) -> tuple[dict[str, Any], dict[str, float]]:
-        with naming(file):
-            text = read_text(file, MAX_SETTINGS_BYTES)
-            try:
-                note = json.loads(text)
-                if (version := note["format"]) == FORMAT:
-                    effort = {name: value + 0 for name, value in note["effort"].items()}
-                    return dict(note["settings"]), effort
-            except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-                raise MorpionError(
-                    f"damaged ({error}): restore it, or choose another folder"
-                ) from None
-            raise MorpionError(f"format {brief(version)} needs a newer morpion_lib")
+def checkpoint_of(folder: Path, settings: dict[str, Any], seed: int) -> Checkpoint:
+    path = folder / "checkpoints" / f"seed-{seed}.safetensors"
+    return SearchCheckpoint(path, "search", partial(_digest, settings, seed))
+
+
+def _digest(settings: dict[str, Any], seed: int, state: State, note: dict[str, Any]) -> str:
+    """It covers the hunt's settings, so that a checkpoint of another hunt is refused."""
+    layout = {name: [array.dtype.name, array.shape] for name, array in state.items()}
+    text = json.dumps([settings, seed, note, layout], sort_keys=True)
+    digest = hashlib.sha256(text.encode())
+    for name in sorted(state):
+        digest.update(state[name].data)
+    return digest.hexdigest()
+
+
+def read_settings(file: Path) -> tuple[dict[str, Any], dict[str, float]]:
+    with naming(file):
+        text = read_text(file, MAX_SETTINGS_BYTES)
+        try:
+            note = json.loads(text)
+            if (version := note["format"]) == FORMAT:
+                effort = {name: value + 0 for name, value in note["effort"].items()}
+                return dict(note["settings"]), effort
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            raise MorpionError(f"damaged ({error}): restore it, or choose another folder") from None
+        raise MorpionError(f"format {brief(version)} needs a newer morpion_lib")
 
 
 @contextmanager

@@ -62,7 +62,7 @@ def _evolve(task: Task, games: Pool, best_start: np.ndarray, side: int, patience
         clock[OFFSPRING_LEFT] = max(0, clock[OFFSPRING_LEFT] - 1)
         counts[PLAYOUTS] += 1
         if length > dots:
-            if length - dots > counts[SCORE] and _fits(work.child[:length], dots):
+            if length - dots > counts[SCORE] and fits(work.child[:length], dots):
                 stop = keep_if_best(task, work.child[dots:length])
                 copy_moves(best_start, work.child, dots)
             if length >= clock[TOP] - window:
@@ -88,7 +88,7 @@ def _allowance(patience: int, playout: int, behind: int) -> int:
 
 
 @lean
-def _fits(game: np.ndarray, dots: int) -> bool:
+def fits(game: np.ndarray, dots: int) -> bool:
     """Whether the game stays on a board that is centred on its start, as a `Game`'s is."""
     for shift in (CELL_SHIFT, CELL_SHIFT + 6):
         low, high = engine.SIZE, 0

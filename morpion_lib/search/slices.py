@@ -2,9 +2,12 @@
 
 import time
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial, reduce
+from typing import Any, NamedTuple
 
 from ..core import engine
+from . import peaks
+from .peaks import Peak
 from .plan import MAX_PLAYOUTS, Plan
 from .search_state import PLAYOUTS, SCORE, State
 
@@ -28,6 +31,17 @@ class Progress:
     state: State
     seconds: float = 0.0
     improvements: tuple[Improvement, ...] = ()
+    peaks: tuple[Peak, ...] = ()  # The best game of each family met.
+
+    @classmethod
+    def restored(cls, seed: int, state: State, header: dict[str, Any]) -> "Progress":
+        improvements = tuple(map(Improvement._make, header["improvements"]))
+        met = tuple(map(Peak._make, header.get("peaks", ())))
+        return cls(seed, state, header["seconds"], improvements, met)
+
+    @property
+    def header(self) -> dict[str, Any]:
+        return {"seconds": self.seconds, "improvements": self.improvements, "peaks": self.peaks}
 
     @property
     def playouts(self) -> int:
@@ -53,23 +67,27 @@ def next_slice(plan: Plan, before: Progress, seconds: float, to_beat: int) -> Pr
     """
     state = {name: array.copy() for name, array in before.state.items()}
     counts, key = state["counts"], engine.random_key(before.seed)
-    improvements = list(before.improvements)
+    improvements, leaders = list(before.improvements), []
     last = int(plan.budget) if plan.unit == "playouts" else MAX_PLAYOUTS
     end = min(before.seconds + seconds, plan.budget if plan.unit == "seconds" else float("inf"))
     if not plan.prepare(state, key):
         return before
     began, spent, size = time.perf_counter() - before.seconds, before.seconds, 1
     while spent < end and counts[PLAYOUTS] < last:
-        score, until = counts[SCORE], min(last, int(counts[PLAYOUTS]) + size)
-        plan.advance(state, key, until)
+        score, wanted = counts[SCORE], int(counts[PLAYOUTS]) + size
+        next_look = (int(counts[PLAYOUTS]) // peaks.INTERVAL + 1) * peaks.INTERVAL
+        plan.advance(state, key, min(last, wanted, next_look))
+        if counts[PLAYOUTS] >= next_look:
+            leaders.append(peaks.leader_of(state, int(counts[PLAYOUTS])))
         earlier, spent = spent, time.perf_counter() - began
         if counts[SCORE] > score:
             total = len(plan.opening.played) + int(counts[SCORE])
             improvements.append(Improvement(total, spent, int(counts[PLAYOUTS])))
             if total > to_beat:  # Soon, and not at once: a long game is slow to check and save.
                 end = min(end, before.seconds + _REPORT_SECONDS)
-        elif spent - earlier < _CALL_SECONDS and counts[PLAYOUTS] == until:
+        elif spent - earlier < _CALL_SECONDS and counts[PLAYOUTS] == wanted:
             size *= 2
         elif spent - earlier > 4 * _CALL_SECONDS:
             size = max(1, size // 2)
-    return Progress(before.seed, state, spent, tuple(improvements))
+    met = reduce(partial(peaks.with_peak, plan.opening), leaders, before.peaks)
+    return Progress(before.seed, state, spent, tuple(improvements), met)

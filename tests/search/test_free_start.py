@@ -70,7 +70,7 @@ def test_only_a_game_that_fits_its_own_board_is_kept(gap):
         cells = np.array([(y + 9 << 6 | x + 4) << peeling.CELL_SHIFT for x, y in dots], np.int32)
         game = Game("5T", start)
         on_board = engine.on_board(game._encode(Move(gap + beyond, 1, "H", 4)))
-        assert free_pool._fits(cells, len(start)) == on_board == (gap + 2 * beyond <= 56)
+        assert free_pool.fits(cells, len(start)) == on_board == (gap + 2 * beyond <= 56)
 
 
 def test_a_hunt_resumes_and_repeats_under_either_name(tmp_path):

@@ -1,0 +1,67 @@
+"""The good games that a run meets on its way, one for each family. Internal."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.engine import Opening
+from ..core.game import Game
+from ..core.likeness import Shape
+from . import free_pool, pool
+from .peeling import CELL_SHIFT
+from .search_state import SCORE, State
+
+INTERVAL = 100_000  # Playouts between looks. By the clock, a seed would not repeat them.
+MOST_FAMILIES = 30  # For a run.
+
+
+class Peak(NamedTuple):
+    """A game as the kernels hold it, and the playout at which the run held it."""
+
+    playouts: int
+    start: list[int]  # Empty unless the start is free.
+    moves: list[int]
+
+    def shape(self, opening: Opening) -> Shape:
+        codes = np.array([*self.start, *opening.played, *self.moves], np.int64)
+        dots = np.stack([codes >> CELL_SHIFT & 63, codes >> CELL_SHIFT + 6], 1)
+        if self.start:
+            return Shape(dots, len(self.start))
+        return Shape(np.r_[opening.dots, dots], len(opening.dots))
+
+    def game(self, origin: Game) -> Game:
+        """With every move checked by `Game.play`."""
+        game, moves = origin.copy(), [*map(origin._decode, self.moves)]
+        if self.start:
+            dots = [origin._decode(code)[:2] for code in self.start]
+            left, top = map(min, zip(*dots, strict=True))
+            game = Game(game.variant, [(x - left, y - top) for x, y in dots])
+            moves = [move._replace(x=move.x - left, y=move.y - top) for move in moves]
+        for move in moves:
+            game.play(move)
+        return game
+
+
+def best_of(state: State, playouts: int) -> Peak:
+    start = state["best_start"].tolist() if "best_start" in state else []
+    return Peak(playouts, start, state["best"][: state["counts"][SCORE]].tolist())
+
+
+def leader_of(state: State, playouts: int) -> Peak:
+    """The longest game since the search last started again, if it knows that; else its best."""
+    if "clock" in state and (top := state["clock"][pool.TOP]):
+        game, dots = state["games"][top % pool.BUCKETS, :top], len(state.get("best_start", ()))
+        if not dots or free_pool.fits(game, dots):
+            return Peak(playouts, game[:dots].tolist(), game[dots:].tolist())
+    elif "odds" in state and (top := state["scores"].max()):
+        return Peak(playouts, [], state["leaders"][state["scores"].argmax(), :top].tolist())
+    return best_of(state, playouts)
+
+
+def with_peak(opening: Opening, peaks: tuple[Peak, ...], new: Peak) -> tuple[Peak, ...]:
+    """The longest first. A game is left out if a longer one, or an earlier equal, is related."""
+    shape, longer = new.shape(opening), [p for p in peaks if len(p.moves) >= len(new.moves)]
+    if len(longer) == MOST_FAMILIES or any(p.shape(opening).is_related(shape) for p in longer):
+        return peaks
+    shorter = [p for p in peaks[len(longer) :] if not shape.is_related(p.shape(opening))]
+    return (*longer, new, *shorter)[:MOST_FAMILIES]

@@ -1,0 +1,137 @@
+"""Looking into a hunt's folder, while it runs or afterwards."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.game import Game
+from ..core.likeness import group_shapes
+from ..records import load
+from ..util.arguments import checked
+from ..util.errors import MorpionError
+from ..util.files import FilePath, as_path, naming
+from .findings import SeedResult
+from .folder import checkpoint_of, read_settings
+from .hunts import MAX_RUNS
+from .peaks import Peak, best_of
+from .slices import Progress
+
+MOST_FAMILIES = 100
+_MOST_ROWS = 20  # Of each printed table.
+
+
+class HuntFamily(NamedTuple):
+    """A family's best game, and the seeds of the runs that met the family."""
+
+    best: Game
+    seeds: list[int]
+
+
+class HuntStatus(NamedTuple):
+    """A hunt as its checkpoints have it. `effort` is the number of runs, and each one's budget."""
+
+    best: Game
+    runs: list[SeedResult]
+    families: list[HuntFamily]
+    effort: dict[str, float]
+
+    def __str__(self) -> str:
+        unit = "seconds" if "seconds" in self.effort else "playouts"
+        budget, runs, begun = self.effort[unit], self.effort["runs"], len(self.runs)
+        done = sum(getattr(run, unit) >= budget for run in self.runs)
+        best_first = sorted(self.runs, key=lambda run: -run.game.score)
+        parts = [
+            f"{self.best.variant}, best score {self.best.score}. Runs of {budget:,.15g} {unit}: "
+            f"{done:,} finished, {begun - done:,} begun, {runs - begun:,} to come.",
+            _table("Progress", ["seconds", "runs", "mean", "best"], self._progress()),
+            _table(
+                "Runs",
+                ["seed", "score", "found at (s)", "seconds", "playouts"],
+                [
+                    (seed, game.score, found[-1].seconds, seconds, f"{playouts:,}")
+                    for seed, game, seconds, playouts, found in best_first
+                ],
+            ),
+            _table(
+                "Families",
+                ["family", "best", "its seed", "met by runs"],
+                [
+                    (number, best.score, best.metadata["solver"]["seed"], len(seeds))
+                    for number, (best, seeds) in enumerate(self.families, 1)
+                ],
+            ),
+        ]
+        return "\n\n".join(parts if self.runs else parts[:1])
+
+    def _progress(self) -> list[tuple]:
+        """At 1, 3, 10, 30 s and so on, the best scores of the runs that have lasted so long."""
+        moments = [first * 10**power for power in range(10) for first in (1, 3)]
+        rows = []
+        for moment in moments:
+            scores = [
+                max((each.score for each in run.improvements if each.seconds <= moment), default=0)
+                for run in self.runs
+                if run.seconds >= moment
+            ]
+            if scores:
+                rows.append((moment, len(scores), np.mean(scores), max(scores)))
+        return rows
+
+
+def _table(title: str, columns: list[str], rows: list[tuple]) -> str:
+    lines = [
+        "".join(f"{cell:>15{',.1f' * isinstance(cell, float)}}" for cell in row)
+        for row in [columns, *rows[:_MOST_ROWS]]
+    ]
+    more = [f"and {len(rows) - _MOST_ROWS:,} more"] * (len(rows) > _MOST_ROWS)
+    return "\n".join([title, *lines, *more])
+
+
+@checked
+def status(out: FilePath, within: int | None = None) -> HuntStatus:
+    """Read the hunt in the folder `out`, without disturbing it. `within` is as for `families`."""
+    folder = as_path(out)
+    if not (folder / "hunt.json").is_file():
+        raise MorpionError(f"{out}: not a hunt's folder: it has no hunt.json")
+    settings, effort = read_settings(folder / "hunt.json")
+    with naming(folder / "hunt.json"):
+        origin, seeds = _origin_and_seeds(settings, effort)
+    best = load(folder / "best.msr") if (folder / "best.msr").exists() else origin
+    runs, met = [], list[tuple[int, Peak]]()
+
+    def game_of(seed: int, peak: Peak) -> Game:
+        game, method = peak.game(origin), best.metadata.get("solver", {}).get("method", "")
+        game.metadata = {
+            name: best.metadata[name] for name in best.metadata.keys() & {"description"}
+        }
+        game.metadata["solver"] = {
+            "tool": "morpion-lib",
+            "method": method or settings["method"],
+            "seed": seed,
+            "nodes_explored": peak.playouts,
+        }
+        return game
+
+    for seed in seeds:
+        if stored := checkpoint_of(folder, settings, seed).load():
+            run = Progress.restored(seed, *stored)
+            own = best_of(run.state, run.improvements[-1].playouts)
+            game = game_of(seed, own)
+            runs.append(SeedResult(seed, game, run.seconds, run.playouts, run.improvements))
+            met += [(seed, peak) for peak in (own, *run.peaks)]
+    groups = group_shapes([peak.shape(origin._opening()) for _, peak in met], within, MOST_FAMILIES)
+    families = [
+        HuntFamily(game_of(*met[members[0]]), sorted({met[each][0] for each in members}))
+        for members in groups
+    ]
+    return HuntStatus(best, runs, families, effort)
+
+
+def _origin_and_seeds(settings: dict[str, Any], effort: dict[str, Any]) -> tuple[Game, range]:
+    try:
+        start = "cross" if settings["start"] == "free" else [*settings["start"]]
+        (_,) = effort.keys() & {"seconds", "playouts"}
+        seeds = range(settings["seed"], settings["seed"] + effort["runs"])
+        return Game(settings["variant"], start, settings["fixed moves"]), seeds[:MAX_RUNS]
+    except (KeyError, TypeError, ValueError) as error:
+        raise MorpionError(f"damaged ({error}): restore it") from None
