@@ -31,9 +31,11 @@ def new_state(dots: int, lines: int, steps: int, patience: int) -> State:
 def advance(task: Task, schedule: np.ndarray, **state: np.ndarray) -> None:
     own = LineSet(*(state.pop(f"set_{name}") for name in LineSet._fields))
     games, playouts, (lines, length) = pool.pool_in(state), task.counts[PLAYOUTS], schedule.tolist()
-    if not playouts and task.until:  # One quick game, so that the run always has a best.
-        free_pool.advance(task._replace(until=1), **state)
-        pool.empty(games, 0)
+    warm_up = -(-length // 8)
+    if playouts < min(warm_up, task.until):  # So that a run shorter than a round finds a fair game.
+        free_pool.advance(task._replace(until=min(warm_up, task.until)), **state)
+        if task.counts[PLAYOUTS] == warm_up:
+            pool.empty(games, warm_up - 1)
         return
     is_annealing = playouts < games.clock[STARTED_AT] + length
     # With nothing to do, these calls still compile all that later ones need.
