@@ -20,6 +20,9 @@ def test_kernels_stay_within_their_arrays(tmp_path):
     checked = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
     names = "rules datasets network_player search_methods value beam connect tree neurosolver"
     files = [next(ROOT.glob(f"tests/*/test_{name}.py")) for name in names.split()]
+    files += [
+        f"{ROOT}/tests/search/test_free_start.py::test_annealed_lines_always_peel_and_never_overlap"
+    ]
     files += ["-k", "not plain_versions and not plain_weights and not helps"]
     command = [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *files]
     done = subprocess.run(command, cwd=ROOT, env=checked, capture_output=True, text=True)

@@ -88,6 +88,22 @@ def _rank_demoted(
         workspace.ranks[parent[turn] & LINE_MASK] = rank
 
 
+@inlined
+def lay_parent(opening: Opening, workspace: Workspace, parent: np.ndarray) -> int:
+    """Begin the child with the parent's moves, but for the demoted and all that need them.
+
+    That part needs no list of legal moves, which makes it several times as fast.
+    """
+    board, ranks, child, score = workspace.board, workspace.ranks, workspace.child, 0
+    for row in range(len(board)):
+        board[row] = opening.board[row]
+    for move in parent:
+        if ranks[move & LINE_MASK] != DEMOTED:
+            child[np.uint64(score)] = move
+            score += engine.lay(board, move, opening.length, opening.reach)
+    return score
+
+
 @lean
 def replay(
     opening: Opening, workspace: Workspace, parent: np.ndarray, top_rank: int, salt: int
@@ -97,15 +113,7 @@ def replay(
     Ranks above `top_rank` count as `top_rank` once the parent's own order has run out.
     """
     board, moves, spare, ranks, child, _, scorer = workspace
-    length, reach, score = opening.length, opening.reach, 0
-    for row in range(len(board)):
-        board[row] = opening.board[row]
-    # Most of a child is its parent less a few moves and what depends on them. That part needs no
-    # list of legal moves, which makes it several times as fast.
-    for move in parent:
-        if ranks[move & LINE_MASK] != DEMOTED:
-            child[np.uint64(score)] = move
-            score += engine.lay(board, move, length, reach)
+    length, reach, score = opening.length, opening.reach, lay_parent(opening, workspace, parent)
     count = engine.find_moves(board, moves, spare, length)
     while count:
         favourite = 0

@@ -26,7 +26,7 @@ from ..util.errors import (
 from ..util.fingerprints import fingerprint
 from ..value.evaluator import Weights
 from ..value.model import blank_weights, model_for
-from . import annealed_pool, beam, free_pool, guided, nmcs, nrpa, pool, sampling
+from . import annealed_pool, beam, free_pool, guided, nmcs, nrpa, pool, repair, sampling
 from .own_methods import GeneratorMethod
 from .search_state import PLAYOUTS, State, Task
 
@@ -42,6 +42,7 @@ METHODS: dict[str, tuple[ModuleType, dict[str, Any]]] = {
         pool,
         {"patience": pool.PATIENCE, "by_family": True, "refill": 0.0, "nrpa_playouts": 0},
     ),
+    "repair": (repair, {"patience": repair.PATIENCE}),
     "nrpa": (nrpa, {"level": 4}),
     "nmcs": (nmcs, {"level": 3}),
     "weighted": (sampling, {"beta": 10.0}),

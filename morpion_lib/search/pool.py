@@ -22,7 +22,7 @@ OFFSPRING = 16  # Children for each pick of a parent.
 PATIENCE = 10_000_000
 MAX_NRPA_PLAYOUTS = 10**7
 
-_BUCKET_MOVES = BUCKET_GAMES * 192  # A bucket of longer games holds fewer.
+_MOVES_A_GAME = 192  # A bucket of longer games holds fewer.
 _PICK_AMONG, _EVICT_AMONG = 24, 4
 _PICK_DRAWS = breeding.FIRST_FREE_DRAW
 _EVICT_DRAWS = _PICK_DRAWS + _PICK_AMONG
@@ -45,10 +45,16 @@ class Pool(NamedTuple):
     parent: np.ndarray
 
 
-def new_state(patience: int, by_family: bool, refill: float, nrpa_playouts: int) -> State:
-    shape = (BUCKETS, BUCKET_GAMES)
+def new_state(
+    patience: int,
+    by_family: bool,
+    refill: float,
+    nrpa_playouts: int,
+    bucket_games: int = BUCKET_GAMES,
+) -> State:
+    shape = (BUCKETS, bucket_games)
     pool = Pool(
-        games=np.zeros((BUCKETS, _BUCKET_MOVES), np.int32),
+        games=np.zeros((BUCKETS, bucket_games * _MOVES_A_GAME), np.int32),
         sizes=np.zeros(BUCKETS, np.int64),
         dots=np.zeros(shape, np.int64),
         visits=np.zeros(shape, np.int64),
@@ -171,7 +177,7 @@ def admit(pool: Pool, game: np.ndarray, key: int, playout: int) -> None:
     for other in range(size):
         slot = max(slot, other if pool.dots[bucket, other] == dots else -1)
     if slot < 0:
-        if size < min(BUCKET_GAMES, _BUCKET_MOVES // score):
+        if size < min(pool.dots.shape[1], pool.games.shape[1] // score):
             slot, pool.sizes[bucket] = size, size + 1
         else:
             most = 0.0

@@ -8,7 +8,7 @@ from ..core.game import Game
 from ..core.likeness import group_shapes
 from ..records import load
 from ..util.arguments import checked
-from ..util.errors import MorpionError
+from ..util.errors import MorpionError, whole_number
 from ..util.files import FilePath, as_path, naming
 from .findings import SeedResult
 from .folder import checkpoint_of, read_settings
@@ -16,7 +16,6 @@ from .hunts import MAX_RUNS
 from .peaks import Peak, best_of
 from .slices import Progress
 
-MOST_FAMILIES = 100
 _MOST_ROWS = 20  # Of each printed table.
 
 
@@ -88,9 +87,12 @@ def _table(title: str, columns: list[str], rows: list[tuple]) -> str:
 
 
 @checked
-def status(out: FilePath, within: int | None = None) -> HuntStatus:
-    """Read the hunt in the folder `out`, without disturbing it. `within` is as for `families`."""
-    folder = as_path(out)
+def status(out: FilePath, within: int | None = None, most: int = 100) -> HuntStatus:
+    """Read the hunt in the folder `out`, without disturbing it.
+
+    `within` is as for `families`, and the best `most` families are given.
+    """
+    folder, most = as_path(out), whole_number("most", most, 1)
     if not (folder / "hunt.json").is_file():
         raise MorpionError(f"{out}: not a hunt's folder: it has no hunt.json")
     settings, effort = read_settings(folder / "hunt.json")
@@ -119,7 +121,7 @@ def status(out: FilePath, within: int | None = None) -> HuntStatus:
             game = game_of(seed, own)
             runs.append(SeedResult(seed, game, run.seconds, run.playouts, run.improvements))
             met += [(seed, peak) for peak in (own, *run.peaks)]
-    groups = group_shapes([peak.shape(origin._opening()) for _, peak in met], within, MOST_FAMILIES)
+    groups = group_shapes([peak.shape(origin._opening()) for _, peak in met], within, most)
     families = [
         HuntFamily(game_of(*met[members[0]]), sorted({met[each][0] for each in members}))
         for members in groups

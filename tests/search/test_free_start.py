@@ -1,6 +1,7 @@
-"""The pool with a free start, against the plain rules."""
+"""The searches with a free start, against the plain rules."""
 
-from itertools import permutations
+from collections import Counter
+from itertools import chain, permutations
 
 import numpy as np
 import pytest
@@ -10,7 +11,8 @@ from plain_rules import PlainGame
 from morpion_lib import Game, MorpionError, Move, load
 from morpion_lib.cli import main
 from morpion_lib.core import engine
-from morpion_lib.search import free_pool, hunt, peeling
+from morpion_lib.experiments.races import race
+from morpion_lib.search import annealing, free_pool, hunt, peeling
 
 
 def plain_score(game):
@@ -24,8 +26,9 @@ def plain_score(game):
 
 @pytest.mark.parametrize("variant", ["5T", "5D"])
 @pytest.mark.parametrize("dots", [4, 7, 20, 36, 64])
-def test_games_are_legal_and_have_as_many_dots_as_asked(variant, dots):
-    _, runs = hunt("pool", variant=variant, start="free", dots=dots, playouts=3000, runs=2)
+@pytest.mark.parametrize("method", [{"method": "pool"}, {"method": "anneal", "steps": 50_000}])
+def test_games_are_legal_and_have_as_many_dots_as_asked(method, variant, dots):
+    _, runs = hunt(**method, variant=variant, start="free", dots=dots, playouts=3000, runs=2)
     for run in runs:
         assert len(run.game.start) == dots and plain_score(run.game) == run.game.score >= 1
 
@@ -83,21 +86,66 @@ def test_a_hunt_resumes_and_repeats_under_either_name(tmp_path):
         hunt("pool", variant="5D", playouts=40_000, out=tmp_path / "b")
 
 
-def test_restarts_do_not_depend_on_where_a_run_is_cut(tmp_path):
-    setting = {"start": "free", "patience": 300}
-    for playouts in range(1000, 20_001, 1000):
-        staged = hunt("pool", playouts=playouts, out=tmp_path, **setting).best
-    assert staged == hunt("pool", playouts=20_000, **setting).best
+@pytest.mark.parametrize("method", [{"method": "pool"}, {"method": "anneal", "steps": 200_000}])
+def test_restarts_do_not_depend_on_where_a_run_is_cut(tmp_path, method):
+    setting = {"start": "free", "patience": 300, "dots": 20, **method}
+    for playouts in (100, 250, 251, 2250, *range(3000, 20_001, 1000)):
+        staged = hunt(playouts=playouts, out=tmp_path, **setting).runs[0]
+    whole = hunt(playouts=20_000, **setting).runs[0]
+    assert staged.game == whole.game
+    assert [each[::2] for each in staged.improvements] == [each[::2] for each in whole.improvements]
+
+
+def plain_start_size(lines, variant):
+    """Of some annealed lines. It fails unless they can be played."""
+    steps = [engine.STEPS[line & 3] for line in lines]
+    lines = [
+        tuple(((line >> 2 & 63) + along * dx, (line >> 8) + along * dy) for along in range(5))
+        for line, (dx, dy) in zip(lines, steps, strict=True)
+    ]
+    taken = [
+        (dot, step)
+        for line, step in zip(lines, steps, strict=True)
+        for dot in line[: 4 + (variant == "5D")]
+    ]
+    assert len(taken) == len(set(taken))
+    size = len(set(chain(*lines))) - len(lines)
+    while lines:
+        touching = Counter(chain(*lines))
+        lines.remove(next(line for line in lines if any(touching[dot] == 1 for dot in line)))
+    return size
+
+
+@pytest.mark.parametrize(("variant", "reach"), [("5T", 3), ("5D", 4)])
+@pytest.mark.parametrize(("temperature", "target"), [(0.25, 60.0), (3.0, 500.0)])
+def test_annealed_lines_always_peel_and_never_overlap(variant, reach, temperature, target):
+    own, rng = annealing.new_line_set(), np.array([1])
+    annealing.begin(own)
+    for _ in range(8):
+        annealing.walk(own, rng, 30_000, temperature, target, reach, 22)
+        lines, dots = own.sizes
+        assert plain_start_size(own.lines[:lines].tolist(), variant) == dots - lines
+    assert lines > target / 3
+    for surplus, (count, *kept) in enumerate(own.longest.tolist()):
+        assert not count or max(22, plain_start_size(kept[:count], variant)) == 22 + surplus
+
+
+def test_a_race_with_a_free_start():
+    table = race(["pool"], seconds=0.05, runs=2, variant="5D#", on_game=(games := []).append)
+    assert len({game.start for game in games}) == 2 and set(table["seed"]) == {0, 1}
 
 
 @pytest.mark.parametrize(
     ("method", "settings", "message"),
     [
-        ("nrpa", {"start": "free"}, "only the method pool"),
+        ("nrpa", {"start": "free"}, "only the methods pool and anneal"),
         ("pool", {"start": "free", "variant": "4T"}, "for 5T and 5D"),
         ("pool", {"start": "free", "dots": 65}, "dots must be 64 or less"),
         ("pool", {"start": "free", "refill": 1}, "it takes dots, patience"),
         ("pool", {"start": "free", "from_game": Game()}, "has its own start"),
+        ("anneal", {}, "the start must be free"),
+        ("anneal", {"start": "free", "lines": 601}, "lines must be 600 or less"),
+        ("anneal", {"start": "free", "dots": "many"}, "dots must be"),
         ("pool", {"dots": 30}, "dots with a free start"),
     ],
 )
@@ -109,4 +157,4 @@ def test_what_a_free_start_cannot_do(method, settings, message):
 def test_our_5d_record_comes_again_from_its_seed():
     game = load(ROOT / "data/records/best_5D_free.msr")
     seed, playouts = map(game.metadata["solver"].get, ("seed", "nodes_explored"))
-    assert hunt("pool", variant="5D#", seed=seed, playouts=playouts).best == game
+    assert hunt("anneal", variant="5D#", seed=seed, playouts=playouts).best == game

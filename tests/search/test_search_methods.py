@@ -121,8 +121,9 @@ def test_an_ending_is_solved_exactly(method, variant):
 
 
 @pytest.mark.parametrize(("variant", "record"), [("4D", 35), ("4T", 62)])
-def test_the_pool_reaches_the_records_with_lines_of_four(variant, record):
-    assert only_run("pool", variant=variant, playouts=1_000_000).game.score == record
+@pytest.mark.parametrize("method", ["pool", "repair"])
+def test_the_pool_reaches_the_records_with_lines_of_four(method, variant, record):
+    assert only_run(method, variant=variant, playouts=1_000_000).game.score == record
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -152,6 +153,7 @@ def test_a_game_that_outgrows_the_board_stops_at_its_edge(method):
     [
         ("pool", {}),
         ("pool", {"patience": 1500, "nrpa_playouts": 250, "refill": 0.3}),
+        ("repair", {"patience": 700}),
         ("nrpa", {"level": 2}),
         ("nmcs", {"level": 2}),
         ("random", {}),
