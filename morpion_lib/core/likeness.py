@@ -17,7 +17,7 @@ _TURNS = np.array(
     [np.diag(signs)[::order] for order, signs in product((1, -1), product((1, -1), repeat=2))]
 )
 _ROW = 128  # Bits. A grid is 56 wide at most, so it fits on either side of its centre.
-_SHIFTS = sorted(product(range(-2, 3), repeat=2), key=lambda shift: np.hypot(*shift))
+_SHIFTS = sorted(product(range(-2, 3), repeat=2), key=lambda shift: abs(complex(*shift)))
 _FAMILY_SHARE = 1 / 7  # Of the best game's dots. That is 30 for a game of 175 from the cross.
 
 
@@ -37,7 +37,8 @@ class Likeness(NamedTuple):
         return len(self.first_dots) + len(self.second_dots)
 
     def __str__(self) -> str:
-        counts = [*map(len, self)]
+        parts: tuple[set, ...] = self
+        counts = [*map(len, parts)]
         return "\n".join(
             f"{noun}: {both} shared, {first} only in the first, {second} only in the second"
             for noun, (both, first, second) in (("dots", counts[:3]), ("lines", counts[3:]))

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from ..core.game import Game
 from ..core.starts import Start
 from ..search import Findings, hunt
-from ..search.plan import is_python, wants_free_start
+from ..search.plan import is_python, origin_of, wants_free_start
 from ..util import stats
 from ..util.arguments import checked
 from ..util.errors import MorpionError, brief, whole_number
@@ -40,7 +40,7 @@ def race(
     runs: int = 1,
     seed: int = 0,
     variant: str = "5T",
-    start: Start = "cross",
+    start: Start | None = None,
     positions: Sequence[Game] | None = None,
     folder: FilePath | None = None,
     workers: int | None = None,
@@ -62,7 +62,9 @@ def race(
         raise MorpionError(f'the entry {brief(nameless[0])} needs a name as text, and a "method"')
     free = {"variant": variant, "start": "free"}
     if positions is None:
-        origin: Any = free if wants_free_start(variant, start) else Game(variant, start)
+        origin: Any = (
+            free if wants_free_start(variant, start) else origin_of(variant, start, None, None)
+        )
         positions = [origin] * whole_number("runs", runs, 0)
     origins, workers = dict(enumerate(positions, seed)), worker_count(workers)
 

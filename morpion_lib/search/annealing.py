@@ -110,7 +110,7 @@ def _peels(own: LineSet, new: int) -> bool:
 
 @inlined
 def _is_on_board(line: int) -> bool:
-    first, last = line >> 2, np.int64(_cell(line, LENGTH - 1))
+    first, last = line >> 2, (line >> 2) + (LENGTH - 1) * CELL_STEPS[line & 3]
     ends = first & 63, last & 63, first >> 6, last >> 6
     return min(ends) >= MARGIN and max(ends) < SIZE - MARGIN
 
