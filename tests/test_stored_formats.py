@@ -15,7 +15,7 @@ from morpion_lib.cnn.training import train
 from morpion_lib.cnn.weights import load_network
 from morpion_lib.experiments import parameters, results
 from morpion_lib.neurosolver import load_neurosolver
-from morpion_lib.search import hunt
+from morpion_lib.search import hunt, status
 from morpion_lib.util import paths
 from morpion_lib.util.tensors import read_arrays
 from morpion_lib.value import load_value
@@ -154,6 +154,21 @@ def test_search_checkpoint_2_resumes_to_the_game_that_it_went_on_to_find(hunt_2,
     best, (run,) = hunt("pool", start=start, playouts=20_000, out=hunt_2 / start)
     assert best == load(hunt_2 / f"{start}-after-20000.msr")
     assert run.improvements[0].seconds == float((hunt_2 / f"{start}-first-seconds").read_text())
+
+
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [
+        ("repair", {"patience": 30_000}),
+        ("anneal", {"start": "free", "steps": 200_000, "patience": 4000, "seed": 1}),
+    ],
+)
+def test_search_checkpoint_2_keeps_its_families_and_resumes(tmp_path, method, options):
+    shutil.unpack_archive(FIXTURES / "hunt-2-families.tar.xz", tmp_path, filter="data")
+    scores = [str(family.best.score) for family in status(tmp_path / method).families]
+    assert scores == (tmp_path / f"{method}-families").read_text().split()
+    best, _ = hunt(method, playouts=200_000, out=tmp_path / method, **options)
+    assert best == load(tmp_path / f"{method}-after-200000.msr")
 
 
 def test_network_1_of_a_readers_module():
