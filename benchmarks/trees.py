@@ -11,12 +11,14 @@ from scipy.special import softmax
 from timing import Job, compare, rates
 
 from morpion_lib.alphazero import Recipe, find_agent
+from morpion_lib.alphazero.compiled import Compiled
 from morpion_lib.alphazero.network import Frozen, quick_type
 from morpion_lib.alphazero.search import Search, observe
 from morpion_lib.alphazero.selfplay import new_episode
 
 SIMULATIONS, AT_ONCE, ONE_BY_ONE = 250, 128, 8
 AGENT = find_agent("connect-4")
+IN_TORCH = Frozen(AGENT.network, quick_type(torch.device("cpu")))
 
 
 class Evaluator(mcts.Evaluator):
@@ -48,12 +50,15 @@ def positions(seed: int, count: int) -> list[list[int]]:
     return [new_episode(AGENT.game, recipe, [], rng).moves for _ in range(count)]
 
 
-def ours(seed: int, batch: int, kind: torch.dtype) -> int:
-    network, roots = Frozen(AGENT.network, kind), positions(seed, max(batch, ONE_BY_ONE))
-    search = Search(AGENT.game, network, batch, SIMULATIONS, AGENT.exploration)
+def ours(seed: int, batch: int, is_compiled: bool) -> int:
+    """Like an agent, it prepares the network and the trees anew for each batch."""
+    roots, done = positions(seed, max(batch, ONE_BY_ONE)), 0
     for first in range(0, len(roots), batch):
+        network = Compiled(AGENT.network) if is_compiled else IN_TORCH
+        search = Search(AGENT.game, network, batch, SIMULATIONS, AGENT.exploration)
         search(roots[first : first + batch], SIMULATIONS)
-    return search.simulations
+        done += search.simulations
+    return done
 
 
 def theirs(seed: int) -> int:
@@ -72,9 +77,9 @@ def theirs(seed: int) -> int:
 def tree_search() -> None:
     print(f"Connect-4 tree search, {SIMULATIONS} simulations a position")
     jobs: dict[str, Job] = {
-        "as in self-play": partial(ours, batch=AT_ONCE, kind=quick_type(torch.device("cpu"))),
-        "batches in float32": partial(ours, batch=AT_ONCE, kind=torch.float32),
-        "one position at a time": partial(ours, batch=1, kind=torch.float32),
+        "batches": partial(ours, batch=AT_ONCE, is_compiled=True),
+        "one position at a time": partial(ours, batch=1, is_compiled=True),
+        "batches in torch, as in self-play": partial(ours, batch=AT_ONCE, is_compiled=False),
     }
     measured = rates(jobs | {"OpenSpiel": theirs}, "simulations")
     for name in jobs:

@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 def test_kernels_stay_within_their_arrays(tmp_path):
     checked = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
     names = "rules datasets network_player search_methods value beam connect tree neurosolver"
-    files = [next(ROOT.glob(f"tests/*/test_{name}.py")) for name in names.split()]
+    files = [next(ROOT.glob(f"tests/*/test_{name}.py")) for name in [*names.split(), "compiled"]]
     files += [
         f"{ROOT}/tests/search/test_free_start.py::test_annealed_lines_always_peel_and_never_overlap"
     ]

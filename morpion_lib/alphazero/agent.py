@@ -13,10 +13,11 @@ from ..util import paths
 from ..util.arguments import checked
 from ..util.errors import MorpionError, brief, whole_number
 from ..util.files import FilePath
+from .compiled import Compiled, can_compile
 from .connect import Connect
 from .network import Frozen, ResidualNet
 from .recipe import Recipe
-from .search import MAX_SIMULATIONS, Search
+from .search import MAX_SIMULATIONS, Evaluate, Search
 
 _KIND = "agent"
 _NODES_AT_ONCE = 100_000
@@ -38,6 +39,7 @@ class Agent:
             raise MorpionError(f"game must be a Connect, not {brief(game)}")
         self.game, self._evaluate = game, Frozen(network)
         self.network: ResidualNet = self._evaluate.network  # type: ignore[assignment]
+        self._is_plain = is_plain(self.network, ResidualNet, game)
         self.exploration = self.provenance.get("exploration", Recipe.exploration)
 
     @property
@@ -55,14 +57,14 @@ class Agent:
     def think_many(
         self, positions: Iterable[Iterable[int]], simulations: int = 250
     ) -> list[Thought]:
-        """`think` for each position, in batches, which is far quicker."""
+        """`think` for each position, in batches, which is quicker."""
         whole_number("simulations", simulations, 0, MAX_SIMULATIONS)
         checked = [self.game.unfinished(moves) for moves in positions]
         size = max(1, min(256, len(checked), _NODES_AT_ONCE // (simulations + 1)))
         batches = [checked[first : first + size] for first in range(0, len(checked), size)]
         if not simulations:
             return [thought for batch in batches for thought in self._alone(batch)]
-        search = Search(self.game, self._evaluate, size, simulations, self.exploration)
+        search = Search(self.game, self._quickest(), size, simulations, self.exploration)
         thoughts = []
         for batch in batches:
             for moves, _, visit_counts, value, proven, _ in zip(
@@ -72,6 +74,11 @@ class Agent:
                 move = int(moves[visit_counts.argmax()])
                 thoughts.append(Thought(move, float(value), cells, bool(proven)))
         return thoughts
+
+    def _quickest(self) -> Evaluate:
+        """Made for each search, since the weights of `network` are open to change."""
+        suits = self._is_plain and can_compile(self.network)
+        return Compiled(self.network) if suits else self._evaluate
 
     def _identity(self) -> tuple:
         return self.game, self.network, self.exploration

@@ -10,8 +10,9 @@ from ..util.arguments import checked
 from ..util.errors import MorpionError, whole_number
 from . import connect
 from .connect import Connect
+from .gomocup import GomocupProgram
 
-__all__ = ["match", "rollout_move", "solve"]
+__all__ = ["GomocupProgram", "match", "rollout_move", "solve"]
 
 # Positions and a seed for each, to a move in each.
 Player = Callable[[list[list[int]], list[int]], Sequence[int]]
@@ -19,11 +20,22 @@ MAX_SOLVED_CELLS = 12
 
 
 @checked
-def match(game: Connect, ours: Player, theirs: Player, games: int, seed: int = 0) -> np.ndarray:
-    """1, 0 or −1 for each game that `ours` wins, draws or loses. It begins the even ones."""
-    positions: list[list[int]] = [[] for _ in range(whole_number("games", games, 1))]
+def match(
+    game: Connect,
+    ours: Player,
+    theirs: Player,
+    games: int,
+    seed: int = 0,
+    opening: Sequence[int] = (),
+) -> np.ndarray:
+    """1, 0 or −1 for each game that `ours` wins, draws or loses.
+
+    It has the first player's stones in the even games. All go on from the moves of `opening`.
+    """
+    played = game.unfinished(opening)
+    positions = [played[:] for _ in range(whole_number("games", games, 1))]
     rng = np.random.default_rng(whole_number("seed", seed, 0))
-    for turn in range(game.longest):
+    for turn in range(len(played), game.longest):
         seeds = rng.integers(2**31, size=games).tolist()
         going = [index for index, moves in enumerate(positions) if game.result(moves) is None]
         for side, player in enumerate((ours, theirs)):

@@ -136,3 +136,14 @@ def total(_context: Any, lanes: Any) -> Any:
         return builder.extract_element(row, ir.IntType(32)(0))
 
     return types.float32(lanes), emit
+
+
+@machine_code
+def positive_bits(_context: Any, lanes: Any) -> Any:
+    """A number with bit i set if float i is above zero, for up to 32 floats."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        positive = builder.fcmp_ordered(">", arguments[0], arguments[0].type(None))
+        return builder.zext(builder.bitcast(positive, ir.IntType(lanes.size)), ir.IntType(64))
+
+    return types.int64(lanes), emit

@@ -113,3 +113,5 @@ def test_a_match_alternates_colours_and_scores_from_our_side():
 
     assert match(TIC_TAC_TOE, first_free, first_free, 4).tolist() == [1, -1, 1, -1]
     assert match(TIC_TAC_TOE, first_free, searching, 4).tolist() == [-1] * 4
+    # The second player is to move, and its first free cell wins.
+    assert match(TIC_TAC_TOE, first_free, first_free, 2, 0, [3, 1, 4, 2, 8]).tolist() == [-1, 1]
