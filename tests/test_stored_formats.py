@@ -157,15 +157,14 @@ def test_search_checkpoint_2_resumes_to_the_game_that_it_went_on_to_find(hunt_2,
 
 
 @pytest.mark.parametrize(
-    ("archive", "method", "options"),
+    ("method", "options"),
     [
-        ("families", "repair", {"patience": 30_000}),
-        ("families", "anneal", {"start": "free", "steps": 200_000, "patience": 4000, "seed": 1}),
-        ("tabu", "tabu", {"patience": 30_000, "after": 100_000, "round_playouts": 20_000}),
+        ("repair", {"patience": 30_000}),
+        ("anneal", {"start": "free", "steps": 200_000, "patience": 4000, "seed": 1}),
     ],
 )
-def test_search_checkpoint_2_keeps_its_families_and_resumes(tmp_path, archive, method, options):
-    shutil.unpack_archive(FIXTURES / f"hunt-2-{archive}.tar.xz", tmp_path, filter="data")
+def test_search_checkpoint_2_keeps_its_families_and_resumes(tmp_path, method, options):
+    shutil.unpack_archive(FIXTURES / "hunt-2-families.tar.xz", tmp_path, filter="data")
     scores = [str(family.best.score) for family in status(tmp_path / method).families]
     assert scores == (tmp_path / f"{method}-families").read_text().split()
     best, _ = hunt(method, playouts=200_000, out=tmp_path / method, **options)

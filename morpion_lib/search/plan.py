@@ -26,7 +26,7 @@ from ..util.errors import (
 from ..util.fingerprints import fingerprint
 from ..value.evaluator import Weights
 from ..value.model import blank_weights, model_for
-from . import annealed_pool, beam, free_pool, guided, nmcs, nrpa, pool, repair, sampling, tabu
+from . import annealed_pool, beam, free_pool, guided, nmcs, nrpa, pool, repair, sampling
 from .own_methods import GeneratorMethod
 from .search_state import PLAYOUTS, State, Task
 
@@ -43,10 +43,6 @@ METHODS: dict[str, tuple[ModuleType, dict[str, Any]]] = {
         {"patience": pool.PATIENCE, "by_family": True, "refill": 0.0, "nrpa_playouts": 0},
     ),
     "repair": (repair, {"patience": repair.PATIENCE}),
-    "tabu": (
-        tabu,
-        {"patience": repair.PATIENCE, "after": tabu.AFTER, "round_playouts": tabu.ROUND},
-    ),
     "nrpa": (nrpa, {"level": 4}),
     "nmcs": (nmcs, {"level": 3}),
     "weighted": (sampling, {"beta": 10.0}),
@@ -213,8 +209,6 @@ def _option(name: str, value: Any) -> Any:
         return whole_number(name, value, 1, annealed_pool.MOST_STEPS)
     if name == "patience":
         return whole_number(name, value, 0, MAX_PLAYOUTS)
-    if name in ("after", "round_playouts"):
-        return whole_number(name, value, 1, MAX_PLAYOUTS)
     if name == "by_family":
         return true_or_false(name, value)
     if name in ("refill", "completing"):

@@ -32,18 +32,18 @@ def _evolve(task: Task, games: Pool, patience: int) -> None:
     key, counts, clock, stop = task.key, task.counts, games.clock, False
     workspace, rng = breeding.new_workspace(task.scorer), np.zeros(1, np.int64)
     parent, parent_dots = games.parent[: clock[PARENT_SCORE]], np.zeros(engine.SIZE**2, np.uint8)
-    mark_parent(workspace, parent_dots, parent, True)
+    _mark(workspace, parent_dots, parent, True)
     while counts[PLAYOUTS] < task.until and not stop:
         playout = counts[PLAYOUTS]
         phase = (playout - clock[STARTED_AT]) % pool.WINDOW_PLAYOUTS
         window = WIDEST - (WIDEST - NARROWEST + 1) * phase // pool.WINDOW_PLAYOUTS
         if clock[TOP] and not clock[OFFSPRING_LEFT]:
-            mark_parent(workspace, parent_dots, parent, False)
+            _mark(workspace, parent_dots, parent, False)
             pool.pick_parent(games, window, 1.0, key, playout)
             parent, clock[OFFSPRING_LEFT] = games.parent[: clock[PARENT_SCORE]], _OFFSPRING
-            mark_parent(workspace, parent_dots, parent, True)
+            _mark(workspace, parent_dots, parent, True)
         rng[0] = engine.random_bits(key, playout, 0) << 31 ^ engine.random_bits(key, playout, 1)
-        score = breed(task.opening, workspace, parent, parent_dots, rng)
+        score = _breed(task.opening, workspace, parent, parent_dots, rng)
         clock[OFFSPRING_LEFT] = max(0, clock[OFFSPRING_LEFT] - 1)
         stop = count_playout(task, workspace.child, score)
         if score >= clock[TOP] - window:
@@ -55,16 +55,14 @@ def _evolve(task: Task, games: Pool, patience: int) -> None:
 
 
 @inlined
-def mark_parent(
-    workspace: Workspace, dots: np.ndarray, parent: np.ndarray, is_parent: bool
-) -> None:
+def _mark(workspace: Workspace, dots: np.ndarray, parent: np.ndarray, is_parent: bool) -> None:
     breeding.rank_parent(workspace, parent, is_parent)
     for move in parent:
         dots[move >> CELL_SHIFT] = is_parent
 
 
 @lean
-def breed(
+def _breed(
     opening: Opening, workspace: Workspace, parent: np.ndarray, dots: np.ndarray, rng: np.ndarray
 ) -> int:
     """Leave a child of the marked `parent` in `workspace.child`, and return its score."""

@@ -15,7 +15,6 @@ METHOD_STYLES = {
     "nrpa": (COLOURS[1], "--"),
     "pool": (COLOURS[0], "-"),
     "repair": ("#117733", "-."),
-    "tabu": ("#661100", ":"),
     "anneal": ("#882255", "--"),
     "value": ("#CC6677", "-"),
     "beam": ("#44AA99", "-."),

@@ -154,7 +154,6 @@ def test_a_game_that_outgrows_the_board_stops_at_its_edge(method):
         ("pool", {}),
         ("pool", {"patience": 1500, "nrpa_playouts": 250, "refill": 0.3}),
         ("repair", {"patience": 700}),
-        ("tabu", {"after": 2001, "round_playouts": 1500}),
         ("nrpa", {"level": 2}),
         ("nmcs", {"level": 2}),
         ("random", {}),
