@@ -6,6 +6,7 @@ dependencies:
   - python>=3.11,<3.14
   - anywidget>=0.9.13
   - beautifulsoup4>=4.12
+  - clingo>=5.7,<6
   - filelock>=3.24
   - jupyterlab>=4.2,<5
   - matplotlib-base>=3.10,<4

@@ -37,6 +37,7 @@ CALLS = [
     (lib.ValuePlayer, VALUE, 1.0),
     (lib.ModelPlayer, NETWORK, 1.0),
     (search.nested_search, "nrpa", 1),
+    (search.play_dots, GAME.dots),
     (encoding.to_image, GAME, 32),
     (encoding.crop, IMAGE, 1),
     (encoding.orient, IMAGE, 1),

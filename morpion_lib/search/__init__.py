@@ -1,5 +1,6 @@
 """Searching for long games. docs/search.md describes the methods and the hunts."""
 
+from .exact import Verdict, play_dots
 from .findings import Findings, SeedResult
 from .hunts import HuntInterrupted, hunt, nested_search
 from .reports import status
@@ -10,7 +11,9 @@ __all__ = [
     "HuntInterrupted",
     "Improvement",
     "SeedResult",
+    "Verdict",
     "hunt",
     "nested_search",
+    "play_dots",
     "status",
 ]
