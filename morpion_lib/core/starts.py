@@ -49,19 +49,23 @@ def _unfold(quarter: tuple[str, ...]) -> tuple[Dot, ...]:
     return tuple(sorted({(u, v) for x, y in dots for u in (x, last - x) for v in (y, last - y)}))
 
 
+def given_dot(name: str, dot: Any, limit: int | None = None) -> Dot:
+    """`dot` as two ints, neither further than `limit` from 0, or an error that names it."""
+    try:
+        x, y = (whole_number("", value, limit and -limit, limit) for value in dot)
+    except (TypeError, ValueError):
+        within = f" within ±{limit:,}" if limit else ""
+        raise MorpionError(f"{name} must be two whole numbers{within}, not {brief(dot)}") from None
+    return x, y
+
+
 def _checked(start: Any) -> tuple[Dot, ...]:
     if not isinstance(start, Iterable):
         raise MorpionError(f"a start is cross, pipe, a file or a list of dots, not {brief(start)}")
-    dots = set()
-    for number, dot in enumerate(start, 1):
-        try:
-            x, y = (whole_number("", value, -MAX_COORDINATE, MAX_COORDINATE) for value in dot)
-        except (TypeError, ValueError):
-            raise MorpionError(
-                f"dot {number} of the start must be two whole numbers within "
-                f"±{MAX_COORDINATE:,}, not {brief(dot)}"
-            ) from None
-        dots.add((x, y))
+    dots = {
+        given_dot(f"dot {number} of the start", dot, MAX_COORDINATE)
+        for number, dot in enumerate(start, 1)
+    }
     if not dots:
         raise MorpionError("the start has no dots")
     width, height = (max(axis) - min(axis) + 1 for axis in zip(*dots, strict=True))

@@ -5,8 +5,8 @@ from itertools import count, takewhile
 from typing import NamedTuple
 
 from ..core.game import STEPS, Game
-from ..core.starts import Dot, Start
-from ..util.errors import MorpionError, brief, given_list, whole_number
+from ..core.starts import Dot, Start, given_dot
+from ..util.errors import MorpionError, given_list, whole_number
 
 MOST_DOTS = 1000
 Line = tuple[Dot, ...]
@@ -47,13 +47,13 @@ def play_dots(
 
     game, conflicts = Game(variant, start), whole_number("conflicts", conflicts, 1, 10**9)
     new = _given_dots(dots) - set(game.start)
-    length, reach = game._opening().length, game._opening().reach
-    rows = list(_rows(new.union(game.start), length))
-    rooms = [-(-len(row) // (reach + 1)) for row in rows]
+    opening = game._opening()
+    rows = list(_rows(new.union(game.start), opening.length))
+    rooms = [-(-len(row) // (opening.reach + 1)) for row in rows]
     if sum(rooms) < len(new):
         return Verdict(None, True)
     solver = clingo.Control(["--warn=none", f"--solve-limit={conflicts}"])
-    solver.add("\n".join([*_facts(rows, rooms, new, reach), _RULES]))
+    solver.add("\n".join([*_facts(rows, rooms, new, opening.reach), _RULES]))
     solver.ground()
     drawn: list[list[clingo.Symbol]] = []
 
@@ -78,16 +78,7 @@ def _given_dots(dots: Iterable[Dot]) -> set[Dot]:
     listed = given_list("dots", dots, Iterable)
     if len(listed) > MOST_DOTS:
         raise MorpionError(f"there are {len(listed):,} dots; the most is {MOST_DOTS:,}")
-    found = set()
-    for number, dot in enumerate(listed, 1):
-        try:
-            x, y = (whole_number("", value) for value in dot)
-        except (TypeError, ValueError):
-            raise MorpionError(
-                f"dot {number} must be two whole numbers, not {brief(dot)}"
-            ) from None
-        found.add((x, y))
-    return found
+    return {given_dot(f"dot {number}", dot) for number, dot in enumerate(listed, 1)}
 
 
 def _rows(dots: set[Dot], length: int) -> Iterator[list[Line]]:
@@ -95,9 +86,8 @@ def _rows(dots: set[Dot], length: int) -> Iterator[list[Line]]:
     for dx, dy in STEPS.values():
         for x, y in sorted(dots):
             if (x - dx, y - dy) not in dots:
-                row = tuple(
-                    takewhile(dots.__contains__, zip(count(x, dx), count(y, dy), strict=True))
-                )
+                ray = ((x + step * dx, y + step * dy) for step in count())
+                row = tuple(takewhile(dots.__contains__, ray))
                 if len(row) >= length:
                     yield [row[at : at + length] for at in range(len(row) - length + 1)]
 
