@@ -57,6 +57,9 @@ def execute(
             if isinstance(sys.exception(), KeyboardInterrupt):
                 await self.interrupt_kernel()
                 time.sleep(_SECONDS_TO_SAVE)  # Awaiting would let the interruption come again.
+                provisioner: Any = self.provisioner
+                await provisioner.kill()
+                provisioner.process.wait()  # Likewise, or the kernel may be left as a zombie.
             await super().shutdown_kernel(*given, **options)
 
     notebook = copy.deepcopy(notebook)
