@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import engine, lanes
-from ..core.engine import BLOCKED, Opening
+from ..core.engine import Opening
 from ..core.kernels import kernel, lean
 from ..heuristics.scoring import score_moves
 from ..value import evaluator
 from ..value.evaluator import WIDTH, Position, Weights, wide
+from ..value.playouts import walk
 from .search_state import PLAYOUTS, SCORE, State, Task, copy_moves, keep_if_best, new_search_state
 
 WIDEST = 4096
@@ -95,7 +96,7 @@ def deepen(
         depth, made = stage[DEPTH], 0
         for slot in range(stage[SIZE]):
             path = beam.paths[depth % 2, slot * depth : (slot + 1) * depth]
-            _walk(opening, weights, position, undo_stack, path)
+            walk(opening, weights, position, undo_stack, path)
             made = _expand(task, weights, position, beam, slot, detour, children, made)
         counts[PLAYOUTS] += stage[SIZE]
         if not made:
@@ -122,33 +123,6 @@ def _keep_any_ending(task: Task, position: Position, path: np.ndarray, count: in
             board, position.moves, count, position.moves[0], opening.length, opening.reach
         )
     task.counts[SCORE] = score
-
-
-@lean
-def _walk(
-    opening: Opening, weights: Weights, position: Position, undo_stack: np.ndarray, path: np.ndarray
-) -> None:
-    """Bring the position to the end of `path`. Neighbours in a beam share most of their paths.
-
-    `undo_stack` has each move now on the board with what it overwrote, and then a zero.
-    """
-    board, same = position.board, 0
-    while same < len(path) and undo_stack[same, 0] == path[same]:
-        same += 1
-    end = same
-    while undo_stack[end, 0]:
-        end += 1
-    for turn in range(end - 1, same - 1, -1):
-        evaluator.toggle(weights, position, undo_stack[turn, 0], weights.line)
-        board[BLOCKED + ((undo_stack[turn, 0] >> 6) & 255)] = undo_stack[turn, 1]
-    for turn in range(same, len(path)):
-        undo_stack[turn, 0], undo_stack[turn, 1] = (
-            path[turn],
-            board[BLOCKED + ((path[turn] >> 6) & 255)],
-        )
-        evaluator.toggle(weights, position, np.int64(path[turn]), weights.line)
-        engine.lay(board, path[turn], opening.length, opening.reach)
-    undo_stack[len(path), 0] = 0
 
 
 @lean
@@ -220,7 +194,7 @@ def _select(beam: Beam, children: _Children, made: int, room: int, noise: float,
         if size == room:
             break
     slot = -1
-    for kept in range(made):  # In their parents' order, for `_walk`.
+    for kept in range(made):  # In their parents' order, for `walk`.
         if not chosen[kept]:
             continue
         slot += 1

@@ -21,7 +21,7 @@ from .evaluator import EMBEDDING_LIMIT, EMBEDDING_SCALE, HIDDEN, WIDTH, Layers, 
 from .patterns import pattern_numbers
 
 _KIND = "value model"
-_LARGEST = 1e6  # Below this, no sum in the head can overflow.
+LARGEST = 1e6  # Below this, no sum in the head can overflow.
 
 
 def shapes(variant: str) -> dict[str, tuple[int, int]]:
@@ -66,8 +66,8 @@ class ValueModel:
         self.parameters = {
             name: np.asarray(parameters[name]).astype(np.float32) for name in Layers._fields
         }
-        if not all((np.abs(array) < _LARGEST).all() for array in self.parameters.values()):
-            raise MorpionError(f"some weights are not numbers below {_LARGEST:,.0f}")
+        if not all((np.abs(array) < LARGEST).all() for array in self.parameters.values()):
+            raise MorpionError(f"some weights are not numbers below {LARGEST:,.0f}")
         self._weights = compiled(self.variant, self.parameters)
 
     @property

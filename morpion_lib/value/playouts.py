@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..core import engine, lanes
-from ..core.engine import Opening
-from ..core.kernels import inlined, kernel
+from ..core.engine import BLOCKED, Opening
+from ..core.kernels import inlined, kernel, lean
 from ..core.playouts import Games
 from . import evaluator
 from .evaluator import Position, Weights, wide
@@ -18,6 +18,33 @@ def play_move(
     lanes.store(position.sums, turn + 1, wide(position.sums, turn))
     evaluator.draw(weights, position, np.int64(move), weights.line, turn + 1)
     return engine.play(position.board, position.moves, count, move, opening.length, opening.reach)
+
+
+@lean
+def walk(
+    opening: Opening, weights: Weights, position: Position, undo_stack: np.ndarray, path: np.ndarray
+) -> None:
+    """Bring the position to the end of `path`. A search's paths mostly share their beginnings.
+
+    `undo_stack` has each move now on the board with what it overwrote, and then a zero.
+    """
+    board, same = position.board, 0
+    while same < len(path) and undo_stack[same, 0] == path[same]:
+        same += 1
+    end = same
+    while undo_stack[end, 0]:
+        end += 1
+    for turn in range(end - 1, same - 1, -1):
+        evaluator.toggle(weights, position, undo_stack[turn, 0], weights.line)
+        board[BLOCKED + ((undo_stack[turn, 0] >> 6) & 255)] = undo_stack[turn, 1]
+    for turn in range(same, len(path)):
+        undo_stack[turn, 0], undo_stack[turn, 1] = (
+            path[turn],
+            board[BLOCKED + ((path[turn] >> 6) & 255)],
+        )
+        evaluator.toggle(weights, position, np.int64(path[turn]), weights.line)
+        engine.lay(board, path[turn], opening.length, opening.reach)
+    undo_stack[len(path), 0] = 0
 
 
 @kernel

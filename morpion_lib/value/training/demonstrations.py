@@ -9,7 +9,7 @@ import numpy as np
 from ...core import engine
 from ...core.engine import LINE_MASK, Opening
 from ...core.kernels import kernel
-from ...search import beam, breeding, pool
+from ...search import beam, breeding, pool, repair
 from ...search.search_state import PLAYOUTS, SCORE, Task, count_playout, keep_if_best
 from ..evaluator import Weights
 
@@ -45,8 +45,29 @@ def find_demonstration(
         _replay_earlier(task, earlier[-_RECENT:], pool.pool_in(state))
     while counts[PLAYOUTS] < playouts:
         pool.advance(task, **state)
-    moves = [*opening.played, *task.best[: counts[SCORE]]][: COLUMNS - 2]
-    return np.array([len(opening.played), len(moves), *moves] + [0] * COLUMNS, np.int32)[:COLUMNS]
+    return _as_row(task)
+
+
+def find_from_start(
+    start: Opening, known: np.ndarray, key: int, weights: Weights, playouts: int, number: int
+) -> np.ndarray:
+    """Search a start that the caller gave. `repair` begins from a beam's game and a `known` one."""
+    state, own_key = repair.new_state(0), key ^ engine.random_bits(key, number, -1)
+    task = Task(start, own_key, playouts, state.pop("counts"), state.pop("best"))
+    one_beam = task._replace(until=1, counts=task.counts.copy())
+    found = beam.deepen(one_beam, weights, beam.new_beam(), _BEAM_WIDTH, beam.DETOUR, _BEAM_NOISE)
+    for game in (found, known):
+        keep_if_best(task, game)
+        pool.offer(pool.pool_in(state), game, own_key, 0)
+    while task.counts[PLAYOUTS] < playouts:
+        repair.advance(task, **state)
+    return _as_row(task)
+
+
+def _as_row(task: Task) -> np.ndarray:
+    first = task.opening.played
+    moves = [*first, *task.best[: task.counts[SCORE]]][: COLUMNS - 2]
+    return np.array([len(first), len(moves), *moves] + [0] * COLUMNS, np.int32)[:COLUMNS]
 
 
 @kernel

@@ -26,7 +26,7 @@ _UPSTREAM = engine.MAX_SCORE + 1  # A spare row of `Position.sums`: d(loss) / d(
 
 
 @inlined
-def _accumulate(table: np.ndarray, row: int, amount: Any) -> None:
+def accumulate(table: np.ndarray, row: int, amount: Any) -> None:
     lanes.store(table, row, wide(table, row) + amount)
 
 
@@ -47,10 +47,10 @@ def _backward_move(
                 rest = evaluator.across(weights, position, cell, direction)
                 gained = lanes.where_positive(rest + wide(table, after), upstream)
                 lost = lanes.where_positive(rest + wide(table, before), upstream)
-                _accumulate(totals, after, gained)
-                _accumulate(totals, before, lost * np.float32(-1))
+                accumulate(totals, after, gained)
+                accumulate(totals, before, lost * np.float32(-1))
                 for turn in range(1, 4):
-                    _accumulate(totals, seen(position, cell, direction ^ turn), gained - lost)
+                    accumulate(totals, seen(position, cell, direction ^ turn), gained - lost)
                 position.patterns[np.uint64(4 * cell + direction)] = before
     evaluator.flip_bits(position.board, move, line)
 
@@ -67,9 +67,34 @@ def _backward_head(
         sums[_UPSTREAM, channel] += lanes.total(narrow(layers.hidden, channel) * back)
     lanes.store(gradient.bias, 0, narrow(gradient.bias, 0) + back)
     lanes.store(gradient.output, 0, narrow(gradient.output, 0) + units * slope)
-    _accumulate(gradient.linear, 0, wide(sums, turn) * slope)
-    _accumulate(sums, _UPSTREAM, wide(layers.linear, 0) * slope)
+    accumulate(gradient.linear, 0, wide(sums, turn) * slope)
+    accumulate(sums, _UPSTREAM, wide(layers.linear, 0) * slope)
     gradient.offset[0, 0] += slope
+
+
+@lean
+def backward_game(
+    weights: Weights,
+    position: Position,
+    dots: np.ndarray,
+    random_moves: int,
+    score: int,
+    optimism: float,
+    gradient: Layers,
+) -> float:
+    """Undo the game in `position`, whose `values` are its targets. Returns its summed error."""
+    position.sums[_UPSTREAM], total = 0, 0.0
+    for turn in range(score - 1, -1, -1):
+        _backward_move(weights, position, np.int64(position.played[turn]), weights.line, gradient)
+        if turn >= random_moves:
+            error = evaluator.value_of(weights.layers, position.sums, turn) - position.values[turn]
+            slope = OUTPUT_SCALE * min(HUBER, max(-HUBER, error)) * (optimism if error < 0 else 1.0)
+            _backward_head(weights.layers, position.sums, turn, np.float32(slope), gradient)
+            total += abs(error)
+    for x, y in dots:
+        _backward_move(weights, position, engine.pack(x, y, 0, 0), np.int64(0), gradient)
+    gradient.embeddings[:: len(gradient.embeddings) // 2] = 0  # The blank pattern stays zero.
+    return total
 
 
 @kernel
@@ -91,22 +116,7 @@ def learn(
             weights, position, cross, starts, beta, key, game
         )
         selfplay.returns(weights, position, score, td_lambda)
-        position.sums[_UPSTREAM] = 0
-        for turn in range(score - 1, -1, -1):
-            _backward_move(
-                weights, position, np.int64(position.played[turn]), weights.line, gradient
-            )
-            if turn >= random_moves:
-                error = evaluator.value_of(weights.layers, position.sums, turn)
-                error -= position.values[turn]
-                slope = (
-                    OUTPUT_SCALE * min(HUBER, max(-HUBER, error)) * (optimism if error < 0 else 1.0)
-                )
-                _backward_head(weights.layers, position.sums, turn, np.float32(slope), gradient)
-                totals[2] += abs(error)
-        for x, y in dots:
-            _backward_move(weights, position, engine.pack(x, y, 0, 0), np.int64(0), gradient)
+        totals[2] += backward_game(weights, position, dots, random_moves, score, optimism, gradient)
         totals[0] += score
         totals[1] += score - random_moves
-    gradient.embeddings[:: len(gradient.embeddings) // 2] = 0  # The blank pattern stays zero.
     return totals

@@ -1,7 +1,7 @@
 """Training a value by self-play, with progress and checkpoints."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -11,9 +11,8 @@ import numpy as np
 
 from ...core import engine
 from ...core.game import Game
-from ...core.kernels import kernel
 from ...core.lanes import aligned_zeros
-from ...core.rules import rules_for, variant_name
+from ...core.rules import variant_name
 from ...util.arguments import checked
 from ...util.checkpoints import is_curve_point, run_to_end
 from ...util.errors import positive_number, share, whole_number
@@ -21,16 +20,16 @@ from ...util.files import FilePath
 from ...util.machine import hardware, worker_count
 from ...util.progress import progress_bar
 from ...util.tensors import Arrays, Header
-from ..evaluator import EMBEDDING_LIMIT, EMBEDDING_SCALE, Layers
+from ..evaluator import Layers
 from ..model import ValueModel, compiled, model_for, shapes
-from . import demonstrations, gradients
+from . import demonstrations, gradients, optimiser
 from .selfplay import Starts
+from .start_table import StartTable, fenced_cross
 
 # Work is cut up the same way for any number of workers, so that all get the same weights.
 _SHARDS, _SHARD_GAMES, _FOUND_AT_ONCE = 4, 8, 8
 _WARM_UP_STEPS = 300
 _FOUND_FIRST, _DEMONSTRATIONS_KEPT = 0.1, 3000
-_MOMENTUM, _SQUARES, _DECAY, _HEAD_RATE = 0.9, 0.995, 0.01, 0.1
 _WEIGHTS, DEMONSTRATIONS, _GAMES = range(3)  # What a seed's random numbers are for.
 
 
@@ -61,13 +60,9 @@ class Recipe:
         for name in ("noise", "optimism", "learning_rate"):
             positive_number(name, getattr(self, name))
 
-    def _starts(self, known: np.ndarray) -> Starts:
-        return Starts(self.added, self.removed, self.random_moves, float(self.taught), known)
-
-
-def fenced_cross(variant: str) -> engine.Opening:
-    opening = rules_for(variant, "cross").opening
-    return opening._replace(board=engine.fence(opening)[0])
+    def _starts(self, table: StartTable, known: np.ndarray, first: int = 0) -> Starts:
+        perturbing = self.added, self.removed, self.random_moves
+        return Starts(*perturbing, float(self.taught), known, first, table.dots, table.sizes)
 
 
 @checked
@@ -79,17 +74,20 @@ def train_value(
     workers: int | None = None,
     checkpoint: FilePath | None = None,
     start_from: ValueModel | FilePath | None = None,
+    starts: Iterable[Game] | None = None,
 ) -> ValueModel:
     """Train from nothing, or on from a model. The `provenance` has the time and the curve.
 
+    The games begin round the cross, or else from the `starts` of some games.
     `checkpoint` is rewritten every few seconds, and the same call again resumes from it. Neither
     that nor the number of workers changes the result.
     """
     workers = worker_count(workers)
     earlier = None if start_from is None else model_for(Game(variant), start_from)
+    table = StartTable(variant_name(variant), starts)
     with ThreadPoolExecutor(workers) as threads:
         seed = whole_number("seed", seed, 0)
-        training = _Training(recipe, variant_name(variant), seed, earlier, threads)
+        training = _Training(recipe, table, seed, earlier, threads)
         run_to_end(training, checkpoint)
     provenance = {"workers": workers, "hardware": hardware()} | training.state
     del provenance["step"], provenance["since_point"]
@@ -101,23 +99,26 @@ class _Training:
     kind, interval = "value checkpoint", 3.0
 
     def __init__(
-        self, recipe: Recipe, variant: str, seed: int, earlier: ValueModel | None, threads: Executor
+        self,
+        recipe: Recipe,
+        table: StartTable,
+        seed: int,
+        earlier: ValueModel | None,
+        threads: Executor,
     ) -> None:
+        self.table, variant = table, table.variant
         self.settings, self.variant, self.cross = recipe, variant, fenced_cross(variant)
         self.recipe = {"variant": variant, "seed": seed, **asdict(recipe)}
+        if table.is_given:
+            self.recipe["starts"] = table.fingerprint
         self.key, self.threads = partial(engine.random_key, seed), threads
         self.state: dict[str, Any] = {"step": 0, "positions": 0, "curve": []}
         self.state |= {"lesson_seconds": 0.0, "seconds": 0.0, "since_point": [0, 0, 0, 0]}
-        self.arrays: Arrays = {"lessons": np.zeros((0, demonstrations.COLUMNS), np.int32)}
-        bits = np.random.PCG64(self.key(_WEIGHTS))  # Its raw output is the same in every numpy.
-        for name, shape in shapes(variant).items():
-            spread = 0.35 if name == "embeddings" else 0.25
-            self.arrays[name] = ((bits.random_raw(shape) * 2.0**-64 - 0.5) * spread).astype("f")
-            for mean in ("momentum", "squares"):
-                self.arrays[f"{name}/{mean}"] = np.zeros(shape, np.float32)
+        weights = optimiser.initial_weights(shapes(variant), self.key(_WEIGHTS))
         if earlier:
-            self.recipe["start_from"] = earlier.fingerprint
-            self.arrays |= {name: array.copy() for name, array in earlier.parameters.items()}
+            self.recipe["start_from"], weights = earlier.fingerprint, earlier.parameters
+        self.arrays = optimiser.with_means(weights)
+        self.arrays["lessons"] = np.zeros((0, demonstrations.COLUMNS), np.int32)
         sizes = shapes(variant).values()
         self.shards = [Layers(*(aligned_zeros(*size) for size in sizes)) for _ in range(_SHARDS)]
 
@@ -131,7 +132,7 @@ class _Training:
         self._play(weights, np.arange(0), self.shards[0])
         if recipe.lessons:
             blank = np.zeros((1, demonstrations.COLUMNS), np.int32)
-            demonstrations.find_demonstration(self.cross, 0, blank, weights, 2000, 0)
+            self._find(blank, weights, 2000, 0)
         with progress_bar("training", recipe.steps, "step", self.state["step"]) as bar:
             while (step := self.state["step"]) < recipe.steps:
                 # Most are found during training, when the value can help to find longer ones.
@@ -152,16 +153,15 @@ class _Training:
     def _find_demonstrations(self) -> None:
         known, recipe = self.arrays["lessons"], self.settings
         numbers = range(len(known), min(recipe.lessons, len(known) + _FOUND_AT_ONCE))
-        weights, key = compiled(self.variant, self.parameters), self.key(DEMONSTRATIONS)
-        find = partial(
-            demonstrations.find_demonstration,
-            self.cross,
-            key,
-            known,
-            weights,
-            recipe.lesson_playouts,
-        )
+        weights = compiled(self.variant, self.parameters)
+        find = partial(self._find, known, weights, recipe.lesson_playouts)
         self.arrays["lessons"] = np.vstack([known, *self.threads.map(find, numbers)])
+
+    def _find(self, known: np.ndarray, weights: Any, playouts: int, number: int) -> np.ndarray:
+        key, budget = self.key(DEMONSTRATIONS), (weights, playouts, number)
+        if self.table.is_given:
+            return demonstrations.find_from_start(*self.table.game(number), key, *budget)
+        return demonstrations.find_demonstration(self.cross, key, known, *budget)
 
     def _play(self, weights: Any, games: np.ndarray, gradient: Layers) -> np.ndarray:
         # A value that knows nothing yet would only mislead its own targets.
@@ -171,11 +171,9 @@ class _Training:
         optimism = 1.0 + trust * (recipe.optimism - 1)
         for array in gradient:
             array.fill(0)
-        starts, beta = (
-            recipe._starts(self.arrays["lessons"][-_DEMONSTRATIONS_KEPT:]),
-            1 / recipe.noise,
-        )
-        settings = starts, beta, td_lambda, optimism, self.key(_GAMES)
+        first = max(0, len(self.arrays["lessons"]) - _DEMONSTRATIONS_KEPT)
+        starts = recipe._starts(self.table, self.arrays["lessons"][first:], first)
+        settings = starts, 1 / recipe.noise, td_lambda, optimism, self.key(_GAMES)
         return gradients.learn(weights, self.cross, *settings, games, gradient)
 
     def _learn(self) -> None:
@@ -188,9 +186,7 @@ class _Training:
         step = state["step"] = state["step"] + 1
         rate = self.settings.learning_rate * min(step / 50, 1 - (step - 1) / steps)
         for name, *parts in zip(Layers._fields, *self.shards, strict=True):
-            own = (rate, _DECAY) if name == "embeddings" else (rate * _HEAD_RATE, 0.0)
-            means = self.arrays[f"{name}/momentum"], self.arrays[f"{name}/squares"]
-            _adam(self.arrays[name], *means, tuple(parts), *own, 1 - _SQUARES**step)
+            optimiser.descend(self.arrays, name, parts, rate, step)
         state["positions"] += int(positions)
         totals = np.add(state["since_point"], (size, moves, positions, error))
         if is_curve_point(step, steps):
@@ -205,28 +201,3 @@ class _Training:
 
     def restore(self, arrays: Arrays, _header: Header) -> None:
         self.arrays = arrays
-
-
-@kernel
-def _adam(
-    weights: np.ndarray,
-    momentum: np.ndarray,
-    squares: np.ndarray,
-    parts: tuple[np.ndarray, ...],
-    rate: float,
-    decay: float,
-    seen: float,
-) -> None:
-    """A step of AdamW along the sum of `parts`. `seen` corrects the bias of `squares`."""
-    slopes, real = parts[0].ravel(), np.float32
-    for part in parts[1:]:
-        slopes += part.ravel()
-    flat, first, second = weights.ravel(), momentum.ravel(), squares.ravel()
-    limit = real(EMBEDDING_LIMIT / EMBEDDING_SCALE if decay else np.inf)
-    for index in range(len(flat)):
-        slope = slopes[index]
-        # The small constants keep idle weights' means from decaying into slow subnormal numbers.
-        first[index] += (slope + real(1e-20) - first[index]) * real(1 - _MOMENTUM)
-        second[index] += (slope * slope + real(1e-8) - second[index]) * real(1 - _SQUARES)
-        stride = first[index] / np.sqrt(second[index] * real(1 / seen)) + real(decay) * flat[index]
-        flat[index] = min(limit, max(-limit, flat[index] - real(rate) * stride))

@@ -11,7 +11,8 @@ from ...util.tensors import Arrays
 from .. import evaluator
 from ..model import ValueModel
 from . import demonstrations, gradients, selfplay
-from .learning import DEMONSTRATIONS, Recipe, fenced_cross
+from .learning import DEMONSTRATIONS, Recipe
+from .start_table import StartTable, fenced_cross
 
 _EXAMPLES = DEMONSTRATIONS + 2  # A purpose that no training has, so these games are new.
 _NO_DEMONSTRATIONS = np.zeros((0, demonstrations.COLUMNS), np.int32)
@@ -31,7 +32,7 @@ def examples(
     whole_number("per_game", per_game, 1, datasets.MAX_BATCH // games)
     key = engine.random_key(seed, _EXAMPLES, index)
     cross, position, weights = fenced_cross(model.variant), evaluator.new_position(), model._weights
-    starts = recipe._starts(_NO_DEMONSTRATIONS)
+    starts = recipe._starts(StartTable(model.variant), _NO_DEMONSTRATIONS)
     rng = np.random.default_rng(key)
     images: list[np.ndarray] = []
     columns: list[list] = []
@@ -65,7 +66,8 @@ def examples(
 @checked
 def training_game(model: ValueModel, recipe: Recipe, seed: int = 0) -> tuple[Game, Arrays]:
     """One game of self-play from the plain cross, and its loss's gradient for each parameter."""
-    starts = selfplay.Starts(0, 0, 0, 0.0, _NO_DEMONSTRATIONS)
+    table = StartTable(model.variant)
+    starts = selfplay.Starts(0, 0, 0, 0.0, _NO_DEMONSTRATIONS, 0, table.dots, table.sizes)
     setting = fenced_cross(model.variant), starts, 1 / recipe.noise
     key, position = engine.random_key(seed, _EXAMPLES), evaluator.new_position()
     _, _, score = selfplay.play_episode(model._weights, position, *setting, key, 0)

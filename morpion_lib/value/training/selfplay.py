@@ -23,6 +23,9 @@ class Starts(NamedTuple):
     random_moves: int
     taught: float
     demonstrations: np.ndarray  # [demonstration] -> its random moves, its score, then its moves
+    first: int  # The number of the first of those. Number n begins from start n % len(sizes).
+    dots: np.ndarray  # [start, dot, axis]
+    sizes: np.ndarray  # [start] -> its dots
 
 
 @kernel
@@ -31,10 +34,10 @@ def _random_below(key: int, game: int, draw: int, sides: int) -> int:
 
 
 @kernel
-def _perturbed(cross: np.ndarray, added: int, removed: int, key: int, game: int) -> np.ndarray:
-    """The cross with 1 to `added` more dots on or beside it, less up to `removed` of its own."""
-    low, side = cross.min() - 1, cross.max() - cross.min() + 3
-    dots = [(x, y) for x, y in cross]
+def perturbed(start: np.ndarray, added: int, removed: int, key: int, game: int) -> np.ndarray:
+    """A start with 1 to `added` more dots on or beside it, less up to `removed` of its own."""
+    low, side = start.min() - 1, start.max() - start.min() + 3
+    dots = [(x, y) for x, y in start]
     size, draw = len(dots) + min(1, added) + _random_below(key, game, 3, added), 5
     while len(dots) < size:
         dot = (
@@ -45,7 +48,7 @@ def _perturbed(cross: np.ndarray, added: int, removed: int, key: int, game: int)
         if dot not in dots:
             dots.append(dot)
     for gone in range(_random_below(key, game, 4, removed + 1)):
-        dots.pop(_random_below(key, game, draw + gone, len(cross) - gone))
+        dots.pop(_random_below(key, game, draw + gone, len(start) - gone))
     return np.array(dots)
 
 
@@ -64,11 +67,15 @@ def play_episode(
     if len(starts.demonstrations) and _random_below(key, game, 0, 1 << 30) < starts.taught * (
         1 << 30
     ):
-        row = starts.demonstrations[_random_below(key, game, 1, len(starts.demonstrations))]
-        dots, random_moves, demonstration = cross.dots, np.int64(row[0]), row[2 : 2 + row[1]]
+        number = _random_below(key, game, 1, len(starts.demonstrations))
+        row, start = starts.demonstrations[number], (starts.first + number) % len(starts.sizes)
+        dots = starts.dots[start, : starts.sizes[start]]
+        random_moves, demonstration = np.int64(row[0]), row[2 : 2 + row[1]]
         followed = random_moves + _random_below(key, game, 2, len(demonstration) - random_moves)
     else:
-        dots = _perturbed(cross.dots, starts.added, starts.removed, key, game)
+        start = _random_below(key, game, 1, len(starts.sizes))
+        dots = starts.dots[start, : starts.sizes[start]]
+        dots = perturbed(dots, starts.added, starts.removed, key, game)
         random_moves = _random_below(key, game, 2, starts.random_moves + 1)
     opening = Opening(cross.board, cross.moves, dots, cross.played, cross.length, cross.reach)
     demonstrated = np.zeros(engine.MAX_MOVES, np.bool_)
