@@ -1,0 +1,220 @@
+"""Training a `PolicyValueNet` by self-play with tree search, with progress and checkpoints."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from ...cnn.weights import fingerprint
+from ...core import engine
+from ...core.engine import Opening
+from ...core.game import Game
+from ...core.lanes import aligned_zeros
+from ...util.arguments import checked
+from ...util.checkpoints import is_curve_point, run_to_end
+from ...util.errors import positive_number, share, whole_number
+from ...util.files import FilePath
+from ...util.machine import hardware, worker_count
+from ...util.progress import progress_bar
+from ...util.tensors import Arrays, Header
+from ...value.evaluator import Layers, Weights
+from ...value.model import compiled
+from ...value.training import optimiser
+from ...value.training.selfplay import perturbed
+from ...value.training.start_table import fenced_cross, opening_from
+from . import policy
+from . import tree as trees
+from .network import PolicyValueNet
+from .playing import EXPLORATION, search_to_the_end
+from .policy import Head
+from .tree import TURN, Searcher
+
+# Work is cut up the same way for any number of workers, so that all get the same weights.
+_ROUND, _SHARDS, _SHARD_GAMES = 16, 2, 8
+_WARM_UP_STEPS, _NOISE, _RECENT = 300, 0.25, 0.4
+_STARTS, _GAMES, _BATCHES = range(3)  # What a seed's random numbers are for.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train."""
+
+    games: int
+    simulations: int = 100  # For each move.
+    exploration: float = EXPLORATION  # PUCT's constant, in moves.
+    added: int = 12  # A game begins from the cross with 1 to this many more dots,
+    removed: int = 3  # up to this many fewer,
+    random_moves: int = 8  # and up to this many random moves.
+    foresight: float = 0.9  # TD(λ)'s λ.
+    policy_weight: float = 3.0  # Of the cross-entropy, beside the value's loss.
+    reuse: int = 8  # How often a game is learned from, on average.
+    memory: int = 5_000  # The most games kept.
+    learning_rate: float = 0.02
+
+    def __post_init__(self) -> None:
+        limits = {"games": 10**9, "simulations": 5_000, "reuse": 100, "memory": 100_000}
+        for name, most in limits.items():
+            whole_number(name, getattr(self, name), 1, most)
+        for name in ("added", "removed", "random_moves"):
+            whole_number(name, getattr(self, name), 0, 20)
+        share("foresight", self.foresight)
+        for name in ("exploration", "policy_weight", "learning_rate"):
+            positive_number(name, getattr(self, name))
+
+
+@checked
+def train(
+    network: PolicyValueNet,
+    recipe: Recipe,
+    *,
+    seed: int = 0,
+    workers: int | None = None,
+    checkpoint: FilePath | None = None,
+) -> PolicyValueNet:
+    """Train in place, and return the network. Its `provenance` has the time and the curve.
+
+    `checkpoint` is rewritten every few seconds, and the same call again resumes from it. Neither
+    that nor the number of workers changes the result.
+    """
+    with ThreadPoolExecutor(workers := worker_count(workers)) as threads:
+        training = _Training(network, recipe, whole_number("seed", seed, 0), threads)
+        run_to_end(training, checkpoint)
+    network.layers.load_state_dict({k: torch.tensor(training.arrays[k]) for k in network.layers})
+    reported = {name: training.state[name] for name in ("seconds", "positions", "steps", "curve")}
+    network.provenance = training.recipe | reported | {"workers": workers, "hardware": hardware()}
+    return network
+
+
+@checked
+def gradient_of(network: PolicyValueNet, game: Game, recipe: Recipe) -> Arrays:
+    """For each parameter, the gradient of the loss on a finished game, as training finds it."""
+    gradient, start = _no_gradient(network._arrays()), Game(game.variant, game.start)._opening()
+    setting = np.array(game._played, np.int32), 0, float(recipe.foresight)
+    start = start._replace(board=engine.fence(start)[0])
+    policy.learn(*network._compiled(game), start, *setting, float(recipe.policy_weight), gradient)
+    return gradient[0]._asdict() | gradient[1]._asdict()
+
+
+def _no_gradient(arrays: Arrays) -> tuple[Layers, Head]:
+    layers, head = ([aligned_zeros(*arrays[n].shape) for n in k._fields] for k in (Layers, Head))
+    return Layers(*layers), Head(*head)
+
+
+class _Training:
+    kind, interval = "pattern self-play checkpoint", 5.0
+
+    def __init__(
+        self, network: PolicyValueNet, recipe: Recipe, seed: int, threads: Executor
+    ) -> None:
+        self.settings, self.variant, self.threads = recipe, network.variant, threads
+        self.cross, self.key = fenced_cross(self.variant), partial(engine.random_key, seed)
+        self.recipe = {"variant": self.variant, "seed": seed, **asdict(recipe)}
+        self.recipe["initial_weights"] = fingerprint(network)
+        self.state: dict[str, Any] = {"games": 0, "positions": 0, "steps": 0, "seconds": 0.0}
+        self.state |= {"curve": [], "since_point": [0] * 5}  # Games, moves, and `learn`'s totals.
+        self.arrays = optimiser.with_means(network._arrays())
+        self.shards = [_no_gradient(self.arrays) for _ in range(_SHARDS)]
+        # Each game is its number of dots and of random moves, its dots, and its moves.
+        self.replay_buffer: list[np.ndarray] = []
+
+    def steps(self) -> Iterator[None]:
+        state, games = self.state, self.settings.games
+        # Compile here, off the clock and where Ctrl-C can reach.
+        network = self._network()
+        self._gradient(network, [self._play(network, 0)], self.shards[0])
+        with progress_bar("self-play", games, "game", state["games"]) as bar:
+            while state["games"] < games:
+                began = time.perf_counter()
+                numbers = range(state["games"], min(games, state["games"] + _ROUND))
+                self._remember([*self.threads.map(partial(self._play, self._network()), numbers)])
+                rng = np.random.default_rng(self.key(_BATCHES, state["games"]))
+                while state["steps"] * _SHARDS * _SHARD_GAMES < self.settings.reuse * numbers.stop:
+                    self._learn(rng)
+                state["seconds"] += time.perf_counter() - began
+                if any(is_curve_point(number + 1, games) for number in numbers):
+                    self._add_point()
+                bar.update(len(numbers))
+                yield
+
+    def _network(self) -> tuple[Weights, Head]:
+        layers = {name: self.arrays[name] for name in Layers._fields}
+        return compiled(self.variant, layers), Head(*(self.arrays[name] for name in Head._fields))
+
+    def _play(self, network: tuple[Weights, Head], number: int) -> np.ndarray:
+        recipe, rng = self.settings, np.random.default_rng(self.key(_STARTS, number))
+        dots = perturbed(self.cross.dots, recipe.added, recipe.removed, self.key(_STARTS), number)
+        start = _after_random_moves(opening_from(self.cross, dots), recipe.random_moves, rng)
+        searcher = Searcher(*network, recipe.simulations, float(recipe.exploration), _NOISE)
+        tree = trees.new_tree(recipe.simulations)
+        search_to_the_end(searcher, start, tree, self.key(_GAMES, number))
+        sizes, searched = [len(dots), len(start.played)], tree.path[: tree.stage[TURN]]
+        return np.concatenate([sizes, dots.ravel(), start.played, searched]).astype(np.int32)
+
+    def _remember(self, games: list[np.ndarray]) -> None:
+        state = self.state
+        state["games"] += len(games)
+        for game in games:
+            score = len(game) - 2 - 2 * int(game[0])
+            state["positions"] += score - int(game[1])
+            state["since_point"][0] += 1
+            state["since_point"][1] += score
+        # The earlier games were played badly.
+        kept = min(self.settings.memory, int(_RECENT * state["games"]) + 10 * _ROUND)
+        self.replay_buffer = (self.replay_buffer + games)[-kept:]
+
+    def _gradient(
+        self, network: tuple[Weights, Head], games: list[np.ndarray], shard: tuple[Layers, Head]
+    ) -> np.ndarray:
+        # A value that knows nothing yet would only mislead its own targets.
+        trust, totals = min(1, self.state["steps"] / _WARM_UP_STEPS), np.zeros(3)
+        loss = 1.0 - trust * (1 - self.settings.foresight), float(self.settings.policy_weight)
+        for array in (*shard[0], *shard[1]):
+            array.fill(0)
+        for game in games:
+            end = 2 + 2 * game[0]
+            start = self.cross._replace(dots=game[2:end].reshape(-1, 2).astype(np.int64))
+            totals += policy.learn(*network, start, game[end:], int(game[1]), *loss, shard)
+        return totals
+
+    def _learn(self, rng: np.random.Generator) -> None:
+        state, buffer = self.state, self.replay_buffer
+        drawn = rng.integers(len(buffer), size=(_SHARDS, _SHARD_GAMES))
+        batches = [[buffer[index] for index in indices] for indices in drawn]
+        totals = self.threads.map(partial(self._gradient, self._network()), batches, self.shards)
+        state["since_point"][2:] = np.sum([state["since_point"][2:], *totals], axis=0).tolist()
+        step = state["steps"] = state["steps"] + 1
+        left = 1 - (state["games"] - 1) / self.settings.games
+        rate = self.settings.learning_rate * min(step / 50, left)
+        gradients = [layers._asdict() | head._asdict() for layers, head in self.shards]
+        for name in gradients[0]:
+            optimiser.descend(self.arrays, name, [each[name] for each in gradients], rate, step)
+
+    def _add_point(self) -> None:
+        games, moves, positions, error, entropy = self.state["since_point"]
+        point = {"seconds": self.state["seconds"], "score": moves / games}
+        point |= {"error": error / max(1, positions), "policy_loss": entropy / max(1, positions)}
+        rounded = {name: round(each, 3) for name, each in point.items()}
+        self.state["curve"].append({"games": self.state["games"], **rounded})
+        self.state["since_point"] = [0] * 5
+
+    def snapshot(self) -> tuple[Arrays, Header]:
+        ends = np.cumsum([len(game) for game in self.replay_buffer])
+        return self.arrays | {"games": np.concatenate(self.replay_buffer), "ends": ends}, {}
+
+    def restore(self, arrays: Arrays, _header: Header) -> None:
+        self.replay_buffer = np.split(arrays.pop("games"), arrays.pop("ends")[:-1])
+        self.arrays = arrays
+
+
+def _after_random_moves(start: Opening, most: int, rng: np.random.Generator) -> Opening:
+    board, moves, played = start.board, np.resize(start.moves, engine.MAX_MOVES), list[int]()
+    count, wanted = len(start.moves), rng.integers(most + 1)
+    while count and len(played) < wanted:
+        played.append(int(moves[rng.integers(count)]))
+        count = engine.play(board, moves, count, played[-1], start.length, start.reach)
+    return start._replace(moves=moves[:count], played=np.array(played, np.int32))

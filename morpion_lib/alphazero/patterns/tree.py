@@ -1,0 +1,190 @@
+"""Tree search for one player, with the network compiled into it. Internal.
+
+A node stands for a position, and its value is the final score expected from there. Nodes and
+edges are numbered as they are made, so a parent always comes before its children.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core import engine, lanes
+from ...core.engine import MAX_MOVES, MAX_SCORE, Opening
+from ...core.kernels import kernel, lean
+from ...search.search_state import copy_moves
+from ...value import evaluator
+from ...value.evaluator import WIDTH, Position, Weights, wide
+from ...value.playouts import walk
+from .policy import Head, find_priors
+
+FPU_REDUCTION = 0.5  # An untried move is valued this many moves below its position.
+_NODES_A_SIMULATION, _EDGES_A_NODE = 12, 20  # The room for a tree that is kept from move to move.
+ROOT, TURN, NODES, EDGES, BEST = range(5)  # The entries of `stage`.
+
+
+class Tree(NamedTuple):
+    sums: np.ndarray  # [node, channel] The value's input.
+    visits: np.ndarray  # [node], as are the next three
+    totals: np.ndarray
+    first_edges: np.ndarray  # A node's edges end where the next node's begin.
+    renumbered: np.ndarray
+    moves: np.ndarray  # [edge], as are the next two
+    priors: np.ndarray
+    children: np.ndarray  # 0 for none
+    path: np.ndarray  # [turn] The moves played, and then those of a simulation.
+    visited: np.ndarray  # [turn] The nodes on that path.
+    undo_stack: np.ndarray
+    best: np.ndarray  # The longest game that a simulation has finished.
+    stage: np.ndarray
+
+
+class Searcher(NamedTuple):
+    weights: Weights
+    head: Head
+    simulations: int
+    exploration: float
+    noise: float  # Its share of the root's priors.
+
+
+def new_tree(simulations: int) -> Tree:
+    nodes = _NODES_A_SIMULATION * simulations + 2
+    edges = _EDGES_A_NODE * nodes + 3 * MAX_MOVES
+    return Tree(
+        np.empty((nodes, WIDTH), np.float32),
+        *(np.zeros(nodes + 1, kind) for kind in (np.int32, np.float64, np.int32, np.int32)),
+        *(np.empty(edges, kind) for kind in (np.int32, np.float32, np.int32)),
+        *(np.empty(MAX_SCORE + 1, np.int32) for _ in range(2)),
+        np.zeros((MAX_SCORE + 1, 2), np.int64),
+        np.empty(MAX_SCORE, np.int32),
+        np.zeros(5, np.int64),
+    )
+
+
+@lean
+def _expand(searcher: Searcher, start: Opening, position: Position, tree: Tree, turn: int) -> float:
+    """Make a node of the position, whose sums are in place. Returns the network's final score."""
+    node, first = tree.stage[NODES], tree.stage[EDGES]
+    count = engine.find_moves(position.board, position.moves, position.spare, start.length)
+    find_priors(searcher.weights, searcher.head, position, count, start.length)
+    for index in range(count):
+        edge = first + index
+        tree.moves[edge], tree.priors[edge] = position.moves[index], position.values[index]
+        tree.children[edge] = 0
+    tree.first_edges[node], tree.first_edges[node + 1] = first, first + count
+    tree.visits[node], tree.totals[node], tree.visited[turn] = 0, 0, node
+    tree.stage[NODES], tree.stage[EDGES] = node + 1, first + count
+    if not count and turn > tree.stage[BEST]:
+        copy_moves(tree.best, tree.path, turn)
+        tree.stage[BEST] = turn
+    return turn + (count > 0) * max(1.0, evaluator.value_of(searcher.weights.layers, tree.sums, node))
+
+
+@lean
+def _select(tree: Tree, node: int, exploration: float) -> int:
+    """The edge of the highest mean value plus a bonus for its prior and few visits (PUCT)."""
+    untried = tree.totals[node] / tree.visits[node] - FPU_REDUCTION
+    weight, choice, best = exploration * np.sqrt(tree.visits[node]), tree.first_edges[node], -np.inf
+    for edge in range(tree.first_edges[node], tree.first_edges[node + 1]):
+        child, bonus = tree.children[edge], weight * tree.priors[edge]
+        value = untried + bonus
+        if child:
+            value = tree.totals[child] / tree.visits[child] + bonus / (1 + tree.visits[child])
+        if value > best:
+            choice, best = edge, value
+    return choice
+
+
+@lean
+def _simulate(searcher: Searcher, start: Opening, position: Position, tree: Tree) -> None:
+    weights, node, turn = searcher.weights, tree.stage[ROOT], tree.stage[TURN]
+    tree.visited[turn], score = node, -1.0
+    while score < 0 and tree.first_edges[node] < tree.first_edges[node + 1]:
+        edge = _select(tree, node, searcher.exploration)
+        tree.path[turn], turn = tree.moves[edge], turn + 1
+        if tree.children[edge]:
+            node = tree.visited[turn] = tree.children[edge]
+            continue
+        walk(start, weights, position, tree.undo_stack, tree.path[:turn])
+        undoing = evaluator.change(weights, position, np.int64(tree.moves[edge]), weights.line)
+        tree.children[edge] = tree.stage[NODES]
+        lanes.store(tree.sums, tree.stage[NODES], wide(tree.sums, node) - undoing)
+        score = _expand(searcher, start, position, tree, turn)
+    for node in tree.visited[tree.stage[TURN] : turn + 1]:
+        tree.visits[node] += 1
+        tree.totals[node] += turn if score < 0 else score
+
+
+@lean
+def _prune(tree: Tree) -> None:
+    """Keep only what lies below the root, which becomes node 0."""
+    root, nodes, edges, numbers = tree.stage[ROOT], 0, 0, tree.renumbered
+    numbers[root : tree.stage[NODES]], numbers[root] = -1, 0
+    for old in range(root, tree.stage[NODES]):
+        if numbers[old] < 0:
+            continue
+        first, end = tree.first_edges[old], tree.first_edges[old + 1]
+        lanes.store(tree.sums, nodes, wide(tree.sums, old))
+        tree.visits[nodes], tree.totals[nodes] = tree.visits[old], tree.totals[old]
+        numbers[old], tree.first_edges[nodes], nodes = nodes, edges, nodes + 1
+        for edge in range(first, end):
+            tree.moves[edges], tree.priors[edges] = tree.moves[edge], tree.priors[edge]
+            tree.children[edges], edges = tree.children[edge], edges + 1
+            numbers[tree.children[edge]] = 0
+    for edge in range(edges):
+        tree.children[edge] = numbers[tree.children[edge]]
+    tree.first_edges[nodes] = edges
+    tree.stage[ROOT], tree.stage[NODES], tree.stage[EDGES] = 0, nodes, edges
+
+
+@lean
+def _has_room(tree: Tree) -> bool:
+    stage = tree.stage
+    return stage[NODES] < len(tree.sums) and stage[EDGES] + MAX_MOVES <= len(tree.moves)
+
+
+@lean
+def _add_noise(tree: Tree, position: Position, share: float, key: int) -> None:
+    """Mix the root's priors with a draw from the flat Dirichlet distribution."""
+    root, draws, total = tree.stage[ROOT], position.values, 0.0
+    priors = tree.priors[tree.first_edges[root] : tree.first_edges[root + 1]]
+    for index in range(len(priors)):
+        draws[index] = -np.log((engine.random_bits(key, tree.stage[TURN], index) + 0.5) * 2.0**-32)
+        total += draws[index]
+    for index in range(len(priors)):
+        priors[index] += share * (draws[index] / total - priors[index])
+
+
+@kernel
+def plant(searcher: Searcher, start: Opening, position: Position, tree: Tree) -> None:
+    """Begin a game at `start`. Turns count from there."""
+    evaluator.set_up(searcher.weights, position, start)
+    lanes.store(tree.sums, 0, wide(position.sums, 0))
+    tree.stage[:], tree.undo_stack[0, 0] = 0, 0
+    score = _expand(searcher, start, position, tree, 0)
+    tree.visits[0], tree.totals[0] = 1, score
+
+
+@kernel
+def play_moves(
+    searcher: Searcher, start: Opening, position: Position, tree: Tree, key: int, most: int
+) -> bool:
+    """Search and play up to `most` moves, each the most visited. Returns whether the game is over."""
+    stage, ends = tree.stage, tree.first_edges
+    for _ in range(most):
+        if ends[stage[ROOT]] == ends[stage[ROOT] + 1]:
+            break
+        _add_noise(tree, position, searcher.noise, key)
+        for _ in range(searcher.simulations):
+            if not _has_room(tree) and stage[ROOT]:
+                _prune(tree)
+            if not _has_room(tree):
+                break
+            _simulate(searcher, start, position, tree)
+        choice, most_visits = 0, -1.0
+        for edge in range(ends[stage[ROOT]], ends[stage[ROOT] + 1]):
+            child = tree.children[edge]
+            if child and tree.visits[child] + tree.priors[edge] / 2 > most_visits:
+                choice, most_visits = edge, tree.visits[child] + tree.priors[edge] / 2
+        tree.path[stage[TURN]] = tree.moves[choice]
+        stage[ROOT], stage[TURN] = tree.children[choice], stage[TURN] + 1
+    return ends[stage[ROOT]] == ends[stage[ROOT] + 1]
