@@ -8,6 +8,7 @@ import numpy as np
 from ..core import engine
 from ..core.kernels import inlined, kernel, lean
 from ..util.errors import IllegalMoveError, MorpionError, brief, one_of, true_or_false, whole_number
+from .fours import NONE, Fours, new_fours, winning_four
 from .search import observe
 from .tree import Leaves, Scoring
 
@@ -50,6 +51,7 @@ class Connect:
             ],
             np.uint16,
         ).reshape(-1, in_a_row)
+        self._fours = new_fours(self.lines, self.longest)
 
     @classmethod
     def named(cls, name: str) -> "Connect":
@@ -116,7 +118,7 @@ class Connect:
         return []
 
     def observe(self, leaves: Leaves, which: np.ndarray) -> None:
-        _observe(leaves, which, self.lines, self._drop)
+        _observe(leaves, which, self._fours, self._drop)
 
     def _identity(self) -> dict[str, Any]:
         return self.settings
@@ -165,8 +167,12 @@ def _replay(moves: np.ndarray, stones: np.ndarray, lines: np.ndarray, drop: int)
 
 
 @kernel
-def _observe(leaves: Leaves, which: np.ndarray, lines: np.ndarray, drop: int) -> None:
-    """Offer the wins if there are any, else the blocks if one is needed, else every move."""
+def _observe(leaves: Leaves, which: np.ndarray, fours: Fours, drop: int) -> None:
+    """Offer the wins if there are any, else the blocks if one is needed, else every move.
+
+    In five-in-a-row, a run of fours that wins counts as a win.
+    """
+    lines = fours.lines
     cells, in_a_row = leaves.planes[0, 0].size, lines.shape[1]
     stones = np.empty(cells, np.int8)
     for leaf in which:
@@ -196,3 +202,7 @@ def _observe(leaves: Leaves, which: np.ndarray, lines: np.ndarray, drop: int) ->
                 count += 1
         leaves.counts[leaf], leaves.keys[leaf] = count, key
         leaves.exact[leaf] = 1 if wins else -1 if lost or blocks > 1 else np.nan if count else 0
+        if np.isnan(leaves.exact[leaf]) and in_a_row >= 5 and not drop:
+            four = winning_four(fours, stones, leaves.moves[leaf, 0] if blocks else NONE)
+            if four != NONE:
+                leaves.moves[leaf, 0], leaves.counts[leaf], leaves.exact[leaf] = four, 1, 1

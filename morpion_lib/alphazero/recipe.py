@@ -20,6 +20,7 @@ class Recipe:
     memory: int = 200_000  # The replay buffer's size, in positions.
     learning_rate: float = 0.002
     at_once: int = 128  # Games under way.
+    draws_after: int | None = None  # After so many moves, a level game may be called a draw.
 
     def __post_init__(self) -> None:
         for name, low, high in (
@@ -32,6 +33,8 @@ class Recipe:
             ("at_once", 1, 4096),
         ):
             whole_number(name, getattr(self, name), low, high)
+        if self.draws_after is not None:
+            whole_number("draws_after", self.draws_after, 0, 1000)
         for name in ("full_searches", "foresight"):
             share(name, getattr(self, name))
         for name in ("exploration", "reuse", "learning_rate"):

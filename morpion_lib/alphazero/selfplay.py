@@ -10,6 +10,8 @@ from ..util.tensors import Arrays
 from .recipe import Recipe
 from .search import Playable, Search, observe
 
+_LEVEL, _DRAW_CHANCE = 0.15, 0.12  # A value this near zero is level. The chance is for each move.
+
 
 @dataclass
 class Episode:
@@ -76,9 +78,14 @@ def play_a_move(
         episode.rows.append(dict(zip(row_shapes(game), row, strict=True)))
         episode.moves.append(int(found.moves[index, choice]))
     after = observe(game, [episode.moves for episode in episodes])
-    for index in np.flatnonzero(after.counts == 0).tolist():
+    last_values = np.where(after.counts == 0, after.exact, np.nan)
+    if recipe.draws_after is not None:  # A few go on, so that the network still meets full boards.
+        is_level = (after.lengths > recipe.draws_after) & (abs(found.values) < _LEVEL)
+        is_drawn = is_level & (after.counts > 0) & (rng.random(len(episodes)) < _DRAW_CHANCE)
+        last_values[is_drawn] = 0
+    for index in np.flatnonzero(~np.isnan(last_values)).tolist():
         examples = stacked(game, episodes[index].rows)
-        compute_targets(game, examples, after.exact[index], recipe.foresight)
+        compute_targets(game, examples, last_values[index], recipe.foresight)
         yield index, examples
 
 
