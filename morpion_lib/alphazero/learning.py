@@ -85,6 +85,8 @@ class _Training:
         self.recipe["architecture"] = getattr(network, "architecture", None)
         self.recipe["initial_weights"] = fingerprint(network)
         self.device = training_device()
+        if not any(each.requires_grad for each in network.parameters()):  # An `Agent`'s is so.
+            network.requires_grad_()
         self.network, self.dtype = network.to(self.device), quick_type(self.device)
         self.optimiser, self.player = Soap(network), Frozen(network, self.dtype)
         at_once = min(recipe.at_once, recipe.games)

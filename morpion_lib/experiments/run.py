@@ -25,7 +25,15 @@ from ..util.errors import MorpionError, brief
 from ..util.files import write_file
 from ..util.fingerprints import dependencies, digest, fingerprint, layers_of
 from ..util.machine import hardware
-from ..value import ValueModel, find_value, load_value, save_value
+from ..value import (
+    CompletionPolicy,
+    ValueModel,
+    find_value,
+    load_policy,
+    load_value,
+    save_policy,
+    save_value,
+)
 from ..value.training import Recipe, train_value
 from ..viz import pictures, plots
 from ..viz.exports import PRINT_DPI, light_png
@@ -40,6 +48,10 @@ if TYPE_CHECKING:
 
 __all__ = ["Run", "say", "show_source"]
 _SMOKE_DPI = 60
+_MODELS = {
+    ValueModel: stored.model_kind("value model", load_value, save_value),
+    CompletionPolicy: stored.model_kind("completion policy", load_policy, save_policy),
+}
 
 
 def say(text: str) -> None:
@@ -190,11 +202,22 @@ class Run:
         name, wanted = f"value_{setting['variant']}", setting | asdict(recipe)
         if start_from:
             name, wanted["start_from"] = f"practised_{setting['variant']}", start_from.fingerprint
-        kind = stored.model_kind("value model", load_value, save_value)
-        return self._store.get(paths.model_file(name), Key(wanted, None, True), kind, trained)
+        key = Key(wanted, None, True)
+        return self._store.get(paths.model_file(name), key, _MODELS[ValueModel], trained)
 
-    def long_agent(self, game: "Connect", network: Any, recipe: "SelfPlay") -> "Agent":
-        """Like `long_table`, for the agent that self-play makes of an untrained network."""
+    def long_model(
+        self, name: str, compute: Callable[[Path], Any], kind: type = ValueModel, **parameters: Any
+    ) -> Any:
+        """Like `long_table`, for a `ValueModel` or a `CompletionPolicy`, whichever `kind` is."""
+        if kind not in _MODELS:
+            raise MorpionError(f"kind must be ValueModel or CompletionPolicy, not {brief(kind)}")
+        file, key = paths.model_file(_file_name(name)), self._key(compute, parameters)
+        return self._store.get(file, key, _MODELS[kind], compute)
+
+    def long_agent(
+        self, game: "Connect", network: Any, recipe: "SelfPlay", name: str | None = None
+    ) -> "Agent":
+        """Like `long_table`, for the agent that self-play makes of a network."""
         from .. import alphazero  # Late: not every notebook needs torch.
 
         seed = self.setting["seed"]
@@ -204,13 +227,15 @@ class Run:
             return alphazero.Agent(game, network)
 
         architecture = getattr(network, "architecture", None)
-        wanted = {"seed": seed, "architecture": architecture, **asdict(recipe)}
+        settings = {field: each for field, each in asdict(recipe).items() if each is not None}
+        wanted = {"seed": seed, "architecture": architecture, **settings}
         # Roughly, since the last digits of random weights may differ from computer to computer.
         sizes = [f"{each.detach().abs().mean():.1e}" for each in network.parameters()]
         key = Key(plain(wanted), {"network": fingerprint([layers_of(network), sizes])}, True)
         load = partial(alphazero.load_agent, into=copy.deepcopy(network))
         kind = stored.model_kind("agent", load, alphazero.save_agent)
-        return self._store.get(paths.model_file(game.name), key, kind, trained)
+        file = paths.model_file(game.name if name is None else _file_name(name))
+        return self._store.get(file, key, kind, trained)
 
     def earlier_table(self, name: str) -> pd.DataFrame | None:
         """A table such as "07_race", if one is stored for this seed, variant and start."""

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from ..core import engine
 from ..core.game import Game, given_game
 from ..core.rules import is_free, rules_name
@@ -24,9 +26,10 @@ from ..util.errors import (
     whole_number,
 )
 from ..util.fingerprints import fingerprint
+from ..value.completion import policy_for
 from ..value.evaluator import Weights
-from ..value.model import blank_weights, model_for
-from . import annealed_pool, beam, free_pool, guided, nmcs, nrpa, pool, repair, sampling
+from ..value.model import GENERAL, blank_weights, model_for
+from . import annealed_pool, beam, free_pool, guided, learned, nmcs, nrpa, pool, repair, sampling
 from .own_methods import GeneratorMethod
 from .search_state import PLAYOUTS, State, Task
 
@@ -43,6 +46,11 @@ METHODS: dict[str, tuple[ModuleType, dict[str, Any]]] = {
         {"patience": pool.PATIENCE, "by_family": True, "refill": 0.0, "nrpa_playouts": 0},
     ),
     "repair": (repair, {"patience": repair.PATIENCE}),
+    "learned": (
+        learned,
+        {"model": GENERAL, "policy": None}
+        | {"width": learned.WIDTH, "noise": 1.0, "patience": learned.PATIENCE},
+    ),
     "nrpa": (nrpa, {"level": 4}),
     "nmcs": (nmcs, {"level": 3}),
     "weighted": (sampling, {"beta": 10.0}),
@@ -53,6 +61,7 @@ FREE_METHODS: dict[str, tuple[ModuleType, dict[str, Any]]] = {
     "pool": (free_pool, _FREE),
     "anneal": (annealed_pool, _FREE | {"lines": None, "steps": annealed_pool.STEPS}),
 }
+_MODELS = ("model", "policy")
 _TAKE_A_HEURISTIC = ("beam", "pool", "nrpa", "nmcs")
 
 
@@ -69,6 +78,7 @@ class Plan:
     scorer: Scorer = NO_SCORER
     own: Any = None  # A method that is not in METHODS.
     is_free: bool = False  # The start is searched too, and `opening` gives only the rules.
+    odds: np.ndarray | None = None  # The completion policy's, for the option `policy`.
 
     @property
     def _row(self) -> tuple[ModuleType, dict[str, Any]]:
@@ -78,13 +88,15 @@ class Plan:
         if self.own:
             return self.own.new_state()
         module, defaults = self._row
-        return module.new_state(**{key: self.options[key] for key in defaults if key != "model"})
+        return module.new_state(
+            **{key: self.options[key] for key in defaults if key not in _MODELS}
+        )
 
     def advance(self, state: State, key: int, until: int) -> None:
         arrays = dict(state)
         task = Task(self.opening, key, until, arrays.pop("counts"), arrays.pop("best"), self.scorer)
-        learned = [] if self.weights is None else [self.weights]
-        (self.own or self._row[0]).advance(task, *learned, **arrays)
+        models = [each for each in (self.weights, self.odds) if each is not None]
+        (self.own or self._row[0]).advance(task, *models, **arrays)
 
     def prepare(self, state: State, key: int) -> bool:
         """Do what is off the clock, such as compiling. False if there is more of that to do."""
@@ -125,6 +137,10 @@ def make_plan(
     given = _with_defaults(name, given, defaults)
     model = model_for(origin, given.pop("model")) if "model" in given else None
     checked: dict[str, Any] = {"model": model.fingerprint} if model else {}
+    odds = None
+    if "policy" in given:
+        policy = policy_for(origin, given.pop("policy"))
+        checked["policy"], odds = policy.fingerprint, policy._odds()
     checked |= {option: _option(option, value) for option, value in given.items()}
     weights, scorer = model._weights if model else None, NO_SCORER
     if heuristic is not None:
@@ -132,7 +148,7 @@ def make_plan(
             raise MorpionError(f"beta must be between ±1e100, not {beta}")
         scorer, checked["heuristic"] = scorer_for(heuristic, beta, origin), fingerprint(heuristic)
         weights = blank_weights(origin.variant) if name == "beam" else None
-    return Plan(name, checked, fenced._opening(), unit, budget, weights, scorer)
+    return Plan(name, checked, fenced._opening(), unit, budget, weights, scorer, odds=odds)
 
 
 def wants_free_start(variant: Any, start: Any) -> bool:
@@ -207,6 +223,8 @@ def _option(name: str, value: Any) -> Any:
         return whole_number(name, value, 1, annealed_pool.MOST_LINES)
     if name == "steps":
         return whole_number(name, value, 1, annealed_pool.MOST_STEPS)
+    if name == "width":
+        return whole_number(name, value, 0, beam.WIDEST)
     if name == "patience":
         return whole_number(name, value, 0, MAX_PLAYOUTS)
     if name == "by_family":

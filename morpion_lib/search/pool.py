@@ -100,8 +100,7 @@ def _evolve(task: Task, pool: Pool, patience: int, by_family: float, refill: flo
     breeding.rank_parent(workspace, parent, True)
     while counts[PLAYOUTS] < task.until and not stop:
         playout = counts[PLAYOUTS]
-        phase = (playout - clock[STARTED_AT]) % WINDOW_PLAYOUTS
-        window = WIDEST - (WIDEST - NARROWEST + 1) * phase // WINDOW_PLAYOUTS
+        window = window_at(pool, playout)
         if len(parent) and not clock[TOP]:  # NRPA's game.
             admit(pool, parent, key, playout)
         if clock[TOP] and not clock[OFFSPRING_LEFT]:
@@ -117,6 +116,21 @@ def _evolve(task: Task, pool: Pool, patience: int, by_family: float, refill: flo
         if patience and playout - clock[LAST_GAIN] >= patience:
             empty(pool, playout)
             stop = True
+
+
+@inlined
+def window_at(pool: Pool, playout: int) -> int:
+    """How far below the best a parent or a child may be."""
+    phase = (playout - pool.clock[STARTED_AT]) % WINDOW_PLAYOUTS
+    return WIDEST - (WIDEST - NARROWEST + 1) * phase // WINDOW_PLAYOUTS
+
+
+@inlined
+def hash_of_dots(game: np.ndarray) -> int:
+    dots = 0
+    for move in game:
+        dots ^= _DOT_CODES[move >> 14]
+    return dots
 
 
 @lean

@@ -8,7 +8,7 @@ from ..core.kernels import inlined, kernel, lean
 from . import breeding, pool
 from .breeding import DEMOTED, OWN, Workspace
 from .peeling import CELL_SHIFT, draw
-from .pool import LAST_GAIN, NARROWEST, OFFSPRING_LEFT, PARENT_SCORE, STARTED_AT, TOP, WIDEST, Pool
+from .pool import LAST_GAIN, OFFSPRING_LEFT, PARENT_SCORE, TOP, Pool
 from .search_state import PLAYOUTS, SCORE, State, Task, count_playout
 
 PATIENCE = 800_000
@@ -35,8 +35,7 @@ def _evolve(task: Task, games: Pool, patience: int) -> None:
     _mark(workspace, parent_dots, parent, True)
     while counts[PLAYOUTS] < task.until and not stop:
         playout = counts[PLAYOUTS]
-        phase = (playout - clock[STARTED_AT]) % pool.WINDOW_PLAYOUTS
-        window = WIDEST - (WIDEST - NARROWEST + 1) * phase // pool.WINDOW_PLAYOUTS
+        window = pool.window_at(games, playout)
         if clock[TOP] and not clock[OFFSPRING_LEFT]:
             _mark(workspace, parent_dots, parent, False)
             pool.pick_parent(games, window, 1.0, key, playout)
@@ -48,10 +47,18 @@ def _evolve(task: Task, games: Pool, patience: int) -> None:
         stop = count_playout(task, workspace.child, score)
         if score >= clock[TOP] - window:
             pool.admit(games, workspace.child[:score], key, playout)
-        allowance = max(patience, playout // _LEADER_SHARE * (clock[TOP] == counts[SCORE]))
-        if patience and playout - clock[LAST_GAIN] >= allowance:
-            pool.empty(games, playout)
-            stop = True
+        stop |= restarts(task, games, patience, playout)
+
+
+@inlined
+def restarts(task: Task, games: Pool, patience: int, playout: int) -> bool:
+    """Empty the pool if it has gone too long with no gain, and say so."""
+    is_leader = games.clock[TOP] == task.counts[SCORE]
+    allowance = max(patience, playout // _LEADER_SHARE * is_leader)
+    is_stalled = patience > 0 and playout - games.clock[LAST_GAIN] >= allowance
+    if is_stalled:
+        pool.empty(games, playout)
+    return is_stalled
 
 
 @inlined

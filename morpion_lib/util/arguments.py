@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import wraps
 from numbers import Integral, Real
 from types import UnionType
-from typing import Any, TypeVar, Union, cast, get_args, get_origin
+from typing import Any, Protocol, TypeVar, Union, cast, get_args, get_origin
 
 import numpy as np
 
@@ -47,6 +47,11 @@ def checked(function: Function) -> Function:
     return cast(Function, explaining)
 
 
+def _can_be_checked(kind: Any) -> bool:
+    is_a_class = isinstance(kind, type) and Protocol not in kind.__bases__
+    return is_a_class and kind not in (Any, inspect.Parameter.empty)
+
+
 def _misfit(function: Callable[..., Any], arguments: tuple, named: dict) -> MorpionError | None:
     signature = inspect.signature(function)
     given = dict(zip(signature.parameters, arguments, strict=False)) | named
@@ -56,7 +61,7 @@ def _misfit(function: Callable[..., Any], arguments: tuple, named: dict) -> Morp
             continue
         options = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
         kinds = [get_origin(each) or each for each in options]
-        if any(each in (Any, parameter.empty) or not isinstance(each, type) for each in kinds):
+        if not all(map(_can_be_checked, kinds)):
             continue
         if not any(isinstance(given[name], _ALSO.get(each, each)) for each in kinds):
             wanted = " or ".join(_WORDS.get(each, f"of type {each.__name__}") for each in kinds)

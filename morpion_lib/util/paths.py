@@ -3,6 +3,8 @@
 from importlib.resources import files
 from pathlib import Path
 
+from .errors import MorpionError
+
 _PACKAGE = Path(str(files("morpion_lib"))).resolve()
 _INSTALLED = (_PACKAGE / "shipped").is_dir()
 
@@ -37,6 +39,16 @@ def model_file(name: str) -> str:
 def find_model(name: str, variant: str, *first: Path) -> list[Path]:
     """As `find`. A model for another variant than the committed one is in that variant's run."""
     return find(model_file(name), *first, home() / "runs" / f"variant-{variant}")
+
+
+def general_model(name: str, variant: str) -> Path:
+    """The file of one of notebook 15's models."""
+    for path in find_model(f"{name}_{variant}", variant):
+        return path
+    if variant[0] != "5":
+        raise MorpionError(f"the {name} model is for 5T and 5D, not {variant}")
+    advice = f"`morpion run 15 -p variant {variant}` trains one"
+    raise MorpionError(f"no {name} model is trained for {variant}: {advice}")
 
 
 def scratch(folder: Path) -> Path:

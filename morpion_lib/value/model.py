@@ -21,6 +21,7 @@ from .evaluator import EMBEDDING_LIMIT, EMBEDDING_SCALE, HIDDEN, WIDTH, Layers, 
 from .patterns import pattern_numbers
 
 _KIND = "value model"
+GENERAL = "general"  # The short name of notebook 15's value.
 LARGEST = 1e6  # Below this, no sum in the head can overflow.
 
 
@@ -132,9 +133,11 @@ def find_value(variant: str = "5T", *folders: Path, practised: bool = False) -> 
 
 
 def model_for(game: Game, model: Any, practised: bool = False) -> ValueModel:
-    """What a `model` argument means: a `ValueModel`, its file, or None for the default."""
+    """What a `model` argument means: a `ValueModel`, its file, "general", or None."""
     if model is None:
         model = find_value(game.variant, practised=practised)
+    if isinstance(model, str) and model.strip().lower() == GENERAL:
+        model = paths.general_model(GENERAL, game.variant)
     if isinstance(model, ValueModel):
         model._for(game)
         return model

@@ -76,7 +76,9 @@ def _expand(searcher: Searcher, start: Opening, position: Position, tree: Tree, 
     if not count and turn > tree.stage[BEST]:
         copy_moves(tree.best, tree.path, turn)
         tree.stage[BEST] = turn
-    return turn + (count > 0) * max(1.0, evaluator.value_of(searcher.weights.layers, tree.sums, node))
+    return turn + (count > 0) * max(
+        1.0, evaluator.value_of(searcher.weights.layers, tree.sums, node)
+    )
 
 
 @lean

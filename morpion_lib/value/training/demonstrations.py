@@ -9,7 +9,7 @@ import numpy as np
 from ...core import engine
 from ...core.engine import LINE_MASK, Opening
 from ...core.kernels import kernel
-from ...search import beam, breeding, pool, repair
+from ...search import beam, breeding, learned, pool, repair
 from ...search.search_state import PLAYOUTS, SCORE, Task, count_playout, keep_if_best
 from ..evaluator import Weights
 
@@ -49,18 +49,24 @@ def find_demonstration(
 
 
 def find_from_start(
-    start: Opening, known: np.ndarray, key: int, weights: Weights, playouts: int, number: int
+    start: Opening,
+    known: np.ndarray,
+    odds: np.ndarray | None,
+    key: int,
+    weights: Weights,
+    playouts: int,
+    number: int,
 ) -> np.ndarray:
-    """Search a start that the caller gave. `repair` begins from a beam's game and a `known` one."""
+    """Search a start that the caller gave. The pool begins from a beam's game and a `known` one."""
     state, own_key = repair.new_state(0), key ^ engine.random_bits(key, number, -1)
     task = Task(start, own_key, playouts, state.pop("counts"), state.pop("best"))
-    one_beam = task._replace(until=1, counts=task.counts.copy())
+    one_beam, games = task._replace(until=1, counts=task.counts.copy()), pool.pool_in(state)
     found = beam.deepen(one_beam, weights, beam.new_beam(), _BEAM_WIDTH, beam.DETOUR, _BEAM_NOISE)
     for game in (found, known):
         keep_if_best(task, game)
-        pool.offer(pool.pool_in(state), game, own_key, 0)
+        pool.offer(games, game, own_key, 0)
     while task.counts[PLAYOUTS] < playouts:
-        repair.advance(task, **state)
+        repair.advance(task, **state) if odds is None else learned.evolve(task, games, odds, 0)
     return _as_row(task)
 
 

@@ -15,11 +15,12 @@ from ...core.lanes import aligned_zeros
 from ...core.rules import variant_name
 from ...util.arguments import checked
 from ...util.checkpoints import is_curve_point, run_to_end
-from ...util.errors import positive_number, share, whole_number
+from ...util.errors import MorpionError, positive_number, share, whole_number
 from ...util.files import FilePath
 from ...util.machine import hardware, worker_count
 from ...util.progress import progress_bar
 from ...util.tensors import Arrays, Header
+from ..completion import CompletionPolicy, policy_for
 from ..evaluator import Layers
 from ..model import ValueModel, compiled, model_for, shapes
 from . import demonstrations, gradients, optimiser
@@ -75,19 +76,24 @@ def train_value(
     checkpoint: FilePath | None = None,
     start_from: ValueModel | FilePath | None = None,
     starts: Iterable[Game] | None = None,
+    policy: CompletionPolicy | FilePath | None = None,
 ) -> ValueModel:
     """Train from nothing, or on from a model. The `provenance` has the time and the curve.
 
-    The games begin round the cross, or else from the `starts` of some games.
+    The games begin round the cross, or else from the `starts` of some games. With those, a
+    completion `policy` helps to find the demonstrations.
     `checkpoint` is rewritten every few seconds, and the same call again resumes from it. Neither
     that nor the number of workers changes the result.
     """
     workers = worker_count(workers)
     earlier = None if start_from is None else model_for(Game(variant), start_from)
     table = StartTable(variant_name(variant), starts)
+    if policy is not None and starts is None:
+        raise MorpionError("a policy finds demonstrations from given starts only: give starts too")
+    helper = None if policy is None else policy_for(Game(variant), policy)
     with ThreadPoolExecutor(workers) as threads:
         seed = whole_number("seed", seed, 0)
-        training = _Training(recipe, table, seed, earlier, threads)
+        training = _Training(recipe, table, seed, earlier, helper, threads)
         run_to_end(training, checkpoint)
     provenance = {"workers": workers, "hardware": hardware()} | training.state
     del provenance["step"], provenance["since_point"]
@@ -104,6 +110,7 @@ class _Training:
         table: StartTable,
         seed: int,
         earlier: ValueModel | None,
+        policy: CompletionPolicy | None,
         threads: Executor,
     ) -> None:
         self.table, variant = table, table.variant
@@ -111,6 +118,9 @@ class _Training:
         self.recipe = {"variant": variant, "seed": seed, **asdict(recipe)}
         if table.is_given:
             self.recipe["starts"] = table.fingerprint
+        self.odds = policy._odds() if policy else None
+        if policy:
+            self.recipe["policy"] = policy.fingerprint
         self.key, self.threads = partial(engine.random_key, seed), threads
         self.state: dict[str, Any] = {"step": 0, "positions": 0, "curve": []}
         self.state |= {"lesson_seconds": 0.0, "seconds": 0.0, "since_point": [0, 0, 0, 0]}
@@ -160,7 +170,7 @@ class _Training:
     def _find(self, known: np.ndarray, weights: Any, playouts: int, number: int) -> np.ndarray:
         key, budget = self.key(DEMONSTRATIONS), (weights, playouts, number)
         if self.table.is_given:
-            return demonstrations.find_from_start(*self.table.game(number), key, *budget)
+            return demonstrations.find_from_start(*self.table.game(number), self.odds, key, *budget)
         return demonstrations.find_demonstration(self.cross, key, known, *budget)
 
     def _play(self, weights: Any, games: np.ndarray, gradient: Layers) -> np.ndarray:

@@ -1,0 +1,153 @@
+"""Training a completion policy by REINFORCE, on the children that it makes in real pools."""
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from ...core import engine
+from ...core.game import Game
+from ...core.kernels import kernel
+from ...core.rules import variant_name
+from ...search import completing, pool, repair
+from ...search.pool import TOP, Pool
+from ...search.search_state import PLAYOUTS, SCORE, Task, count_playout
+from ...util.arguments import checked
+from ...util.checkpoints import is_curve_point, run_to_end
+from ...util.errors import positive_number, whole_number
+from ...util.files import FilePath
+from ...util.machine import hardware
+from ...util.progress import progress_bar
+from ...util.tensors import Arrays, Header
+from ..completion import LIMIT, CompletionPolicy, odds_of
+from ..features import SHAPE, mirror_images
+from .start_table import StartTable
+
+_POOLS, _CHILDREN_A_STEP = 8, 1250  # So many pools go side by side, and each makes so many.
+_SQUARES, _SMALLEST_REWARD, _SEEN = 0.99, 0.005, 1 << 22
+
+
+@dataclass(frozen=True)
+class PolicyRecipe:
+    """How to train a completion policy. A round runs 8 pools, each from the next start."""
+
+    rounds: int
+    playouts: int = 60_000  # Of each pool.
+    temperature: float = 3.0  # A child so many moves below the pool's best earns 1/e as much.
+    deepest: int = 60  # A child earns more for each move that it had lost, up to so many.
+    learning_rate: float = 0.03
+
+    def __post_init__(self) -> None:
+        for name, most in {"rounds": 10**6, "playouts": 10**6, "deepest": 1000}.items():
+            whole_number(name, getattr(self, name), 1, most)
+        for name in ("temperature", "learning_rate"):
+            positive_number(name, getattr(self, name))
+
+
+@checked
+def train_policy(
+    recipe: PolicyRecipe,
+    starts: Iterable[Game],
+    *,
+    variant: str = "5T",
+    seed: int = 0,
+    checkpoint: FilePath | None = None,
+) -> CompletionPolicy:
+    """Train from the `starts` of some games, on one core. `provenance` has the time and the curve.
+
+    `checkpoint` is rewritten between rounds, and the same call again resumes from it.
+    """
+    table = StartTable(CompletionPolicy(variant_name(variant)).variant, starts)
+    training = _Training(recipe, table, whole_number("seed", seed, 0))
+    run_to_end(training, checkpoint)
+    provenance = training.recipe | {name: training.state[name] for name in ("seconds", "curve")}
+    weights = training.arrays["weights"].reshape(SHAPE)
+    return CompletionPolicy(table.variant, weights, provenance | {"hardware": hardware()})
+
+
+class _Training:
+    kind, interval = "completion checkpoint", 3.0
+
+    def __init__(self, recipe: PolicyRecipe, table: StartTable, seed: int) -> None:
+        self.settings, self.table, self.seed = recipe, table, seed
+        self.recipe = {"variant": table.variant, "seed": seed, "starts": table.fingerprint}
+        self.recipe |= asdict(recipe)
+        self.state: dict[str, Any] = {"rounds": 0, "seconds": 0.0, "curve": [], "scores": []}
+        self.arrays = {name: np.zeros(SHAPE, np.float32).ravel() for name in ("weights", "squares")}
+
+    def steps(self) -> Iterator[None]:
+        state, rounds = self.state, self.settings.rounds
+        self._run_pools(0)  # Compiles, off the clock.
+        with progress_bar("training", rounds, "round", state["rounds"]) as bar:
+            while state["rounds"] < rounds:
+                began = time.perf_counter()
+                state["scores"] += self._run_pools(self.settings.playouts)
+                state["seconds"] += time.perf_counter() - began
+                state["rounds"] += 1
+                if is_curve_point(state["rounds"], rounds):
+                    point = {"rounds": state["rounds"], "seconds": round(state["seconds"], 1)}
+                    state["curve"].append(point | {"score": float(np.mean(state["scores"]))})
+                    state["scores"] = []
+                bar.update()
+                yield
+
+    def _run_pools(self, playouts: int) -> list[int]:
+        recipe, done, runs = self.settings, self.state["rounds"], []
+        for number in range(done * _POOLS, (done + 1) * _POOLS):
+            state, key = repair.new_state(0), engine.random_key(self.seed, number)
+            task = Task(self.table.game(number)[0], key, 0, state["counts"], state["best"])
+            runs.append((task, pool.pool_in(state), np.zeros(_SEEN, np.bool_)))
+        for until in range(_CHILDREN_A_STEP, max(1, playouts) + _CHILDREN_A_STEP, _CHILDREN_A_STEP):
+            odds, gradient = odds_of(self.arrays["weights"]), np.zeros_like(self.arrays["weights"])
+            for task, games, seen in runs:
+                task = task._replace(until=min(until, playouts))
+                _learn(task, games, seen, odds, float(recipe.temperature), recipe.deepest, gradient)
+            if playouts:
+                left = 1 - (done + (until - _CHILDREN_A_STEP) / playouts) / recipe.rounds
+                self._climb(gradient + gradient[mirror_images()], recipe.learning_rate * left)
+        return [int(task.counts[SCORE]) for task, _, _ in runs]
+
+    def _climb(self, gradient: np.ndarray, rate: float) -> None:
+        """A step of RMSprop. The 1 keeps a rare feature from leaping at its first reward."""
+        weights, squares = self.arrays["weights"], self.arrays["squares"]
+        squares += (gradient**2 + 1e-12 - squares) * (1 - _SQUARES)
+        weights += rate * (gradient / (np.sqrt(squares) + 1)).clip(-3, 3)
+        weights.clip(-LIMIT, LIMIT, out=weights)
+
+    def snapshot(self) -> tuple[Arrays, Header]:
+        return self.arrays, {}
+
+    def restore(self, arrays: Arrays, _header: Header) -> None:
+        self.arrays = arrays
+
+
+@kernel
+def _learn(
+    task: Task,
+    games: Pool,
+    seen: np.ndarray,
+    odds: np.ndarray,
+    temperature: float,
+    deepest: int,
+    gradient: np.ndarray,
+) -> None:
+    """Breed as `learned` does. A child with new dots is rewarded, and bred again for its gradient."""
+    key, counts, opening = task.key, task.counts, task.opening
+    breeder = completing.new_breeder(odds, task.scorer, games)
+    child = breeder.workspace.child
+    while counts[PLAYOUTS] < task.until:
+        playout, top = counts[PLAYOUTS], games.clock[TOP]
+        window = pool.window_at(games, playout)
+        parent = games.parent[: completing.next_parent(breeder, games, window, key, playout)]
+        score, lost = completing.breed(opening, breeder, parent, key, playout, 0.0, gradient)
+        count_playout(task, child, score)
+        if score < top - window:
+            continue
+        pool.admit(games, child[:score], key, playout)
+        dots = pool.hash_of_dots(child[:score]) % len(seen)
+        reward = np.exp(min(score - top, 2) / temperature) * 2 * min(lost, deepest) / deepest
+        if not seen[dots] and reward > _SMALLEST_REWARD:
+            completing.breed(opening, breeder, parent, key, playout, reward, gradient)
+        seen[dots] = True
