@@ -47,6 +47,8 @@ CALLS = [
     (weights.find_network, "counting", "5T"),
     (value.save_value, VALUE, "value"),
     (value.load_value, "value"),
+    (value.save_policy, value.CompletionPolicy(), "policy"),
+    (alphazero.train, CONNECT, AGENT.network, alphazero.Recipe(1, 1)),
     (VALUE.estimate, GAME),
     (alphazero.Agent, CONNECT, AGENT.network),
     (alphazero.save_agent, AGENT, "agent"),

@@ -23,6 +23,9 @@ def test_kernels_stay_within_their_arrays(tmp_path):
     files += [
         f"{ROOT}/tests/search/test_free_start.py::test_annealed_lines_always_peel_and_never_overlap"
     ]
+    files += [f"{ROOT}/tests/alphazero/test_fours.py"]
+    files += [f"{ROOT}/tests/alphazero/test_patterns.py::test_games_are_legal_and_finished"]
+    files += [f"{ROOT}/tests/search/test_learned.py::test_a_game_stops_at_the_edge_of_the_board"]
     files += ["-k", "not plain_versions and not plain_weights and not helps"]
     command = [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *files]
     done = subprocess.run(command, cwd=ROOT, env=checked, capture_output=True, text=True)

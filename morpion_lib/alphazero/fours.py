@@ -1,4 +1,4 @@
-"""Wins by continuous fours, in five-in-a-row. Internal; web/static/rules.js has its twin.
+"""Wins by continuous fours, in five-in-a-row. Internal; web/static/fours.js has its twin.
 
 A *four* threatens to win at once, so it leaves one reply. A run of them that ends in two threats
 at once is a forced win. With longer rows, read "one short of a row" for a four.

@@ -67,5 +67,6 @@ def has_bfloat16() -> bool:
 
 def hardware(device: str = "cpu") -> str:
     model = re.search(r"model name\s*: (.+)", _processor())
-    computer = f"{model[1] if model else platform.machine()}, {cores()} cores, {platform.system()}"
+    size = "1 core" if cores() == 1 else f"{cores()} cores"
+    computer = f"{model[1] if model else platform.machine()}, {size}, {platform.system()}"
     return computer + f", on the {device} device" * (device != "cpu")

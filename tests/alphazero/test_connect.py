@@ -39,10 +39,17 @@ def test_the_rules_agree_with_openspiel_on_random_games(game):
             assert np.flatnonzero(leaf.planes[0, -1]).tolist() == legal
             offered = {action(game, cell) for cell in leaf.moves[0, : leaf.counts[0]]}
             wins = wins_at_once(state)
-            assert (leaf.exact[0] == 1) == bool(wins) and (not wins or offered == set(wins))
+            by_fours = game.in_a_row == 5 and leaf.exact[0] == 1  # test_fours.py checks those.
+            assert (leaf.exact[0] == 1) == bool(wins or by_fours) and (
+                not wins or offered == set(wins)
+            )
             # What is not offered loses at once, and so does everything in a lost position.
             doomed = set(state.legal_actions()) - (set() if leaf.exact[0] == -1 else offered)
-            assert wins or all(wins_at_once(state.child(each)) for each in sorted(doomed)[-3:])
+            assert (
+                wins
+                or by_fours
+                or all(wins_at_once(state.child(each)) for each in sorted(doomed)[-3:])
+            )
             moves.append(int(rng.choice(legal)))
             state.apply_action(action(game, moves[-1]))
         assert state.is_terminal() and game.result(moves) == state.returns()[0]

@@ -18,6 +18,7 @@ from morpion_lib.search import breeding, hunt, nested_search, nrpa, pool
 from morpion_lib.search.plan import METHODS, make_plan
 
 TOP = pool.TOP
+FOR_ANY_VARIANT = [name for name in METHODS if name != "learned"]  # That has a file of its own.
 
 
 def only_run(method, **settings):
@@ -126,7 +127,7 @@ def test_the_pool_reaches_the_records_with_lines_of_four(method, variant, record
     assert only_run(method, variant=variant, playouts=1_000_000).game.score == record
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", FOR_ANY_VARIANT)
 @pytest.mark.parametrize(
     ("variant", "start"), [("5T", "pipe"), ("5D", "cross"), ("4D", "pipe"), ("4T", "cross")]
 )
@@ -139,7 +140,7 @@ def test_games_are_legal_and_finished(method, variant, start):
     assert not plain.legal_moves()
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", FOR_ANY_VARIANT)
 def test_a_game_that_outgrows_the_board_stops_at_its_edge(method):
     game = only_run(
         method, variant="4T", start="pipe", playouts=2 if method == "weighted" else 150

@@ -20,7 +20,8 @@ from morpion_lib.value import ValueModel, evaluator
 from morpion_lib.value.network import PatternNet, patterns_of
 from morpion_lib.value.patterns import pattern_numbers
 from morpion_lib.value.training import demonstrations, gradients, selfplay
-from morpion_lib.value.training.learning import Recipe, fenced_cross
+from morpion_lib.value.training.learning import Recipe
+from morpion_lib.value.training.start_table import StartTable, fenced_cross
 
 NO_DEMONSTRATIONS = np.zeros((0, demonstrations.COLUMNS), np.int32)
 
@@ -82,7 +83,8 @@ def test_a_turned_grid_has_the_same_value():
 
 def practised(model, recipe, number, known=NO_DEMONSTRATIONS):
     position, cross = evaluator.new_position(), fenced_cross(model.variant)
-    arguments = model._weights, position, cross, recipe._starts(known), 5.0, 7, number
+    starts = recipe._starts(StartTable(model.variant), known)
+    arguments = model._weights, position, cross, starts, 5.0, 7, number
     dots, random, score = selfplay.play_episode(*arguments)
     left, top = Game(model.variant)._rules.origin
     game = Game(model.variant, [(x - left, y - top) for x, y in dots.tolist()])
@@ -107,7 +109,7 @@ def test_the_gradient_is_that_of_torch(variant):
             (loss * (3 if output < target else 1)).backward()
             later = max(1, output.item())
     ours = evaluator.Layers(*map(np.zeros_like, model.parameters.values()))
-    starts, cross = recipe._starts(NO_DEMONSTRATIONS), fenced_cross(variant)
+    starts, cross = recipe._starts(StartTable(variant), NO_DEMONSTRATIONS), fenced_cross(variant)
     gradients.learn(model._weights, cross, starts, 5.0, 0.8, 3.0, 7, np.arange(2), ours)
     for name, mine in ours._asdict().items():
         theirs = network.layers[name].grad.numpy()

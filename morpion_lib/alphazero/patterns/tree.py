@@ -170,7 +170,7 @@ def plant(searcher: Searcher, start: Opening, position: Position, tree: Tree) ->
 def play_moves(
     searcher: Searcher, start: Opening, position: Position, tree: Tree, key: int, most: int
 ) -> bool:
-    """Search and play up to `most` moves, each the most visited. Returns whether the game is over."""
+    """Search and play up to `most` moves, each the most visited. Returns whether it is over."""
     stage, ends = tree.stage, tree.first_edges
     for _ in range(most):
         if ends[stage[ROOT]] == ends[stage[ROOT] + 1]:

@@ -133,7 +133,7 @@ def _learn(
     deepest: int,
     gradient: np.ndarray,
 ) -> None:
-    """Breed as `learned` does. A child with new dots is rewarded, and bred again for its gradient."""
+    """Breed as `learned` does. A child with new dots is bred again, for its gradient."""
     key, counts, opening = task.key, task.counts, task.opening
     breeder = completing.new_breeder(odds, task.scorer, games)
     child = breeder.workspace.child

@@ -1,4 +1,6 @@
 // The twin of connect.py.
+import { winningFour } from "./fours.js";
+
 const [OWN_WINS, OTHER_WINS, FIRST_PLAYER, LEGAL] = [2, 3, 4, 5];
 
 export class Rules {
@@ -43,6 +45,10 @@ export class Rules {
     const offered = wins.length ? wins : blocks.length ? blocks : legal;
     const lost = winning.length || blocks.length > 1;
     const exact = wins.length ? 1 : lost ? -1 : legal.length ? null : 0;
+    if (exact === null && !drop && this.lines[0].length >= 5) {
+      const four = winningFour(this.lines, stones, blocks);
+      if (four !== undefined) return { planes, legal, winning, offered: [four], exact: 1 };
+    }
     return { planes, legal, winning, offered, exact };
   }
 
