@@ -130,6 +130,11 @@ def load_agent(path: FilePath, into: Any = None) -> Agent:
 
 @checked
 def find_agent(name: str, *folders: Path) -> Agent:
-    """Notebook 10's "tic-tac-toe", "connect-4" or "five-in-a-row": from `folders`, or ours."""
+    """Notebook 10's "tic-tac-toe", "connect-4" or "five-in-a-row": from `folders`, or ours.
+
+    If the agent went on to a second training, it is the result of that.
+    """
     file = paths.model_file(Connect.named(name).name)
-    return load_agent(next(iter(paths.find(file, *folders)), paths.SHIPPED / file))
+    path = next(iter(paths.find(file, *folders)), paths.SHIPPED / file)
+    practised = path.with_stem(f"practised_{path.stem}")
+    return load_agent(practised if practised.is_file() else path)

@@ -214,13 +214,12 @@ class Run:
         file, key = paths.model_file(_file_name(name)), self._key(compute, parameters)
         return self._store.get(file, key, _MODELS[kind], compute)
 
-    def long_agent(
-        self, game: "Connect", network: Any, recipe: "SelfPlay", name: str | None = None
-    ) -> "Agent":
-        """Like `long_table`, for the agent that self-play makes of a network."""
+    def long_agent(self, game: "Connect", network: Any, recipe: "SelfPlay") -> "Agent":
+        """Like `long_table`, for the agent that self-play makes of a network, or of an `Agent`."""
         from .. import alphazero  # Late: not every notebook needs torch.
 
-        seed = self.setting["seed"]
+        seed, earlier = self.setting["seed"], isinstance(network, alphazero.Agent) and network
+        network = copy.deepcopy(earlier.network) if earlier else network
 
         def trained(folder: Path) -> "Agent":
             alphazero.train(game, network, recipe, seed=seed, checkpoint=folder / "training")
@@ -228,14 +227,19 @@ class Run:
 
         architecture = getattr(network, "architecture", None)
         settings = {field: each for field, each in asdict(recipe).items() if each is not None}
-        wanted = {"seed": seed, "architecture": architecture, **settings}
+        wanted = plain({"seed": seed, "architecture": architecture, **settings})
         # Roughly, since the last digits of random weights may differ from computer to computer.
         sizes = [f"{each.detach().abs().mean():.1e}" for each in network.parameters()]
-        key = Key(plain(wanted), {"network": fingerprint([layers_of(network), sizes])}, True)
+        name, key = (
+            game.name,
+            Key(wanted, {"network": fingerprint([layers_of(network), sizes])}, True),
+        )
+        if earlier:
+            wanted = wanted | {"initial_weights": earlier.fingerprint}
+            name, key = f"practised_{name}", Key(wanted, None, True)
         load = partial(alphazero.load_agent, into=copy.deepcopy(network))
         kind = stored.model_kind("agent", load, alphazero.save_agent)
-        file = paths.model_file(game.name if name is None else _file_name(name))
-        return self._store.get(file, key, kind, trained)
+        return self._store.get(paths.model_file(name), key, kind, trained)
 
     def earlier_table(self, name: str) -> pd.DataFrame | None:
         """A table such as "07_race", if one is stored for this seed, variant and start."""

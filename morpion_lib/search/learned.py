@@ -8,7 +8,7 @@ from . import beam, completing, pool, repair
 from .pool import STARTED_AT, TOP, Pool
 from .search_state import PLAYOUTS, State, Task, count_playout, keep_if_best
 
-PATIENCE, WIDTH = 800_000, 200
+PATIENCE, WIDTH, NOISE, _DETOUR = 300_000, 500, 2.0, 6.0
 _BEFORE_THE_BEAM = 1000  # Playouts, so that a short run has a game.
 
 
@@ -36,7 +36,7 @@ def advance(
     # With nothing to do, these calls still compile all that later ones need.
     evolve(task._replace(until=min(task.until, begins)), games, odds, int(options[0]))
     if width and not is_breeding:
-        game = beam.deepen(task, weights, own, int(width), beam.DETOUR, noise)
+        game = beam.deepen(task, weights, own, int(width), _DETOUR, noise)
         pool.offer(games, game, task.key, int(task.counts[PLAYOUTS]))
         keep_if_best(task, game)
         if len(game):

@@ -49,7 +49,7 @@ METHODS: dict[str, tuple[ModuleType, dict[str, Any]]] = {
     "learned": (
         learned,
         {"model": GENERAL, "policy": None}
-        | {"width": learned.WIDTH, "noise": 1.0, "patience": learned.PATIENCE},
+        | {"width": learned.WIDTH, "noise": learned.NOISE, "patience": learned.PATIENCE},
     ),
     "nrpa": (nrpa, {"level": 4}),
     "nmcs": (nmcs, {"level": 3}),

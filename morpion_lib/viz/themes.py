@@ -23,6 +23,7 @@ METHOD_STYLES = {
     "revisits": ("#AA3377", "-"),
     "revisits, never trained": ("#888888", ":"),
 }
+METHOD_STYLES["learned"] = (COLOURS[3], "--")
 METHOD_STYLES["exact counts"] = METHOD_STYLES["weighted"]
 _INK_AND_PAPER = {"light": ("#1a1a1a", "#ffffff"), "dark": ("#e8e8e8", "#16181d")}
 

@@ -8,7 +8,7 @@ from ..core.game import Game
 from ..players import Strategy
 from ..players.registry import PLAYERS, network_player
 from ..search import hunt
-from ..value import find_value
+from ..value.model import GENERAL, find_value, model_for
 
 Hint = Callable[[Game], Any]  # A number for each legal move; more is better.
 Finisher = Callable[[Game, int], Game]  # From a position and a seed, to a finished game.
@@ -18,12 +18,16 @@ SEARCH_SECONDS = 1
 def usual_hints() -> dict[str, Hint]:
     """Models are read at first use, so one that is missing for a variant stops nothing else."""
     value, counter = cache(partial(find_value, practised=True)), cache(network_player)
+    general = cache(lambda variant: model_for(Game(variant), GENERAL))
     return {
         "legal moves left": lambda game: [
             len(game.copy().play(move).legal_moves()) for move in game.legal_moves()
         ],
         "counting network": lambda game: counter(game.variant).counts(game),
         "value: final score": lambda game: game.score + 1 + value(game.variant).estimates(game),
+        "general value, for other starts": lambda game: (
+            game.score + 1 + general(game.variant).estimates(game)
+        ),
     }
 
 

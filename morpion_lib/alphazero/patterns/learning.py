@@ -50,11 +50,11 @@ class Recipe:
     added: int = 12  # A game begins from the cross with 1 to this many more dots,
     removed: int = 3  # up to this many fewer,
     random_moves: int = 8  # and up to this many random moves.
-    foresight: float = 0.9  # TD(λ)'s λ.
+    foresight: float = 0.95  # TD(λ)'s λ.
     policy_weight: float = 3.0  # Of the cross-entropy, beside the value's loss.
     reuse: int = 8  # How often a game is learned from, on average.
     memory: int = 5_000  # The most games kept.
-    learning_rate: float = 0.02
+    learning_rate: float = 0.025
 
     def __post_init__(self) -> None:
         limits = {"games": 10**9, "simulations": 5_000, "reuse": 100, "memory": 100_000}

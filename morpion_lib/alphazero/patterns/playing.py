@@ -14,7 +14,7 @@ from .network import PolicyValueNet
 from .tree import BEST, Searcher, Tree
 
 MAX_SIMULATIONS = 100_000
-EXPLORATION, NOISE = 2.0, 0.1
+EXPLORATION, NOISE = 3.0, 0.1
 _BETWEEN_RETURNS = 20_000  # Simulations. Ctrl-C cannot interrupt a kernel.
 
 
