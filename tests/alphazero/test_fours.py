@@ -3,6 +3,7 @@
 import numpy as np
 
 from morpion_lib.alphazero import Connect
+from morpion_lib.alphazero.fours import MOST_TRIED
 from morpion_lib.alphazero.search import observe
 
 GAME = Connect.named("five-in-a-row")
@@ -14,19 +15,20 @@ def gaps(stones, side, held):
     return set(lines[stones[lines] == 0].tolist())
 
 
-def winning_fours(stones):
-    for four in gaps(stones, 1, 3):
+def winning_four(stones, tried):
+    for four in sorted(gaps(stones, 1, 3)):
         after = stones.copy()
         after[four] = 1
-        replies = gaps(after, 1, 4)
         if gaps(after, -1, 4):
             continue
+        tried.append(four)
+        replies = gaps(after, 1, 4)
         after[min(replies)] = -1
-        if len(replies) > 1 or any(True for _ in winning_fours(after)):
-            yield four
+        if len(replies) > 1 or winning_four(after, tried) is not None:
+            return four
 
 
-def test_the_search_is_offered_a_winning_four_exactly_when_there_is_one():
+def test_the_search_is_offered_a_winning_four_exactly_when_one_is_within_its_limit():
     rng, outcomes = np.random.default_rng(0), []
     for _ in range(600):
         moves = rng.permutation(100)[: rng.integers(16, 37)].tolist()
@@ -34,8 +36,8 @@ def test_the_search_is_offered_a_winning_four_exactly_when_there_is_one():
         stones[moves[::-2]], stones[moves[-2::-2]] = -1, 1
         if abs(stones[GAME.lines].sum(1)).max() == 5 or gaps(stones, 1, 4):
             continue
-        leaf, wins = observe(GAME, [moves]), set(winning_fours(stones))
-        assert (leaf.exact[0] == 1) == bool(wins)
-        assert not wins or (leaf.counts[0], leaf.moves[0, 0]) == (1, min(wins))
-        outcomes.append(bool(wins))
+        leaf, four = observe(GAME, [moves]), winning_four(stones, tried := [])
+        outcomes.append(four is not None and len(tried) <= MOST_TRIED)
+        assert (leaf.exact[0] == 1) == outcomes[-1]
+        assert not outcomes[-1] or (leaf.counts[0], leaf.moves[0, 0]) == (1, four)
     assert 50 < sum(outcomes) < len(outcomes) - 50

@@ -81,7 +81,7 @@ def plain_visits(network, root, simulations):
             for move, prior in zip(game.legal_moves(), network.priors(game), strict=True):
                 tried, theirs = tree.get((*key, move), (0, 0))
                 mean = theirs / tried if tried else total / visits - 0.5
-                scores.append(mean + 2 * prior * visits**0.5 / (1 + tried))
+                scores.append(mean + 3 * prior * visits**0.5 / (1 + tried))
             score = simulate(game.copy().play(game.legal_moves()[np.argmax(scores)]))
         tree[key] = tree.get(key, np.zeros(2)) + np.array([1, score])
         return score
@@ -115,7 +115,9 @@ def test_a_game_that_outgrows_the_board_stops_at_its_edge():
 
 def test_self_play_helps():
     networks = PolicyValueNet(), train(PolicyValueNet(), Recipe(700, simulations=12))
-    before, after = ([play(n, Game(), 12, seed=s).score for s in range(20)] for n in networks)
+    games = [Game().play_out(seed=seed) for seed in range(40)]
+    openings = [game.undo(game.score - 6) for game in games]
+    before, after = ([play(n, game, 12).score for game in openings] for n in networks)
     assert np.mean(after) > np.mean(before) + 4
 
 

@@ -153,7 +153,8 @@ def test_the_command_takes_short_names_and_files(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     save_policy(CompletionPolicy("5D"), "policy")
     save_value(untrained("5D"), "value")
-    assert main("search --method beam --model General --playouts 1 --out a".split()) == 0
+    command = "search --method beam --model General --playouts 1 --out a"
+    assert main(command.split()) == 0
     command = "search --method learned --playouts 9 --out b --policy policy"
     assert main(f"{command} --variant 5D --model value".split()) == 0
     assert main(command.split()) != 0
