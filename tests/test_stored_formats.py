@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from values import untrained
 
 from morpion_lib import Game, Move, alphazero, load
+from morpion_lib.alphazero import patterns
 from morpion_lib.cnn.datasets import Positions, any_stage
 from morpion_lib.cnn.encoding import to_image
 from morpion_lib.cnn.networks import GridNet, predict
@@ -18,7 +20,8 @@ from morpion_lib.neurosolver import load_neurosolver
 from morpion_lib.search import hunt, status
 from morpion_lib.util import paths
 from morpion_lib.util.tensors import read_arrays
-from morpion_lib.value import load_value
+from morpion_lib.value import load_policy, load_value
+from morpion_lib.value.training import PolicyRecipe, train_policy
 from morpion_lib.value.training.learning import Recipe, train_value
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -169,6 +172,36 @@ def test_search_checkpoint_2_keeps_its_families_and_resumes(tmp_path, method, op
     assert scores == (tmp_path / f"{method}-families").read_text().split()
     best, _ = hunt(method, playouts=200_000, out=tmp_path / method, **options)
     assert best == load(tmp_path / f"{method}-after-200000.msr")
+
+
+@pytest.fixture
+def learned_1(tmp_path):
+    shutil.unpack_archive(FIXTURES / "learned-1.tar.xz", tmp_path, filter="data")
+    return tmp_path
+
+
+def test_completion_checkpoint_1_resumes_to_completion_policy_1(learned_1):
+    file = learned_1 / "completion-checkpoint"
+    curve = read_arrays(file, "completion checkpoint")[1]["state"]["curve"]
+    resumed = train_policy(PolicyRecipe(2, playouts=300), [Game("5T", "pipe")], checkpoint=file)
+    stored = load_policy(learned_1 / "policy")
+    assert len(curve) == 1 and resumed.provenance["curve"][:1] == curve
+    assert stored.weights.any() and np.allclose(resumed.weights, stored.weights, atol=1e-5)
+
+
+def test_a_hunt_by_learned_resumes_from_within_a_beam(learned_1):
+    options = {"model": untrained("5T"), "policy": learned_1 / "policy", "width": 4}
+    best, _ = hunt("learned", playouts=20_000, out=learned_1 / "learned", patience=2000, **options)
+    assert best == load(learned_1 / "learned-after-20000.msr")
+
+
+def test_pattern_self_play_checkpoint_1_resumes(learned_1):
+    file, recipe = learned_1 / "pattern-checkpoint", patterns.Recipe(32, simulations=3)
+    curve = read_arrays(file, "pattern self-play checkpoint")[1]["state"]["curve"]
+    network = patterns.train(patterns.PolicyValueNet("5D"), recipe, checkpoint=file)
+    assert len(curve) == 1 and network.provenance["curve"][:1] == curve  # With its time.
+    wanted = float((learned_1 / "pattern-estimate").read_text())
+    assert network.value.estimate(Game("5D")) == pytest.approx(wanted, rel=1e-3)
 
 
 def test_network_1_of_a_readers_module():
