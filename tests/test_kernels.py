@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[1]
 
 def test_kernels_stay_within_their_arrays(tmp_path):
     checked = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    checked["NUMBA_OPT"] = "1"  # It compiles sooner, and the checks are the same.
     names = "rules datasets network_player search_methods value beam connect tree neurosolver"
     files = [next(ROOT.glob(f"tests/*/test_{name}.py")) for name in [*names.split(), "compiled"]]
     files += [

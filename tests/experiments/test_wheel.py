@@ -33,10 +33,10 @@ FIRST = "01_rules_and_random_play"
 
 
 def test_a_wheel_runs_in_an_empty_folder(tmp_path, installed):
-    subprocess.run([*MORPION, "run", "07"], cwd=tmp_path, env=installed, check=True)
-    assert "Read the stored result" in printed(read(tmp_path, "07_search"))
-    for path in (ROOT / "figures/07_search").glob("*.csv"):
-        assert (tmp_path / "figures/07_search" / path.name).read_text() == path.read_text()
+    subprocess.run([*MORPION, "run", "14"], cwd=tmp_path, env=installed, check=True)
+    assert "Read the stored result" in printed(read(tmp_path, "14_families"))
+    for path in (ROOT / "figures/14_families").glob("*.csv"):
+        assert (tmp_path / "figures/14_families" / path.name).read_text() == path.read_text()
     board = "from morpion_lib.widgets import Board; Board()"  # Its script must be in the wheel.
     subprocess.run([sys.executable, "-c", board], cwd=tmp_path, env=installed, check=True)
 
