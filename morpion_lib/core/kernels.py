@@ -1,5 +1,6 @@
 """Compiling with numba, with a cache that cannot go stale. Internal."""
 
+import gc
 import hashlib
 import inspect
 import sys
@@ -57,6 +58,16 @@ class _Kernel(CPUDispatcher):
         return self.twin._numba_type_ if self.twin else super()._numba_type_
 
     def compile(self, signature: Any) -> Any:
+        # numba makes millions of objects, and each collection walks through all of torch's too.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return self._compile_interruptibly(signature)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    def _compile_interruptibly(self, signature: Any) -> Any:
         """A Ctrl-C that comes while LLVM is at work lands in a callback, which would drop it."""
         if threading.current_thread() is not threading.main_thread():
             return super().compile(signature)

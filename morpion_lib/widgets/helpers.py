@@ -43,8 +43,16 @@ def _search(method: str, game: Game, seed: int) -> Game:
     return hunt(method, seconds=SEARCH_SECONDS, from_game=game, seed=seed, progress=False).best
 
 
-def usual_finishers() -> dict[str, Finisher]:
-    return {f"{name} player": partial(_play, name) for name in PLAYERS} | {
-        f"{method} search, {SEARCH_SECONDS} s": partial(_search, method)
-        for method in ("pool", "guided")
-    }
+def _strongest_search(game: Game) -> str:
+    """In a second, by the races of notebooks 08 and 15. Only those two variants have a value."""
+    if game.variant in ("5T", "5D") and game.start == Game(game.variant).start:
+        return "guided"
+    return "learned" if game.variant == "5T" else "pool"
+
+
+def usual_finishers(game: Game) -> dict[str, Finisher]:
+    finishers: dict[str, Finisher] = {f"{name} player": partial(_play, name) for name in PLAYERS}
+    for method in ("pool", "guided", "learned"):
+        advice = " (recommended)" * (method == _strongest_search(game))
+        finishers[f"{method} search, {SEARCH_SECONDS} s{advice}"] = partial(_search, method)
+    return finishers

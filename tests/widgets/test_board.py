@@ -93,6 +93,15 @@ def test_every_hint_and_finisher_works():
 
 
 @pytest.mark.parametrize(
+    ("variant", "start", "method"),
+    [("5T", "cross", "guided"), ("5T", "pipe", "learned"), ("4D", "cross", "pool")],
+)
+def test_one_search_is_recommended_for_the_start(variant, start, method):
+    names = Board(Game(variant, start))._view["finishers"]
+    assert [name.split()[0] for name in names if "recommended" in name] == [method]
+
+
+@pytest.mark.parametrize(
     ("action", "value", "message"),
     [
         ("play", [0, 0, "H", 0], "move 1 .* is illegal"),
