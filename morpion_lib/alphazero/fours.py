@@ -52,7 +52,7 @@ def _threat(fours: Fours, stones: np.ndarray, cell: int, total: int) -> int:
         if fours.sums[line] == total:
             for other in fours.lines[line]:
                 if not stones[other] and other != found:
-                    found = np.int64(other) if found == NONE else SEVERAL
+                    found = int(other) if found == NONE else SEVERAL
     return found
 
 
@@ -64,7 +64,7 @@ def _next_four(fours: Fours, stones: np.ndarray, after: int, forced: int) -> int
         if fours.sums[line] == fours.lines.shape[1] - 2:
             for cell in fours.lines[line]:
                 if not stones[cell] and after < cell < first and forced in (NONE, np.int64(cell)):
-                    first = np.int64(cell)
+                    first = int(cell)
     return NONE if first == len(stones) else first
 
 
@@ -88,14 +88,14 @@ def winning_four(fours: Fours, stones: np.ndarray, forced: int) -> int:
             if not depth:
                 break
             depth -= 1
-            after = np.int64(stack[depth, 0])
+            after = int(stack[depth, 0])
             _put(fours, stones, after, 1, -1)
             _put(fours, stones, stack[depth, 1], -1, -1)
             continue
         _put(fours, stones, four, 1, 1)
         stack[depth, 0], reply, tried = four, _threat(fours, stones, four, short), tried + 1
         if reply == SEVERAL:
-            return np.int64(stack[0, 0])
+            return int(stack[0, 0])
         _put(fours, stones, reply, -1, 1)
         stack[depth, 1], stack[depth, 2] = reply, _threat(fours, stones, reply, short * _DEFENDER)
         depth, after = depth + 1, NONE

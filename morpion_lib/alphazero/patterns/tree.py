@@ -50,13 +50,19 @@ def new_tree(simulations: int) -> Tree:
     nodes = _NODES_A_SIMULATION * simulations + 2
     edges = _EDGES_A_NODE * nodes + 3 * MAX_MOVES
     return Tree(
-        np.empty((nodes, WIDTH), np.float32),
-        *(np.zeros(nodes + 1, kind) for kind in (np.int32, np.float64, np.int32, np.int32)),
-        *(np.empty(edges, kind) for kind in (np.int32, np.float32, np.int32)),
-        *(np.empty(MAX_SCORE + 1, np.int32) for _ in range(2)),
-        np.zeros((MAX_SCORE + 1, 2), np.int64),
-        np.empty(MAX_SCORE, np.int32),
-        np.zeros(5, np.int64),
+        sums=np.empty((nodes, WIDTH), np.float32),
+        visits=np.zeros(nodes + 1, np.int32),
+        totals=np.zeros(nodes + 1),
+        first_edges=np.zeros(nodes + 1, np.int32),
+        renumbered=np.zeros(nodes + 1, np.int32),
+        moves=np.empty(edges, np.int32),
+        priors=np.empty(edges, np.float32),
+        children=np.empty(edges, np.int32),
+        path=np.empty(MAX_SCORE + 1, np.int32),
+        visited=np.empty(MAX_SCORE + 1, np.int32),
+        undo_stack=np.zeros((MAX_SCORE + 1, 2), np.int64),
+        best=np.empty(MAX_SCORE, np.int32),
+        stage=np.zeros(5, np.int64),
     )
 
 

@@ -168,10 +168,13 @@ class _Training:
         self.arrays["lessons"] = np.vstack([known, *self.threads.map(find, numbers)])
 
     def _find(self, known: np.ndarray, weights: Any, playouts: int, number: int) -> np.ndarray:
-        key, budget = self.key(DEMONSTRATIONS), (weights, playouts, number)
+        key = self.key(DEMONSTRATIONS)
         if self.table.is_given:
-            return demonstrations.find_from_start(*self.table.game(number), self.odds, key, *budget)
-        return demonstrations.find_demonstration(self.cross, key, known, *budget)
+            start, given = self.table.game(number)
+            return demonstrations.find_from_start(
+                start, given, self.odds, key, weights, playouts, number
+            )
+        return demonstrations.find_demonstration(self.cross, key, known, weights, playouts, number)
 
     def _play(self, weights: Any, games: np.ndarray, gradient: Layers) -> np.ndarray:
         # A value that knows nothing yet would only mislead its own targets.

@@ -45,7 +45,7 @@ class StartTable:
 
     @property
     def fingerprint(self) -> str:
-        content = b"".join(array.tobytes() for array in (self.dots, *self._moves))
+        content = self.dots.tobytes() + b"".join(moves.tobytes() for moves in self._moves)
         return hashlib.sha256(content).hexdigest()[:12]
 
     def game(self, number: int) -> tuple[engine.Opening, np.ndarray]:
