@@ -48,7 +48,6 @@ CALLS = [
     (value.save_value, VALUE, "value"),
     (value.load_value, "value"),
     (value.save_policy, value.CompletionPolicy(), "policy"),
-    (alphazero.train, CONNECT, AGENT.network, alphazero.Recipe(1, 1)),
     (VALUE.estimate, GAME),
     (alphazero.Agent, CONNECT, AGENT.network),
     (alphazero.save_agent, AGENT, "agent"),
@@ -90,6 +89,11 @@ def test_no_other_error_escapes(call, tmp_path, monkeypatch):
         except MorpionError as error:
             refused += "\n" not in str(error)
     assert refused >= len(right)
+
+
+def test_an_argument_typed_by_a_protocol_hides_no_other_misfit():
+    with pytest.raises(MorpionError, match="recipe must be of type Recipe, not 10"):
+        alphazero.train(CONNECT, AGENT.network, 10)
 
 
 def test_the_message_names_the_argument_and_a_real_fault_is_not_hidden():

@@ -27,7 +27,9 @@ def test_kernels_stay_within_their_arrays(tmp_path):
     files += [f"{ROOT}/tests/alphazero/test_fours.py"]
     files += [f"{ROOT}/tests/alphazero/test_patterns.py::test_games_are_legal_and_finished"]
     files += [f"{ROOT}/tests/search/test_learned.py::test_a_game_stops_at_the_edge_of_the_board"]
-    files += ["-k", "not plain_versions and not plain_weights and not helps"]
+    # These are slow, and reach no kernel that the others miss.
+    slow = "plain_versions plain_weights helps reaches_the_records published_means converges"
+    files += ["-k", " and ".join(f"not {name}" for name in slow.split())]
     command = [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *files]
     done = subprocess.run(command, cwd=ROOT, env=checked, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout

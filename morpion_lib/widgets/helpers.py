@@ -25,9 +25,7 @@ def usual_hints() -> dict[str, Hint]:
         ],
         "counting network": lambda game: counter(game.variant).counts(game),
         "value: final score": lambda game: game.score + 1 + value(game.variant).estimates(game),
-        "general value, for other starts": lambda game: (
-            game.score + 1 + general(game.variant).estimates(game)
-        ),
+        "general value": lambda game: game.score + 1 + general(game.variant).estimates(game),
     }
 
 
@@ -53,6 +51,6 @@ def _strongest_search(game: Game) -> str:
 def usual_finishers(game: Game) -> dict[str, Finisher]:
     finishers: dict[str, Finisher] = {f"{name} player": partial(_play, name) for name in PLAYERS}
     for method in ("pool", "guided", "learned"):
-        advice = " (recommended)" * (method == _strongest_search(game))
+        advice = " ★" * (method == _strongest_search(game))
         finishers[f"{method} search, {SEARCH_SECONDS} s{advice}"] = partial(_search, method)
     return finishers

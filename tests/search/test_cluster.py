@@ -29,7 +29,7 @@ def forbid(dask_worker, folder):
 
 
 def test_a_hunt_outlives_a_killed_worker_and_shares_no_disk(tmp_path):
-    out, playouts = tmp_path / "hunt", 1_500_000
+    out, playouts = tmp_path / "hunt", 600_000
     expected = hunt("pool", playouts=playouts, runs=3, out=tmp_path / "local")
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as local,

@@ -11,7 +11,7 @@ from morpion_lib.cnn.networks import GridNet
 from morpion_lib.cnn.training import train
 from morpion_lib.cnn.weights import load_network, training_device
 from morpion_lib.util import tensors
-from morpion_lib.value import load_value
+from morpion_lib.value import load_policy, load_value
 
 
 def damage(source, target):
@@ -24,9 +24,8 @@ def damage(source, target):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("data/models/*")), ids=lambda path: path.stem)
 def test_one_wrong_bit_in_a_committed_model(tmp_path, path):
     head = path.read_bytes()[:2000]
-    load = (
-        load_agent if b"agent" in head else load_value if b"value model" in head else load_network
-    )
+    loaders = {b"agent": load_agent, b"value model": load_value, b"completion policy": load_policy}
+    load = next((loaders[kind] for kind in loaders if kind in head), load_network)
     with pytest.raises(MorpionError, match=r"weights: damaged.*checksum"):
         load(damage(path, tmp_path / "weights"))
 

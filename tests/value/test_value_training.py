@@ -20,6 +20,7 @@ from morpion_lib.util.tensors import read_arrays, write_arrays
 from morpion_lib.value import find_value, load_value, save_value
 from morpion_lib.value.training import demonstrations, examples, learning, unseen
 from morpion_lib.value.training.learning import Recipe, train_value
+from morpion_lib.value.training.optimiser import _adam
 
 SMALL = Recipe(60, lessons=12, lesson_playouts=1500)
 
@@ -110,7 +111,7 @@ def test_the_optimiser_is_adamw():
         # Ours leaves the momentum's slow start in, as a warm-up.
         optimiser.param_groups[0].update(lr=0.01 * warmed, weight_decay=0.5 / warmed)
         optimiser.step()
-        learning._adam(ours, *means, tuple(parts), 0.01, 0.5, 1 - 0.995**step)
+        _adam(ours, *means, tuple(parts), 0.01, 0.5, 1 - 0.995**step)
     assert ours == pytest.approx(theirs.detach().numpy(), abs=1e-5)
 
 

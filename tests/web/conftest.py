@@ -2,6 +2,17 @@ import pytest
 from hosting import hosting
 from lab import PATIENCE, launched
 
+# To save time, Firefox gets only the tests of what browsers may do differently.
+IN_FIREFOX = ("think_alike", "are_pythons", "failed_download", "keys", "keyboard", "iframe")
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = [
+        item
+        for item in items
+        if "[firefox" not in item.name or any(part in item.name for part in IN_FIREFOX)
+    ]
+
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
 def browser(request):

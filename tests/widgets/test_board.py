@@ -98,7 +98,7 @@ def test_every_hint_and_finisher_works():
 )
 def test_one_search_is_recommended_for_the_start(variant, start, method):
     names = Board(Game(variant, start))._view["finishers"]
-    assert [name.split()[0] for name in names if "recommended" in name] == [method]
+    assert [name.split()[0] for name in names if "★" in name] == [method]
 
 
 @pytest.mark.parametrize(
