@@ -1,8 +1,5 @@
 """Morpion Solitaire: the rules, players and game files. docs/library.md lists what is public."""
 
-import sys
-
-from .aliases import MovedModules, moved_module
 from .core.game import Game, Move
 from .core.likeness import families, likeness
 from .core.symmetry import same_game
@@ -21,9 +18,6 @@ from .players import (
 from .records import load, save
 from .util.errors import IllegalMoveError, MorpionError, OffBoardError
 from .version import __version__
-
-sys.meta_path.append(MovedModules())
-__getattr__ = moved_module
 
 __all__ = [
     "Game",
