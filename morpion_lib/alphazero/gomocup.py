@@ -72,9 +72,12 @@ class GomocupProgram:
         return self._known[-1]
 
     def _new_game(self) -> None:
-        if self._process and self._ask("RESTART").upper().startswith("OK"):
-            return
-        self._end()  # RESTART is optional.
+        if not (self._process and self._ask("RESTART").upper().startswith("OK")):  # It is optional.
+            self._start()
+        self._send(*(f"INFO {name} {value}" for name, value in self._info.items()))
+
+    def _start(self) -> None:
+        self._end()
         program = self._path.absolute()
         try:
             self._process = subprocess.Popen(
@@ -89,7 +92,6 @@ class GomocupProgram:
         answer = self._ask(f"START {rows}" if rows == columns else f"RECTSTART {columns},{rows}")
         if not answer.upper().startswith("OK"):
             raise self._fault(f"it answered {answer!r} to a board of {rows}×{columns}")
-        self._send(*(f"INFO {name} {value}" for name, value in self._info.items()))
 
     def _send(self, *commands: str) -> None:
         assert self._process and self._process.stdin

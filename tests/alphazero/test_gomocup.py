@@ -60,9 +60,9 @@ def first_free(positions, _seeds):
 def test_the_commands_are_those_of_the_protocol(program):
     with GomocupProgram(Connect(7, 8, 5), path := program(), 0.5, max_node=9) as player:
         assert player([[], [0, 1], [9, 0, 23]]) == [0, 2, 1]
+    info = "INFO rule 0", "INFO timeout_match 0", "INFO timeout_turn 500", "INFO max_node 9"
     assert (path.parent / "log").read_bytes().decode().split("\r\n") == [
-        *("RECTSTART 8,7", "INFO rule 0", "INFO timeout_match 0", "INFO timeout_turn 500"),
-        *("INFO max_node 9", "BEGIN", "TURN 1,0", "RESTART"),
+        *("RECTSTART 8,7", *info, "BEGIN", "TURN 1,0", "RESTART", *info),
         *("BOARD", "1,1,2", "0,0,1", "7,2,2", "DONE", "END", ""),
     ]
 
