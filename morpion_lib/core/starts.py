@@ -1,5 +1,6 @@
 """The dots that a game begins with: by name, as a list, or from a file."""
 
+import csv
 import os
 import re
 import unicodedata
@@ -84,27 +85,55 @@ def _is_a_title(fields: list[str]) -> bool:
     return bool(re.search(r"[^\W\d]{3}", text)) or not re.search(r"\d|^-?[ilo]+ -?[ilo]+$", text)
 
 
+def _cells(content: str, separator: str) -> list[str]:
+    # No cell that matters is as long as csv's own limit, at which it raises.
+    row = csv.reader([content[:100_000]], delimiter=separator, skipinitialspace=True)
+    return [cell.strip() for cell in next(row)]
+
+
+def _header(content: str) -> tuple[str, int, int] | None:
+    """The separator of a table with further columns, and which columns are x and y."""
+    for separator in ",;\t|":
+        names = _cells(content, separator)
+        if len(names) > 2 and names.count("x") == names.count("y") == 1:
+            return separator, names.index("x"), names.index("y")
+    return None
+
+
+def _is_a_dot(fields: list[str]) -> bool:
+    """A label may follow, but not a third number: any of the three could be the label."""
+    values = [float(field) for field in fields[:2] if _NUMBER.fullmatch(field)]
+    is_whole = len(values) == 2 and all(value.is_integer() for value in values)
+    return is_whole and not any(map(_NUMBER.fullmatch, fields[2:3]))
+
+
 def _parse(text: str) -> list[Dot]:
     """One `x, y` a line, below an optional title and header."""
     dots: list[Dot] = []
-    order, begun = 1, False
+    order, begun, table = 1, False, None
     for number, line in enumerate(text.splitlines(), 1):
         content = _COMMENT.sub("", unicodedata.normalize("NFKC", line)).lower().translate(DASHES)
         content = _BRACKETED.sub(r" -\1 ", content)
-        fields = re.findall(r"""[^\s,;|()\[\]"']+""", content)
-        if not fields:
+        if not (fields := re.findall(r"""[^\s,;|()\[\]"']+""", content)):
             continue
-        values = [float(field) for field in fields if _NUMBER.fullmatch(field)]
-        if len(values) == len(fields) == 2 and all(value.is_integer() for value in values):
-            x, y = map(int, values[::order])
+        if table:
+            separator, *columns = table
+            cells = dict(enumerate(_cells(content, separator)))
+            fields = [cells.get(column, "") for column in columns]
+        if _is_a_dot(fields):
+            x, y = (int(float(field)) for field in fields[:2][::order])
             dots.append((x, y))
-        elif not begun and fields in (["x", "y"], ["y", "x"]):
+        elif not begun and (table := _header(content)):
+            pass
+        elif not begun and len(fields) <= 3 and fields[:2] in (["x", "y"], ["y", "x"]):
             order = 1 if fields[0] == "x" else -1
         elif not begun and _is_a_title(fields):
             continue
         else:
+            advice = ": more columns need a header, such as label,x,y" * (len(fields) > 2)
             raise MorpionError(
-                f"line {number}: expected two whole numbers or a # comment, not {brief(line)}"
+                f"line {number}: expected two whole numbers or a # comment, "
+                f"not {brief(line)}{advice}"
             )
         begun = True
     return dots
