@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..core.rules import rules_name
+from ..core.rules import rules_name, variant_label
 from ..records import WRITERS, load, save
 from ..util.errors import MorpionError
 from .common import GAME_FILE
@@ -32,5 +32,5 @@ def main(options: Namespace) -> int:
             known = ", ".join([*WRITERS, *SUFFIXES])
             raise MorpionError(f"{options.target}: the name must end in one of {known}")
         save_picture(game, options.target, **looks)
-    print(f"{options.target}: {game.variant}, score {game.score}")
+    print(f"{options.target}: {variant_label(game.variant, game.start)}, score {game.score}")
     return 0

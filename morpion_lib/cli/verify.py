@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..core.rules import rules_name
+from ..core.rules import rules_name, variant_label
 from ..records import load
 from ..util.errors import MorpionError
 from .common import GAME_FILE
@@ -22,5 +22,5 @@ def main(options: Namespace) -> int:
             print(error)
             status = 1
         else:
-            print(f"{path}: {game.variant}, score {game.score}")
+            print(f"{path}: {variant_label(game.variant, game.start)}, score {game.score}")
     return status

@@ -7,9 +7,10 @@ import numpy as np
 
 from ..util.errors import MorpionError, OffBoardError, brief
 from . import engine
-from .starts import Dot, Start, start_dots
+from .starts import NAMES, Dot, Start, start_dots
 
 VARIANTS = ("5T", "5D", "4T", "4D")
+_FREE_DOTS = 36  # Of 5T# and 5D#.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,17 @@ def is_free(variant: object) -> bool:
 def rules_name(variant: object) -> str:
     """As `variant_name`, but 5T# and 5D# give the rules that they are played by."""
     return variant_name(str(variant).strip()[:-1] if is_free(variant) else variant)
+
+
+def variant_label(variant: str, start: tuple[Dot, ...]) -> str:
+    """The name to show beside a score, so that it is not taken for a record from the cross."""
+    left, top = map(min, zip(*start, strict=True))
+    shifted = tuple((x - left, y - top) for x, y in start)
+    if any(shifted == start_dots(name, int(variant[0])) for name in NAMES):
+        return variant
+    if variant[0] != "5":
+        return f"{variant} ({len(start)} dots)"
+    return f"{variant}#" if len(start) == _FREE_DOTS else f"{variant}# ({len(start)} dots)"
 
 
 def rules_for(variant: str, start: Start) -> Rules:

@@ -9,7 +9,7 @@ from ..core.game import Game, given_game
 from ..core.rules import rules_name
 from ..util.errors import MorpionError
 from ..util.files import FilePath, as_text, naming, read_bytes, write_file
-from . import documents, msr, pentasol, pictures, pymorpion, web_game
+from . import documents, msr, pentasol, pictures, plain_list, pymorpion, web_game
 
 __all__ = ["load", "save"]
 
@@ -17,7 +17,7 @@ WRITERS: dict[str, Callable[[Game], str]] = {
     ".msr": partial(msr.dumps, compact=True),
     ".json": partial(msr.dumps, compact=False),
     ".psol": pentasol.dumps,
-    ".txt": pentasol.dumps,
+    ".txt": lambda game: (pentasol if pentasol.can_hold(game) else plain_list).dumps(game),
 }
 MAX_PICTURE_BYTES = 50_000_000
 # Below any title. A title may begin with a bracket too, but not with a list of objects or lists.
@@ -41,7 +41,10 @@ def game_in(content: bytes, variant: str | None = None) -> Game:
 
 
 def save(game: Game, path: FilePath) -> None:
-    """Write atomically: compact MSR to `.msr`, MSR to `.json`, Pentasol to `.psol` or `.txt`."""
+    """Write atomically: compact MSR to `.msr`, MSR to `.json`, Pentasol to `.psol` or `.txt`.
+
+    A game that Pentasol cannot hold goes to `.txt` as a plain list of dots and moves.
+    """
     game = given_game("game", game)
     with naming(path):
         if (suffix := Path(path).suffix.lower()) not in WRITERS:
@@ -55,7 +58,7 @@ def _loads(text: str, variant: str | None) -> Game:
     if not text.strip():
         raise MorpionError("the file is empty")
     if not (found := _RECORD.search(text)):
-        return pentasol.loads(text, variant)
+        return (plain_list if plain_list.is_one(text) else pentasol).loads(text, variant)
     above, record = text.count("\n", 0, found.start()), text[found.start(1) :]
     if found[1].endswith(":"):
         document = documents.parse(msr.unpack(record))

@@ -1,17 +1,12 @@
 """Pentasol, the text format in which published games circulate. Internal; see docs/formats.md."""
 
-import json
 import re
-import unicodedata
-from contextlib import suppress
-from typing import Any
 
 from ..core.game import Game, Move
-from ..core.rules import rules_name
-from ..core.starts import DASHES, start_dots
+from ..core.starts import start_dots
 from ..core.symmetry import in_usual_frame
 from ..util.errors import IllegalMoveError, MorpionError, brief
-from . import documents, metadata
+from . import comments
 
 _SIGNS = {"H": "-", "V": "|", "DP": "/", "DN": "\\"}
 _DIRECTIONS = {sign: direction for direction, sign in _SIGNS.items()}
@@ -23,19 +18,21 @@ _POINT = r"\(? ?([+-]?[0-9]{1,6})(?: ?[,;] ?| )([+-]?[0-9]{1,6}) ?\)?"
 _REFERENCE = re.compile(_POINT)
 _MOVE = re.compile(_POINT + r"[ ,;]*([-|/\\])[ ,;]*([+-]?) ?([0-9]{1,6})")
 _MISTYPED_MOVE = re.compile(r"\W?\w{1,3} ?[,;.] ?\w{1,3} ?[)\]}] ?[-|/\\].{0,4}")  # Not a title.
-_NOTE = re.compile(r"\s*#\s*(\w+)\s*:(.*)")
+# It begins or ends as a move does, so it may be a damaged one, and is not a note.
+_PART_OF_A_MOVE = re.compile(rf"^{_POINT}|^\(\W*\d{{0,3}}\W*$|[-|/\\][ ,;]*[+-]? ?\d\W*$")
+
+
+def can_hold(game: Game) -> bool:
+    return game.variant[0] == "5" and in_usual_frame(game).start == start_dots("cross", 5)
 
 
 def dumps(game: Game) -> str:
-    if game.variant[0] != "5":
-        raise MorpionError(f"Pentasol has only lines of five, and this game is {game.variant}")
-    moved = in_usual_frame(game)
-    if moved.start != start_dots("cross", 5):
-        raise MorpionError("Pentasol has only the cross, and this game has another start")
-    notes = {"variant": game.variant} | metadata.to_write(game.metadata)
-    lines = [f"# {name}: {_written(value)}" for name, value in notes.items()]
+    if not can_hold(game):
+        limit = "the cross" if game.variant[0] == "5" else "lines of five"
+        raise MorpionError(f"Pentasol has only {limit}: save this game as .txt or .msr")
+    lines = comments.heading(game)
     lines.append(f"({_WRITTEN_AT + _CORNER},{_WRITTEN_AT + _CORNER})")
-    for x, y, direction, position in moved.history:
+    for x, y, direction, position in in_usual_frame(game).history:
         k = _CENTRE - position
         lines.append(
             f"({x + _WRITTEN_AT},{y + _WRITTEN_AT}) {_SIGNS[direction]} {k:{'+' * bool(k)}}"
@@ -45,11 +42,11 @@ def dumps(game: Game) -> str:
 
 def loads(text: str, variant: str | None) -> Game:
     lines, game, sign = text.split("\n"), None, 1
-    notes = _notes(lines)
-    variant = variant or _variant_in(lines)
-    for number, line in enumerate(lines, 1):
-        plain = unicodedata.normalize("NFKC", line).partition("#")[0].translate(DASHES)
-        content = " ".join(plain.split()).strip(" ,;`")
+    variant, contents = variant or comments.variant_in(lines), [*map(comments.content_of, lines)]
+    last = max((n for n, content in enumerate(contents, 1) if _may_be_a_move(content)), default=0)
+    for number, content in enumerate(contents, 1):
+        if game and game.score and number > last:  # The rest is a note.
+            break
         try:
             if not game and _is_of_msrs_program(content):
                 game, sign = _cross(variant, 1, 1), -1
@@ -63,8 +60,12 @@ def loads(text: str, variant: str | None) -> Game:
         raise MorpionError(
             'not a game: MSR begins with "{" or "MS1:", and Pentasol with a point such as (28,28)'
         )
-    game.metadata = metadata.known(notes)
+    game.metadata = comments.metadata_in(lines)
     return in_usual_frame(game)
+
+
+def _may_be_a_move(content: str) -> bool:
+    return bool(_PART_OF_A_MOVE.search(content) or _MISTYPED_MOVE.fullmatch(content))
 
 
 def _is_of_msrs_program(first: str) -> bool:
@@ -77,16 +78,6 @@ def _cross(variant: str, left: int, top: int) -> Game:
     if variant[0] != "5":
         raise MorpionError(f"Pentasol has only lines of five, so it cannot be {variant}")
     return Game(variant, [(left + x, top + y) for x, y in start_dots("cross", 5)])
-
-
-def _variant_in(lines: list[str]) -> str:
-    for number, note in enumerate(map(_NOTE.fullmatch, lines), 1):
-        if note and note[1].lower() == "variant":
-            try:
-                return rules_name(re.split(r"[,;(]|\s+-", note[2])[0].strip(' "'))
-            except MorpionError as error:
-                raise MorpionError(f"line {number}: {error}") from None
-    return "5T"
 
 
 def _begin(content: str, variant: str) -> Game | None:
@@ -112,24 +103,3 @@ def _move(content: str, number: int, k_sign: int) -> Move:
             f"move {number} is illegal: its dot is {steps} steps from the centre of a line of five"
         )
     return Move(int(x), int(y), _DIRECTIONS[sign], _CENTRE - k_sign * int(minus + steps))
-
-
-def _written(value: Any) -> str:
-    plain = isinstance(value, str) and value.isprintable() and value == value.strip(' "')
-    return value if plain else json.dumps(value)
-
-
-def _notes(lines: list[str]) -> dict[str, Any]:
-    """Our comments, `# name: value`. Any that does not fit its name is only a comment."""
-    notes: dict[str, Any] = {}
-    for note in filter(None, map(_NOTE.fullmatch, lines)):
-        name, text = note[1].lower(), note[2].strip()
-        kind = metadata.FIELDS.get(name)
-        if name in notes or not kind:
-            continue
-        if kind is str:
-            notes[name] = text
-        with suppress(MorpionError):
-            if isinstance(value := documents.parse(text), kind):
-                notes[name] = value
-    return notes

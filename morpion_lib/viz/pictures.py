@@ -19,6 +19,7 @@ from matplotlib.transforms import Affine2D
 from PIL import Image
 
 from ..core.game import Game, Move, given_game
+from ..core.rules import variant_label
 from ..core.starts import Dot
 from ..records.pictures import PNG_KEYWORD
 from ..util.arguments import checked
@@ -142,7 +143,7 @@ def gif(game: Game, *, title: str = "") -> bytes:
 
 
 def _summary(game: Game) -> str:
-    return f"{game.variant}, score {game.score}"
+    return f"{variant_label(game.variant, game.start)}, score {game.score}"
 
 
 def _size(game: Game) -> tuple[float, float]:

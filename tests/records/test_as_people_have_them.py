@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from morpion_lib import Game, MorpionError, load, save
 from morpion_lib.viz.pictures import save_picture
@@ -62,6 +62,27 @@ def test_a_record_pasted_from_a_forum(read, text_of, suffix, frame):
     assert read(frame.format(text_of(suffix))) == GAME
     with pytest.raises(MorpionError, match="more text follows"):
         read(text_of(suffix) * 2)
+
+
+@pytest.mark.parametrize(
+    "note", ["Found by hand.", "\n-- \nZoë, 2024-03-01\n12/03/2024", "(2012)\n61 moves :-)", "```"]
+)
+def test_a_note_below_pentasol(read, text_of, note):
+    assert read(text_of(".psol") + note) == GAME
+    above, last = text_of(".psol").rstrip().rsplit("\n", 1)
+    for damaged in (last[:-2], last[:3], last[4:], last.replace(",", ",l"), f"Then\n{last}"):
+        with pytest.raises(MorpionError, match=f"expected move {GAME.score} "):
+            read(f"{above}\n{damaged}\n{note}")
+
+
+def test_a_png_with_its_record_behind_its_pixels(tmp_path, text_of):
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("msr", text_of(".msr"))
+    Image.new("L", (9, 9)).save(path := tmp_path / "grid.png", pnginfo=notes)
+    content = path.read_bytes()
+    text, pixels, end = (content.rindex(name) - 4 for name in (b"tEXt", b"IDAT", b"IEND"))
+    path.write_bytes(content[:text] + content[pixels:end] + content[text:pixels] + content[end:])
+    assert load(path) == GAME
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
