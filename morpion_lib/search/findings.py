@@ -75,7 +75,7 @@ class Recorder:
         seed, known = progress.seed, self._results.get(progress.seed)
         same = known and known.improvements == progress.improvements
         game = known.game if known and same else self._replay(progress)
-        if _rank(game) > _rank(self.best):
+        if rank(game) > rank(self.best):
             if self._folder:
                 self._folder.keep_best(game)
             self.best = game
@@ -101,7 +101,7 @@ class Recorder:
         del self._unsaved[progress.seed]
 
 
-def _rank(game: Game) -> tuple[int, int]:
+def rank(game: Game) -> tuple[int, int]:
     """Of equal scores the lowest seed wins, whichever worker was the first."""
     seed = game.metadata.get("solver", {}).get("seed")
     return game.score, -seed if isinstance(seed, int) else 0

@@ -1,16 +1,18 @@
 """Looking into a hunt's folder, while it runs or afterwards."""
 
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..core.game import Game
 from ..core.likeness import group_shapes
+from ..core.rules import variant_label
 from ..records import load
 from ..util.arguments import checked
 from ..util.errors import MorpionError, whole_number
 from ..util.files import FilePath, as_path, naming
-from .findings import SeedResult
+from .findings import SeedResult, rank
 from .folder import checkpoint_of, read_settings
 from .hunts import MAX_RUNS
 from .peaks import Peak, best_of
@@ -39,8 +41,9 @@ class HuntStatus(NamedTuple):
         budget, runs, begun = self.effort[unit], self.effort["runs"], len(self.runs)
         done = sum(getattr(run, unit) >= budget for run in self.runs)
         best_first = sorted(self.runs, key=lambda run: -run.game.score)
+        variant = variant_label(self.best.variant, self.best.start)
         parts = [
-            f"{self.best.variant}, best score {self.best.score}. Runs of {budget:,.15g} {unit}: "
+            f"{variant}, best score {self.best.score}. Runs of {budget:,.15g} {unit}: "
             f"{done:,} finished, {begun - done:,} begun, {runs - begun:,} to come.",
             _table("Progress", ["seconds", "runs", "mean", "best"], self._progress()),
             _table(
@@ -98,7 +101,7 @@ def status(out: FilePath, within: int | None = None, most: int = 100) -> HuntSta
     settings, effort = read_settings(folder / "hunt.json")
     with naming(folder / "hunt.json"):
         origin, seeds = _origin_and_seeds(settings, effort)
-    best = load(folder / "best.msr") if (folder / "best.msr").exists() else origin
+    best = _saved_best(folder / "best.msr", origin, settings) or origin
     runs, met = [], list[tuple[int, Peak]]()
 
     def game_of(seed: int, peak: Peak) -> Game:
@@ -126,7 +129,21 @@ def status(out: FilePath, within: int | None = None, most: int = 100) -> HuntSta
         HuntFamily(game_of(*met[members[0]]), sorted({met[each][0] for each in members}))
         for members in groups
     ]
+    best = max([best, *(run.game for run in runs)], key=rank)
     return HuntStatus(best, runs, families, effort)
+
+
+def _saved_best(path: Path, origin: Game, settings: dict[str, Any]) -> Game | None:
+    if not path.exists():
+        return None
+    game = load(path)
+    if settings["start"] == "free":
+        fits = (game.variant, len(game.start)) == (origin.variant, settings.get("dots"))
+    else:
+        fits = Game(game.variant, game.start, game.history[: origin.score]) == origin
+    if not fits:
+        raise MorpionError(f"{path}: not a game of this hunt: move it away")
+    return game
 
 
 def _origin_and_seeds(settings: dict[str, Any], effort: dict[str, Any]) -> tuple[Game, range]:

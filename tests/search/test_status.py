@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from morpion_lib import Game, MorpionError, families, load
+from morpion_lib import Game, MorpionError, families, load, save
 from morpion_lib.cli import main
 from morpion_lib.search import hunt, peaks, status
 from morpion_lib.util.files import locked
@@ -64,6 +64,18 @@ def test_the_command_reads_a_locked_folder_and_saves_its_families(tmp_path, caps
     )
     saved = sorted(load(file).history for file in (tmp_path / "kept").iterdir())
     assert saved == sorted(each.best.history for each in status(tmp_path / "hunt").families)
+
+
+@pytest.mark.parametrize(("start", "label"), [("cross", "5T"), ("free", "5T#")])
+def test_the_best_game_is_the_hunts_own(tmp_path, start, label):
+    best, _ = hunt("pool", playouts=500, start=start, out=tmp_path, **SETTING)
+    (tmp_path / "best.msr").unlink()
+    assert status(tmp_path).best == best
+    assert str(status(tmp_path)).startswith(f"{label}, best score {best.score}.")
+    for stranger in (Game("5D", best.start), Game("5T", best.start[1:])):
+        save(stranger, tmp_path / "best.msr")
+        with pytest.raises(MorpionError, match=r"best\.msr: not a game of this hunt"):
+            status(tmp_path)
 
 
 def test_a_released_hunt_has_the_best_of_each_run(tmp_path):
