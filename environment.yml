@@ -7,9 +7,12 @@ dependencies:
   - anywidget>=0.9.13
   - beautifulsoup4>=4.12
   - clingo>=5.7,<6
-  - filelock>=3.24
+  - filelock>=3.30
   - jupyterlab>=4.2,<5
+  - markdown-it-py>=3,<5
+  - markdownify>=1.1,<2
   - matplotlib-base>=3.10,<4
+  - mdit-py-plugins>=0.6
   - nbconvert-core>=7.14
   - numba>=0.61
   - numpy>=2.0,<3
@@ -18,6 +21,7 @@ dependencies:
   - pillow>=10
   - psutil>=5.9
   - pytorch-cpu>=2.7,<3
+  - pyyaml>=6
   - safetensors>=0.5
   - scipy>=1.13,<2
   - seaborn>=0.13
@@ -25,3 +29,5 @@ dependencies:
   - pip
   - pip:
       - --editable .
+variables:
+  OMP_WAIT_POLICY: passive  # For notebooks that import torch before morpion_lib.

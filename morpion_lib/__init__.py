@@ -1,5 +1,10 @@
 """Morpion Solitaire: the rules, players and game files. docs/library.md lists what is public."""
 
+import os
+
+# Before torch loads. Its threads would spin as they wait, and crawl whenever a core is busy.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
 from .core.game import Game, Move
 from .core.likeness import families, likeness
 from .core.symmetry import same_game

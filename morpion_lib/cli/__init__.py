@@ -1,6 +1,7 @@
 """The `morpion` program. Each command is a module with `add_arguments` and `main`."""
 
 import argparse
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from .common import INTERRUPTED
 from .signals import ending_as_at_ctrl_c
 
 _COMMANDS = (run, sweep, play, search, status, verify, convert, compare, post, web, neurosolver)
+_BROKEN_PIPE = 141  # What a shell reports of any program that SIGPIPE ended.
 
 
 class _Parser(argparse.ArgumentParser):
@@ -35,7 +37,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(options: argparse.Namespace) -> int:
     try:
-        return options.command(options)
+        status = options.command(options)
+        print(end="", flush=True)
+        return status
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit.
+        return _BROKEN_PIPE
     except KeyboardInterrupt:
         message, status = "interrupted", INTERRUPTED
     except MorpionError as error:

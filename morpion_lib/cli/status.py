@@ -16,10 +16,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(options: Namespace) -> int:
     found = status(options.folder, options.within)
-    print(found)
-    if options.save is not None:
+    if options.save is not None:  # Before printing, which a closed pipe cuts short.
         for best, _ in found.families:
             seed, playouts = map(best.metadata["solver"].get, ("seed", "nodes_explored"))
             save(best, Path(options.save, f"{best.score}-seed-{seed}-playout-{playouts}.msr"))
+    print(found)
+    if options.save is not None:
         print(f"\nSaved {len(found.families)} games in {options.save}.")
     return 0

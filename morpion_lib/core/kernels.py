@@ -3,6 +3,7 @@
 import gc
 import hashlib
 import inspect
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -11,10 +12,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba import njit, types
+from numba import config, njit, types
 from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
+
+if config.DISABLE_JIT:  # type: ignore[attr-defined]
+    # Our kernels hold LLVM code, and rely on integers that wrap round.
+    print("NUMBA_DISABLE_JIT is ignored: morpion_lib runs only compiled.", file=sys.stderr)
+    os.environ["NUMBA_DISABLE_JIT"] = "0"
+    config.reload_config()
 
 
 def _imported_files(module: str, found: dict[str, str]) -> dict[str, str]:

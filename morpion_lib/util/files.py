@@ -1,5 +1,6 @@
 """Reading with a size limit, and writing that never leaves half a file."""
 
+import errno
 import logging
 import os
 import time
@@ -102,14 +103,26 @@ def write_file(path: FilePath, content: str | bytes) -> None:
 @contextmanager
 def locked(lock_file: Path, what: FilePath, refusal: str) -> Iterator[None]:
     """Keep other programs off `what`, or refuse at once if one is at it."""
-    lock = filelock.FileLock(lock_file, timeout=0)
     with naming(what):
         lock_file.parent.mkdir(parents=True, exist_ok=True)
         try:
-            lock.acquire()
+            lock = _acquired(lock_file)
         except filelock.Timeout:
             raise MorpionError(refusal) from None
     try:
         yield
     finally:
         lock.release()
+
+
+def _acquired(file: Path) -> filelock.BaseFileLock:
+    # filelock's own fallback misses NFS's error, and in some releases lets a second process in.
+    lock: filelock.BaseFileLock = filelock.FileLock(file, timeout=0, fallback_to_soft=False)
+    try:
+        lock.acquire()
+    except OSError as error:
+        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+            raise
+        lock = filelock.SoftFileLock(f"{file}.held", timeout=0)  # `file` itself is left behind.
+        lock.acquire()
+    return lock

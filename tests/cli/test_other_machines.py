@@ -1,5 +1,6 @@
 """Signals, full disks, little memory, awkward paths and caches that cannot be used."""
 
+import errno
 import io
 import os
 import resource
@@ -9,12 +10,13 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 import pytest
 from notebook_files import MORPION, ROOT, write_notebook
 
-from morpion_lib import Game, load, save
+from morpion_lib import Game, MorpionError, load, save
 from morpion_lib.cli import main
 from morpion_lib.util import files
 
@@ -152,19 +154,60 @@ def test_a_file_that_is_open_elsewhere_is_replaced_once_it_is_free(monkeypatch):
     assert load("game.msr") == Game() and os.listdir() == ["game.msr"]
 
 
-def test_a_disk_without_flock_still_keeps_a_second_hunt_out():
-    script = """if True:
-        import errno, fcntl, pathlib
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK], ids=errno.errorcode.get)
+def test_a_disk_without_flock_keeps_a_second_hunt_out_until_the_first_has_ended(monkeypatch, code):
+    script = f"""if True:
+        import fcntl, pathlib
         from morpion_lib.util.files import locked
         def unsupported(*_):
-            raise OSError(errno.ENOSYS, "no flock")
+            raise OSError({code}, "no flock")
         fcntl.flock = unsupported
-        file = pathlib.Path("lock")
-        with locked(file, "hunt", "first"), locked(file, "hunt", "second"):
-            pass
+        with locked(pathlib.Path("lock"), "hunt", "first"):
+            print("locked", flush=True)
+            input()
     """
-    errors = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
-    assert errors.strip().endswith("hunt: second")
+    monkeypatch.setattr("fcntl.flock", Mock(side_effect=OSError(code, "no flock")))
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as first:
+        assert first.stdout.readline() == "locked\n"
+        for _ in range(2):  # A refusal must leave the lock as it is.
+            with pytest.raises(MorpionError, match="taken"):
+                files.locked(Path("lock"), "hunt", "taken").__enter__()
+        first.communicate("\n")
+    with files.locked(Path("lock"), "hunt", "taken"):
+        pass
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_closed_pipe_is_no_error_and_loses_no_file(unbuffered):
+    assert main(f"{SEARCH} hunt".split()) == 0
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run(
+        [*MORPION, "status", "hunt", "--save", "kept"],
+        stdout=writing,
+        stderr=subprocess.PIPE,
+        env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+    )
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, b"") and os.listdir("kept")
+
+
+def test_numba_compiles_even_when_told_not_to():
+    script = "import morpion_lib; print(morpion_lib.Game().play_out(seed=1).score)"
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
+    assert int(done.stdout) == Game().play_out(seed=1).score
+    assert done.stderr == b"NUMBA_DISABLE_JIT is ignored: morpion_lib runs only compiled.\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the report of GNU's OpenMP")
+def test_torchs_threads_do_not_spin():
+    environment = os.environ | {"OMP_DISPLAY_ENV": "verbose"}
+    del environment["OMP_WAIT_POLICY"]
+    command = [sys.executable, "-c", "import morpion_lib, torch"]
+    report = subprocess.run(command, env=environment, capture_output=True, text=True).stderr
+    assert "GOMP_SPINCOUNT = '0'" in report or "KMP_BLOCKTIME=0" in report
 
 
 @pytest.mark.system
