@@ -14,7 +14,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: figures test test-system bench lab
 
 figures: $(FOR_SERIES)
-	$(BIN)/morpion run
+	$(BIN)/morpion run --commit
 
 test: $(FOR_TESTS)
 	$(BIN)/ruff check .
@@ -31,7 +31,7 @@ bench: $(FOR_TESTS)
 		$(if $(NRPA_PEER),--nrpa-peer "$(NRPA_PEER)")
 
 lab: $(FOR_SERIES)
-	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks
+	. $(BIN)/activate && jupyter lab --LabApp.default_url=/lab/tree/notebooks
 
 $(FOR_SERIES): EXTRAS =
 $(FOR_TESTS): EXTRAS = [dev]

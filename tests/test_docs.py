@@ -47,7 +47,7 @@ def test_a_python_example_runs(code, monkeypatch):
 def test_a_shell_example_runs_on_a_small_budget(code, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("q\n"))
     monkeypatch.setattr(
-        "morpion_lib.experiments.runner._run", MagicMock(return_value=(None, None))
+        "morpion_lib.experiments.execution.in_threads", MagicMock(return_value=[None])
     )  # The smoke test's job.
     monkeypatch.setattr("morpion_lib.web.export.export_page", MagicMock())  # And the web tests'.
     for line in re.findall("^morpion (.*)", code, re.M):

@@ -134,7 +134,11 @@ def find_agent(name: str, *folders: Path) -> Agent:
 
     If the agent went on to a second training, it is the result of that.
     """
+    return load_agent(agent_file(name, *folders))
+
+
+def agent_file(name: str, *folders: Path) -> Path:
     file = paths.model_file(Connect.named(name).name)
     path = next(iter(paths.find(file, *folders)), paths.SHIPPED / file)
     practised = path.with_stem(f"practised_{path.stem}")
-    return load_agent(practised if practised.is_file() else path)
+    return practised if practised.is_file() else path

@@ -10,11 +10,37 @@ from typing import Any, NoReturn
 
 from ..util.errors import MorpionError
 from ..version import __version__
-from . import compare, convert, neurosolver, play, post, run, search, status, sweep, verify, web
+from . import (
+    compare,
+    convert,
+    neurosolver,
+    play,
+    post,
+    results,
+    run,
+    search,
+    status,
+    sweep,
+    verify,
+    web,
+)
 from .common import INTERRUPTED
 from .signals import ending_as_at_ctrl_c
 
-_COMMANDS = (run, sweep, play, search, status, verify, convert, compare, post, web, neurosolver)
+_COMMANDS = (
+    run,
+    results,
+    sweep,
+    play,
+    search,
+    status,
+    verify,
+    convert,
+    compare,
+    post,
+    web,
+    neurosolver,
+)
 _BROKEN_PIPE = 141  # What a shell reports of any program that SIGPIPE ended.
 
 

@@ -1,6 +1,7 @@
 """What several commands share."""
 
 import ast
+import os
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from typing import Any
@@ -15,6 +16,20 @@ def add_parameter_flags(parser: ArgumentParser) -> None:
     add("--recompute", action="store_true", help="redo the stored long results too")
     about = "set a notebook parameter"
     add("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help=about)
+
+
+def add_run_flags(parser: ArgumentParser) -> None:
+    add_parameter_flags(parser)
+    add = parser.add_argument
+    add("--out", metavar="DIR", help="folder for the figures, data and notebooks")
+    add("--commit", action="store_true", help="replace the committed figures, data and outputs")
+
+
+def run_parameters(options: Namespace, jobs: list) -> dict[str, Any]:
+    parameters = parameters_from(options, jobs)
+    if folder := options.out or parameters.get("out_dir"):
+        parameters["out_dir"] = os.path.abspath(os.path.expanduser(folder))
+    return parameters
 
 
 def parameters_from(options: Namespace, jobs: list) -> dict[str, Any]:

@@ -32,6 +32,10 @@ def main(options: Namespace) -> int:
     with replacing(options.out) as file:  # Opened first, so that a bad path costs no runs.
         table = sweep(options.notebook, grid, options.table, **settings)
         safe = table.map(lambda cell: inert(cell) if isinstance(cell, str) else cell)
-        file.write(safe.rename(columns=inert).to_csv(index=False, lineterminator="\n").encode())
+        file.write(
+            safe.rename(columns=lambda label: inert(str(label)))
+            .to_csv(index=False, lineterminator="\n")
+            .encode()
+        )
     print(f"{options.out}: {len(table):,} rows")
     return 0

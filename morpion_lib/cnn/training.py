@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,11 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from ..util import fingerprints
 from ..util.arguments import checked
 from ..util.checkpoints import is_curve_point, run_to_end
 from ..util.errors import MorpionError, one_of, positive_number, whole_number
 from ..util.files import FilePath
+from ..util.fingerprints import digest
 from ..util.machine import hardware
 from ..util.progress import progress_bar
 from ..util.tensors import Arrays, Header
@@ -110,6 +111,12 @@ def train(
     return pd.DataFrame(training.state["curve"])
 
 
+def _batch_digest(batch: Batch) -> str:
+    """As the checkpoint's format defines it."""
+    columns = [[each.dtype.name, each.shape, sha256(each.tobytes()).hexdigest()] for each in batch]
+    return digest({"": digest(columns)})
+
+
 @dataclass
 class _Training:
     network: Any
@@ -176,12 +183,12 @@ class _Training:
 
     def snapshot(self) -> tuple[Arrays, Header]:
         if self.last_batch:
-            self.state["last_batch"] = fingerprints.fingerprint(self.last_batch)
+            self.state["last_batch"] = _batch_digest(self.last_batch)
         return as_arrays(self.network.state_dict() | self.optimiser.state), {}
 
     def restore(self, arrays: Arrays, _header: Header) -> None:
         def last_batch() -> str:
-            return fingerprints.fingerprint(self.feed(self.state["step"] - 1))
+            return _batch_digest(self.feed(self.state["step"] - 1))
 
         theirs = self.state.get("last_batch")
         # A feed that does not repeat itself cannot be checked.

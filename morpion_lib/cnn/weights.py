@@ -36,10 +36,14 @@ def load_network(path: FilePath, into: Any = None) -> Any:
 @checked
 def find_network(name: str = "counting", variant: str = "5T", *folders: Path) -> GridNet:
     """A network that the notebooks trained for `variant`: from a run's folder, or the default."""
+    return load_network(network_file(name, variant, *folders))
+
+
+def network_file(name: str, variant: str, *folders: Path) -> Path:
     variant = variant_name(variant)
     for path in paths.find_model(name, variant, *folders):
-        if trained_for(network := load_network(path)) == variant:
-            return network
+        if trained_for(load_network(path)) == variant:
+            return path
     raise MorpionError(
         f"no {name} network is trained for {variant}: "
         f"`morpion run 03 04 -p variant {variant}` trains one"

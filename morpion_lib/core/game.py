@@ -136,7 +136,7 @@ class Game:
         return png(self)
 
     def _identity(self) -> tuple:
-        return self.variant, self.start, self.history
+        return self.variant, self.start, self.history, self.metadata
 
     def _opening(self) -> engine.Opening:
         """This position, for a kernel to play on from."""

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from contextlib import ExitStack
 from typing import Any
 
 import pandas as pd
 
 from ..util.arguments import checked
 from ..util.errors import given_list
-from ..util.files import FilePath
-from ..util.fingerprints import fingerprint
+from ..util.files import FilePath, as_path
+from ..util.fingerprints import Dependencies, digest, fingerprint
 from ..util.progress import progress_bar
-from . import results
+from . import inputs, library, tables
 
 
 @checked
@@ -21,26 +21,36 @@ def tabulate(
 ) -> pd.DataFrame:
     """One table of `function(*case)` for all cases. It may return a row, as a dict, or a table.
 
-    A finished case is kept in `folder`, and is not done again. Use the folder that
-    `Run.long_table` gives: it is a new one whenever the function or its inputs change.
+    A finished case is kept in `folder`, and is not done again for the same code and inputs.
     """
+    return tabulate_for(function, function, given_list("cases", cases, Iterable), folder, workers)
+
+
+def tabulate_for(
+    identity: Any, function: Callable[..., Any], cases: list, folder: FilePath | None, workers: int
+) -> pd.DataFrame:
+    """`tabulate`, where `identity` holds all that the function depends on."""
 
     def rows(case: tuple) -> pd.DataFrame:
-        file = Path(folder or "", f"{fingerprint(case)}.csv")
-        if folder and file.with_suffix(".json").exists():
-            return results.load_table(file)
+        file = work / f"{fingerprint(case)}.csv" if work else None
+        if file and file.with_suffix(".json").exists():
+            return tables.load_table(file)
         result = function(*case)
         table = pd.DataFrame([result] if isinstance(result, dict) else result)
-        if folder:
-            results.save_table(table, file, {})
+        if file:
+            tables.save_table(table, file, {})
         return table
 
-    cases, tables, threads = given_list("cases", cases, Iterable), [], ThreadPoolExecutor(workers)
-    try:
-        with progress_bar("cases", len(cases), "case") as bar:
-            for table in (map if workers == 1 else threads.map)(rows, cases):
-                tables.append(table)
-                bar.update()
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+    found, threads, work = [], ThreadPoolExecutor(workers), None
+    with ExitStack() as stack:
+        if folder:
+            reached, top = Dependencies(identity), as_path(folder).absolute()
+            work = top / digest([reached.names, library.digests(reached.modules)])
+            stack.enter_context(inputs.watching(work, top, [top]))
+        stack.callback(threads.shutdown, wait=False, cancel_futures=True)
+        bar = stack.enter_context(progress_bar("cases", len(cases), "case"))
+        for table in (map if workers == 1 else threads.map)(rows, cases):
+            found.append(table)
+            bar.update()
+    has_labels = any(any(table.index.names) for table in found)
+    return pd.concat(found, ignore_index=not has_labels) if found else pd.DataFrame()

@@ -1,122 +1,129 @@
-"""Executing one notebook headless, through papermill. Internal."""
+"""Executing notebooks headless, each in a fresh kernel. Internal."""
 
+import asyncio
 import copy
 import logging
 import os
-import sys
-import tempfile
-import time
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from threading import Event
+from typing import Any, TextIO
 
-import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
-from traitlets import default
+from nbformat.v4 import new_code_cell
 
 from ..util import paths
-from .series import read_notebook
+from .parameters import cell_of
 
+INJECTED = "injected-parameters"  # papermill's tag.
 _SECONDS_TO_SAVE = 2  # For an interrupted cell.
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+_NOTICES = ("Computing ", "Accepted ")  # The lines of a run that are worth showing at once.
 
 
-class _Notices:
-    """Passes on what a run says about long work and about where it writes, and nothing else."""
+class CellError(Exception):
+    """Its arguments are the cell, the name of its error, and the cause in words."""
 
-    def write(self, text: str) -> None:
-        for line in text.splitlines():
-            if line.startswith(("Computing ", "This run differs ", "The code that made ")):
-                print(f"  {line}", file=sys.stderr)
 
-    def flush(self) -> None:
-        pass
+def in_threads(work: Callable[[Any, Event], Any], items: Iterable[Any], workers: int) -> list:
+    """`work(item, stop)` for each. Ctrl-C only sets `stop`, so it cuts no step of theirs short."""
+    stop = Event()
+    with ThreadPoolExecutor(workers) as threads:
+        try:
+            futures = [threads.submit(work, item, stop) for item in items]
+            while wait(futures, 1).not_done:  # On Windows, Ctrl-C does not end an endless wait.
+                pass
+            return [future.result() for future in futures]
+        finally:
+            stop.set()
+            threads.shutdown(cancel_futures=True)
+
+
+def with_parameters(notebook: NotebookNode, parameters: Mapping[str, Any]) -> NotebookNode:
+    """A copy with no outputs, and with a cell that sets the parameters, as papermill has."""
+    notebook = copy.deepcopy(notebook)
+    notebook.metadata.kernelspec = _KERNEL | notebook.metadata.get("kernelspec", {})
+    cells = [cell for cell in notebook.cells if INJECTED not in cell.metadata.get("tags", [])]
+    for cell in cells:
+        if cell.cell_type == "code":
+            cell.outputs, cell.execution_count = [], None
+    lines = ["# Parameters", *(f"{name} = {value!r}" for name, value in parameters.items())]
+    injected = new_code_cell("\n".join(lines), metadata={"tags": [INJECTED]})
+    if notebook.nbformat_minor < 5:
+        del injected["id"]
+    cells.insert(cells.index(own) + 1 if (own := cell_of(notebook)) else 0, injected)
+    notebook.cells = cells
+    return notebook
 
 
 def execute(
-    notebook: NotebookNode, parameters: Mapping[str, Any], environment: Mapping[str, str]
-) -> tuple[NotebookNode, str | None]:
-    """The notebook with its outputs, and what failed, if anything did."""
-
-    class ThisEnvironment(AsyncKernelManager):
-        """Makes `python3` this interpreter, whatever kernels the user has installed."""
-
-        @default("kernel_spec_manager")
-        def _no_installed_kernels(self) -> KernelSpecManager:
-            return KernelSpecManager(kernel_dirs=[])
-
-        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            options["extra_arguments"] = [*options.get("extra_arguments", []), "--log-level=50"]
-            options |= {"cwd": paths.home(), "env": {**os.environ, **environment}}
-            await super().start_kernel(**options)
-
-        async def shutdown_kernel(self, *given: Any, **options: Any) -> None:  # type: ignore[override]
-            if isinstance(sys.exception(), KeyboardInterrupt):
-                await self.interrupt_kernel()
-                time.sleep(_SECONDS_TO_SAVE)  # Awaiting would let the interruption come again.
-                provisioner: Any = self.provisioner
-                await provisioner.kill()
-                provisioner.process.wait()  # Likewise, or the kernel may be left as a zombie.
-            await super().shutdown_kernel(*given, **options)
-
-    notebook = copy.deepcopy(notebook)
-    notebook.metadata.kernelspec = _KERNEL | notebook.metadata.get("kernelspec", {})
-    for name in ("papermill", "asyncio"):  # We report a failure or an interruption ourselves.
+    notebook: NotebookNode, set_up: str, environment: Mapping[str, str], stop: Event, log: Any
+) -> None:
+    """Run the code `set_up`, then fill in the notebook's outputs. A failure raises `CellError`."""
+    for name in ("traitlets", "asyncio"):  # We report a failure or an interruption ourselves.
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    with tempfile.TemporaryDirectory() as scratch:
-        executed, died = Path(scratch) / "executed.ipynb", False
-        try:
-            papermill.execute_notebook(
-                notebook,
-                executed,
-                dict(parameters),
-                kernel_name="python3",
-                progress_bar=False,
-                stderr_file=sys.stderr,
-                stdout_file=_Notices(),
-                kernel_manager_class=ThisEnvironment,
-                shutdown_kernel="immediate",
-            )
-        except papermill.PapermillExecutionError:
-            pass  # `_failure` finds it in the notebook, like the SystemExit that papermill lets by.
-        except DeadKernelError:
-            died = True
-        notebook = read_notebook(executed)
-    return notebook, _failure(notebook, died)
+    # With no installed kernels, `python3` is this interpreter.
+    manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    client = _Client(notebook, manager, timeout=None, shutdown_kernel="immediate")
+    client.extra_arguments, client.stream = ["--log-level=50"], log
+    notebook.cells.insert(0, new_code_cell(set_up))
+    try:
+        asyncio.run(client.run(stop, cwd=paths.home(), env={**os.environ, **environment}))
+    except DeadKernelError:
+        raise CellError(client.cell, "", "the kernel died") from None
+    finally:
+        del notebook.cells[0]
 
 
-def _failure(notebook: NotebookNode, died: bool) -> str | None:
-    """Which cell failed, by its number and its first line, and why. None if all went well."""
-    started = [
-        cell
-        for cell in notebook.cells
-        if cell.cell_type == "code" and cell.metadata.papermill.get("start_time")
-    ]
-    for number, cell in enumerate(started, 1):
-        causes = [f"{out.ename}: {out.evalue}" for out in cell.outputs if "ename" in out]
-        if died and number == len(started):
-            causes.append("the kernel died")
-        if causes:
-            first_line = cell.source.strip().partition("\n")[0]
-            return f"failed in code cell [{number}] (`{first_line}`): {' '.join(causes[0].split())}"
-    return "failed: the kernel died" if died else None
+class _Client(NotebookClient):
+    stream: TextIO | None = None
+    cell: Any = None
+
+    async def run(self, stop: Event, **options: Any) -> None:
+        task = asyncio.ensure_future(self.async_execute(cleanup_kc=True, **options))
+        while not task.done() and not (stop.is_set() and self.cell):
+            await asyncio.wait([task], timeout=0.1)
+        if not task.done() and self.km and self.km.has_kernel:
+            await self.km.interrupt_kernel()  # type: ignore[misc]
+            await asyncio.wait([task], timeout=_SECONDS_TO_SAVE)
+            task.cancel()
+        await task
+
+    async def async_execute_cell(self, cell: NotebookNode, *rest: Any, **named: Any) -> Any:
+        self.cell = cell
+        return await super().async_execute_cell(cell, *rest, **named)
+
+    async def _check_raise_for_error(self, cell: NotebookNode, _index: int, reply: Any) -> None:  # type: ignore[override]
+        """A failed magic shows only in the reply, and an error within one only in the outputs."""
+        errors = [each for each in (reply["content"], *cell.outputs) if "ename" in each]
+        if errors and "raises-exception" not in cell.metadata.get("tags", []):
+            name, cause = errors[0]["ename"], " ".join(errors[0]["evalue"].split())
+            raise CellError(cell, name, f"{name}: {cause}")
+
+    def output(self, outs: list, msg: dict, *rest: Any) -> Any:
+        content = msg["content"]
+        if self.stream and msg["msg_type"] == "stream":
+            if content["name"] == "stderr":
+                self.stream.write(content["text"])
+            else:
+                lines = content["text"].splitlines()
+                self.stream.writelines(f"  {each}\n" for each in lines if each.startswith(_NOTICES))
+            self.stream.flush()
+        return super().output(outs, msg, *rest)
 
 
-def tidy(notebook: NotebookNode, keep_parameters: bool) -> None:
+def tidy(notebook: NotebookNode) -> None:
     """Drop timings, paths and progress bars, so that a rerun changes only what it must."""
-    notebook.metadata.pop("widgets", None)
-    del notebook.metadata["papermill"]
+    for name in ("widgets", "papermill"):
+        notebook.metadata.pop(name, None)
     notebook.metadata.language_info = {"name": "python"}
-    if not keep_parameters:
-        notebook.cells = [
-            cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.tags
-        ]
     for cell in notebook.cells:
-        dropped = ["papermill", "execution"] + ["tags"] * (not cell.metadata.tags)
-        cell.metadata = {name: each for name, each in cell.metadata.items() if name not in dropped}
+        for name in ("papermill", "execution"):
+            cell.metadata.pop(name, None)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     for number, cell in enumerate(code, 1):
         cell.execution_count = number

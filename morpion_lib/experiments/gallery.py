@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Collection
 from pathlib import Path
 from urllib.parse import quote
 
 from ..util.errors import MorpionError
 from ..util.files import naming, read_text, write_file
 
+PAGE = "figures/README.md"
 CAPTIONS = "captions.json"  # In each notebook's folder: picture -> caption, in the order shown.
 _MAX_BYTES = 10_000_000
 _KINDS = ("png", "gif", "svg", "pdf", "csv")
@@ -28,20 +28,17 @@ def picture_link(file: str, caption: str) -> str:
 
 
 def add_caption(picture: Path, caption: str) -> None:
-    captions = _captions(picture.parent) | {picture.name: caption}
+    captions = captions_in(picture.parent) | {picture.name: caption}
     write_file(picture.with_name(CAPTIONS), json.dumps(captions, indent=1) + "\n")
 
 
-def write(figures: Path, joining: Collection[str]) -> None:
-    """Write `figures/README.md` again, for the notebooks that it has and those `joining` it."""
-    page, parts = figures / "README.md", [_HEADING]
-    with naming(page):
-        listed = read_text(page, _MAX_BYTES) if page.exists() else None
-    for folder in sorted(path.parent for path in figures.glob(f"*/{CAPTIONS}")):
-        if not (listed is None or folder.name in joining or f"]({quote(folder.name)}/" in listed):
-            continue
+def page(*tops: Path) -> str:
+    """The gallery of these runs' figures. For any notebook, a later run's replace an earlier's."""
+    found = [path.parent for top in tops for path in top.glob(f"figures/*/{CAPTIONS}")]
+    parts = [_HEADING]
+    for _, folder in sorted({folder.name: folder for folder in found}.items()):
         parts.append(f"## {as_text(folder.name.replace('_', ' '))}\n")
-        for file, text in _captions(folder).items():
+        for file, text in captions_in(folder).items():
             kinds = [(folder / file).with_suffix(f".{kind}") for kind in _KINDS]
             links = [
                 f"[{path.suffix[1:].upper()}]({quote(f'{folder.name}/{path.name}')})"
@@ -50,10 +47,10 @@ def write(figures: Path, joining: Collection[str]) -> None:
             ]
             parts.append(picture_link(f"{folder.name}/{file}", text) + "\n")
             parts.append(f"{as_text(text)} {' · '.join(links)}\n")
-    write_file(page, "\n".join(parts))
+    return "\n".join(parts)
 
 
-def _captions(folder: Path) -> dict[str, str]:
+def captions_in(folder: Path) -> dict[str, str]:
     """Those of the pictures that are still there."""
     if not (path := folder / CAPTIONS).exists():
         return {}

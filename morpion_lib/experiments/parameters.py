@@ -5,7 +5,6 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,29 +13,19 @@ from nbformat import NotebookNode
 
 from ..core.rules import variant_name
 from ..core.starts import NAMES, start_dots
-from ..search.plan import METHODS
 from ..util import paths
-from ..util.errors import (
-    MorpionError,
-    brief,
-    finite_number,
-    one_of,
-    positive_number,
-    true_or_false,
-    whole_number,
-)
+from ..util.errors import MorpionError, brief, finite_number, true_or_false, whole_number
 from ..util.files import naming, read_text, real_path, write_file
 from ..util.fingerprints import digest, fingerprint
 from ..viz.themes import theme_name
 from . import series
 
 Values = dict[str, Any]
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 10_000_000
 # Every run has these, whether or not its notebook's cell lists them.
 LOOKS: Values = {"theme": "light", "pdf": False}
 SWITCHES: Values = {"out_dir": "", "smoke": False, "recompute": False}
-_COUNTS = re.compile(r"(games|steps|repeats|positions|runs|seeds|openings|playouts)$")
 
 
 def cell_of(notebook: NotebookNode) -> NotebookNode | None:
@@ -46,33 +35,33 @@ def cell_of(notebook: NotebookNode) -> NotebookNode | None:
 
 
 def assignments(source: str) -> Iterator[tuple[str, ast.expr]]:
-    """Each name that a cell sets, and what it sets it to."""
-    with suppress(SyntaxError):
-        for node in ast.parse(source).body:
-            if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
-                for target in getattr(node, "targets", None) or [node.target]:  # type: ignore[union-attr]
-                    pairs = [(target, node.value)]
-                    if isinstance(target, ast.Tuple) and isinstance(node.value, ast.Tuple):
-                        pairs = list(zip(target.elts, node.value.elts, strict=False))
-                    yield from (
-                        (name.id, value) for name, value in pairs if isinstance(name, ast.Name)
-                    )
+    """Each name that a cell sets, and what it sets it to. Magics are passed over."""
+    try:
+        statements = ast.parse(re.sub(r"(?m)^([ \t]*)[%!].*", r"\1pass", source)).body
+    except SyntaxError as error:
+        raise MorpionError(f"line {error.lineno} of the parameter cell: {error.msg}") from None
+    for node in statements:
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                pairs = [(target, node.value)]
+                if isinstance(target, ast.Tuple) and isinstance(node.value, ast.Tuple):
+                    pairs = list(zip(target.elts, node.value.elts, strict=False))
+                yield from ((name.id, value) for name, value in pairs if isinstance(name, ast.Name))
 
 
-def values_in(source: str, strict: bool = False) -> Values:
-    """Those of a cell's values that need nothing from another cell, such as 5, "5T" or 10**6."""
+def values_in(notebook: NotebookNode) -> Values:
+    """Those of the parameter cell. They need nothing from another cell: 5, "5T" or 10**6."""
     values: Values = {}
-    for name, node in assignments(source):
+    for name, node in assignments(cell.source if (cell := cell_of(notebook)) else ""):
         names = {"__builtins__": {"list": list, "range": range, "int": int, "float": float}}
         try:
             values[name] = eval(ast.unparse(node), names | values)
         except Exception:
-            if strict:
-                raise MorpionError(
-                    f"line {node.lineno} of the parameter cell: {name} must be a plain value, "
-                    f'such as 5, "5T" or [1, 2], not {brief(ast.unparse(node))}'
-                ) from None
-    return values
+            raise MorpionError(
+                f"line {node.lineno} of the parameter cell: {name} must be a plain value, "
+                f'such as 5, "5T" or [1, 2], not {brief(ast.unparse(node))}'
+            ) from None
+    return all_checked(values, LOOKS | SWITCHES)
 
 
 def with_values(source: str, values: Mapping[str, Any]) -> str:
@@ -106,12 +95,10 @@ def checked(name: str, value: Any, default: Any) -> Any:
     """A parameter's value in its one canonical form, or an error that names it."""
     if isinstance(default, bool):
         return true_or_false(name, value)
-    if isinstance(default, int) and (name == "seed" or _COUNTS.search(name)):
-        return whole_number(name, value, 0 if name == "seed" or not default else 1)
+    if name == "seed":
+        return whole_number(name, value, 0)
     if isinstance(default, int | float):
         number = finite_number(name, value)
-        if name.endswith("seconds") and value != default:
-            positive_number(name, value)
         return plain(value) if isinstance(default, int) else number
     if name == "variant" and isinstance(default, str):
         return variant_name(value)
@@ -121,8 +108,6 @@ def checked(name: str, value: Any, default: Any) -> Any:
         return plain(start_dots(value, 5))
     if name == "theme":
         return theme_name(value)
-    if name == "method" and isinstance(default, str) and default in METHODS:
-        return one_of(name, value, METHODS)
     if isinstance(default, str) and not isinstance(value, str | os.PathLike):
         raise MorpionError(f"{name} must be text, not {brief(value)}")
     if isinstance(default, list | tuple):
@@ -130,10 +115,9 @@ def checked(name: str, value: Any, default: Any) -> Any:
             raise MorpionError(
                 f"{name} must be a list such as {brief(default)}, not {brief(value)}"
             )
-        for item in (
-            items if default and all(type(each) in (int, float) for each in default) else ()
-        ):
-            finite_number(f"each of {name}", item)
+        if default and all(type(each) in (int, float) for each in default):
+            for item in items:
+                finite_number(f"each of {name}", item)
     return plain(value)
 
 
@@ -157,39 +141,48 @@ def in_words(changed: Mapping[str, Any]) -> str:
 
 def label(changed: Mapping[str, Any]) -> str:
     """A folder's name that tells the changes."""
-    names = sorted(changed)
+    if not (names := sorted(changed)):
+        return "default"
     text = "_".join(name if changed[name] is True else f"{name}-{changed[name]}" for name in names)
     if re.fullmatch(r"[\w.-]{1,80}", text):
         return text
-    return f"{re.sub(r'[^A-Za-z0-9_.-]', '', '_'.join(names))[:60]}-{digest(changed)}"
+    return f"{re.sub(r'[^A-Za-z0-9_.-]', '', '_'.join(names))[:60]}-{digest(changed, 8)}"
 
 
 def folder_for(changed: Mapping[str, Any], out_dir: str) -> Path:
-    """Home for the committed run, `out_dir` if given, else a folder named after the changes."""
+    """`out_dir` if it is given, and else a folder under `runs` that is named after the changes."""
     if not out_dir:
-        return paths.home() / "runs" / label(changed) if changed else paths.home()
+        return paths.home() / "runs" / label(changed)
     folder = real_path(paths.home() / os.path.expanduser(out_dir))
-    if changed and folder == paths.home() == paths.SHIPPED:
-        raise MorpionError(f"{folder} holds the committed run: choose another folder")
+    for top in map(real_path, (paths.home(), paths.SHIPPED)):
+        if folder == top or any(folder.is_relative_to(top / name) for name in ("data", "figures")):
+            raise MorpionError(f"{folder} holds the committed run: choose another folder")
     return folder
 
 
 def read_record(path: Path) -> dict[str, Any]:
-    """A run's `parameters`, and the names of the `games` that it saved."""
+    """A run's `parameters`, its `files` in `data` and, if it is committed, its `cells`' digest."""
     with naming(path):
         text = read_text(path, MAX_BYTES)
         try:
             record = json.loads(text)
-            if (version := record["format"]) == FORMAT:
-                return {"parameters": {**record["parameters"]}, "games": [*record["games"]]}
+            if (version := record["format"]) == 1:
+                record["files"] = [f"data/records/{name}.msr" for name in record["games"]]
+            if version in (1, FORMAT):
+                return record | {
+                    "parameters": {**record["parameters"]},
+                    "files": [*record["files"]],
+                }
         except (ValueError, KeyError, TypeError, RecursionError):
             raise MorpionError("damaged: restore it, or delete it and run its notebook") from None
         raise MorpionError(f"format {brief(version)} needs a newer morpion_lib")
 
 
-def write_record(path: Path, values: Mapping[str, Any], games: Collection[str]) -> None:
+def write_record(
+    path: Path, values: Mapping[str, Any], files: Collection[str], **more: str
+) -> None:
     kept = {name: value for name, value in values.items() if name not in ("out_dir", "recompute")}
-    record = {"format": FORMAT, "parameters": kept, "games": sorted(games)}
+    record = {"format": FORMAT, "parameters": kept, "files": sorted(files), **more}
     write_file(path, json.dumps(record, indent=1) + "\n")
 
 

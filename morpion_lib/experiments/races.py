@@ -6,9 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from ..core.game import Game
 from ..core.starts import Start
@@ -20,8 +18,9 @@ from ..util.errors import MorpionError, brief, whole_number
 from ..util.files import FilePath
 from ..util.fingerprints import digest, fingerprint
 from ..util.machine import worker_count
-from ..viz import plots
-from .cases import tabulate
+from ..util.stats import scores_at
+from ..viz.race_plot import plot_race
+from .cases import tabulate_for
 
 __all__ = ["SelfTimed", "compare", "history", "plot_race", "race", "scores_at", "verdict"]
 
@@ -91,7 +90,7 @@ def race(
     cases = [(name, own_seed, keys[name]) for own_seed in origins for name in named]
     # At Ctrl-C this closes, so each hunt saves its checkpoint and ends.
     with ThreadPoolExecutor(workers) as slices:
-        return tabulate(one_run, cases, folder, workers)
+        return tabulate_for(race, one_run, cases, folder, workers)
 
 
 @checked
@@ -109,14 +108,6 @@ def history(name: str, findings: Findings) -> pd.DataFrame:
 
 
 @checked
-def scores_at(table: pd.DataFrame, seconds: float) -> pd.DataFrame:
-    """Seeds down, methods across: the best score by then, of the runs that lasted so long."""
-    lasted = table.groupby(["method", "seed"])["seconds"].transform("max") >= seconds - 1e-5
-    so_far = table["score"].where(table["seconds"] <= seconds, 0)[lasted]
-    return so_far.groupby([table["seed"], table["method"]]).max().unstack()
-
-
-@checked
 def verdict(lead: stats.Estimate) -> str:
     """A paired difference, in words."""
     return "ahead" if lead.low > 0 else "behind" if lead.high < 0 else "not clearly apart"
@@ -127,24 +118,3 @@ def compare(ours: pd.Series, theirs: pd.Series) -> str:
     """The mean lead of some scores over others on the same seeds, with its interval and verdict."""
     lead = stats.mean((ours - theirs).dropna())
     return f"{lead:+.1f}, {verdict(lead)}"
-
-
-@checked
-def plot_race(axes: Axes, table: pd.DataFrame, labels: Mapping[str, str] | None = None) -> None:
-    """The mean best score against time, with 95% bands. `labels` picks methods and names them."""
-    labels = labels or {name: name for name in table["method"]}
-    last = table["seconds"].max()
-    for (method, label), style in zip(labels.items(), plots.method_styles(labels), strict=True):
-        own = table[table["method"] == method]
-        if own.empty:
-            raise MorpionError(f"the race has no entry {brief(method)}")
-        ends = own.groupby("seed")["seconds"].max()
-        curve, enough = {}, min(len(ends), 10)
-        moments = [*np.geomspace(last / 10_000, last, 60), ends.min(), ends.nlargest(enough).min()]
-        for moment in np.unique(moments):
-            scores = scores_at(own, moment).to_numpy()
-            # Every run must have a game by then, and enough runs must still be going.
-            if scores.size >= enough and scores.all():
-                curve[moment] = stats.mean(scores.ravel())
-        plots.band(axes, list(curve), list(curve.values()), label=label, **style)
-    axes.set(xscale="log", xlabel="time on one core (s)", ylabel="best score so far")

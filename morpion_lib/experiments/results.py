@@ -1,47 +1,78 @@
-"""Tables in files: a plain CSV, and beside it a JSON that says how it was made. Internal."""
+"""Which stored results are out of date, and recomputing or accepting them. Internal."""
 
-import hashlib
-import io
-import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
-
+from ..util import paths
 from ..util.errors import MorpionError, brief
-from ..util.files import naming, read_text, write_file
-
-FORMAT = 1
-MAX_BYTES = 1_000_000_000
+from . import freshness, parameters, series, stored
 
 
-def save_table(table: pd.DataFrame, path: Path, provenance: dict[str, Any]) -> None:
-    text = table.to_csv(index=False, lineterminator="\n")
-    note = {"format": FORMAT, **provenance, "sha256": _digest(text)}
-    write_file(path, text)
-    write_file(path.with_suffix(".json"), json.dumps(note, indent=1) + "\n")
+def committed_files() -> list[Path]:
+    names = {path.relative_to(top) for top in (paths.home(), paths.SHIPPED) for path in _in(top)}
+    return [paths.find(name.as_posix())[0] for name in sorted(names)]
 
 
-def load_provenance(path: Path) -> dict[str, Any]:
-    with naming(path.with_suffix(".json")):
-        try:
-            note = json.loads(read_text(path.with_suffix(".json"), MAX_BYTES))
-            version = note["format"]
-        except (json.JSONDecodeError, RecursionError, KeyError, TypeError):
-            raise MorpionError("damaged: restore it, or run with --recompute") from None
-        if version != FORMAT:
-            raise MorpionError(f"format {brief(version)} needs a newer morpion_lib")
-    return note
+def out_of_date(files: Sequence[Path]) -> dict[Path, str]:
+    notes = {path: freshness.note_of(path) for path in files}
+    causes = {path: stored.why_out_of_date(path, note) for path, note in notes.items()}
+    return {path: f"{why}. {stored.how_long(notes[path])}" for path, why in causes.items() if why}
 
 
-def load_table(path: Path) -> pd.DataFrame:
-    expected = load_provenance(path).get("sha256")
-    with naming(path):
-        text = read_text(path, MAX_BYTES)
-        if _digest(text) != expected:
-            raise MorpionError("changed since it was computed: restore it, or run with --recompute")
-    return pd.read_csv(io.StringIO(text)) if text.strip() else pd.DataFrame()
+def edited_notebooks() -> list[Path]:
+    """Those whose code is not what their committed outputs came from."""
+    edited = []
+    for name, file in series.notebooks().items():
+        for record in paths.find(series.record_file(name))[:1]:
+            cells = series.cells_digest(series.read_notebook(file))
+            if parameters.read_record(record).get("cells") != cells:
+                edited.append(file)
+    return edited
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256("\n".join(filter(None, text.splitlines())).encode()).hexdigest()
+def chosen(names: Sequence[str], out_dir: str = "") -> tuple[list[Path], list[str]]:
+    """The files of the results among `names`, or of all if there is none, and the notebooks."""
+    folders = [*sorted(paths.home().glob("runs/*")), *([Path(out_dir)] if out_dir else [])]
+    files = [*committed_files(), *(path for folder in folders for path in _in(folder))]
+    stems = {name.removesuffix(".csv").removesuffix(".safetensors"): name for name in names}
+    named = [path for path in files if path.stem in stems]
+    others = [name for stem, name in stems.items() if stem not in {path.stem for path in named}]
+    for name in others:
+        if not series.matches(Path(name).name) and not Path(name).is_file():
+            raise MorpionError(f"{brief(name)} is neither a stored result nor a notebook")
+    return named or files, others
+
+
+def made_by(notebooks: Sequence[str], files: Sequence[Path]) -> list[Path]:
+    names = {series.find_notebook(each).stem for each in notebooks}
+    return [path for path in files if _notebook_of(path) in names]
+
+
+def notebooks_of(files: Sequence[Path]) -> list[str]:
+    if not (names := sorted({*filter(None, map(_notebook_of, files))})):
+        raise MorpionError(f"we cannot tell which notebook makes {files[0].stem}: name that too")
+    return names
+
+
+def accept(files: Sequence[Path], reason: str) -> None:
+    """For a change to the library. One to a notebook's cells is accepted by running them."""
+    accepted = []
+    for path in out_of_date(files):
+        keys = freshness.keys_of(path, note := freshness.note_of(path))
+        if keys and freshness.library_changes(keys[0]):
+            accepted.append((path, note, keys[0]))
+    if accepted:
+        freshness.accept(accepted, reason)
+    for path, *_ in accepted:
+        print(f"Accepted {paths.shown(path)}.")
+
+
+def _notebook_of(path: Path) -> str:
+    keys = freshness.keys_of(path, freshness.note_of(path))
+    by_number = series.matches(series.number_of(path.stem) or "?")
+    return keys[0]["notebook"] if keys else "".join(by_number[:1])
+
+
+def _in(folder: Path) -> list[Path]:
+    tables = [path.with_suffix(".csv") for path in folder.glob("data/results/*.json")]
+    return sorted([*tables, *folder.glob("data/models/*.safetensors")])

@@ -2,13 +2,15 @@
 
 import json
 import os
+import shutil
 import sys
-import tempfile
 import textwrap
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import nbformat
@@ -17,24 +19,15 @@ from nbformat import NotebookNode
 from ..util import paths
 from ..util.arguments import checked
 from ..util.errors import MorpionError, brief
-from ..util.files import FilePath, naming, real_path, write_file
-from . import gallery, series
-from .destination import NOTEBOOK_FILE, RUNNER
-from .parameters import (
-    LOOKS,
-    SWITCHES,
-    Values,
-    all_checked,
-    cell_of,
-    changes,
-    committed,
-    folder_for,
-    in_words,
-    values_in,
-    with_values,
-)
+from ..util.files import FilePath, locked, naming, real_path, write_file
+from . import commits, execution, parameters, series
+from .destination import ORDERS
+from .parameters import LOOKS, SWITCHES, Values
+from .stored import OutOfDateError
 
 __all__ = ["run_notebooks"]
+# As in JupyterLab, the modules beside a notebook come after Python's own, and before packages.
+_SET_UP = "(lambda p: p.insert([*p, ''].index(''), {!r}))(__import__('sys').path)"
 
 
 @dataclass
@@ -50,10 +43,9 @@ class Job:
     @classmethod
     def of(cls, file: Path) -> "Job":
         notebook = series.read_notebook(file)
-        cell, stored = cell_of(notebook), committed(file.stem)
+        stored = parameters.committed(file.stem)
         with naming(file):
-            saved = values_in(cell.source if cell else "", strict=True)
-            saved = all_checked(saved, stored or {})
+            saved = parameters.values_in(notebook)
         return cls(file, file.read_bytes(), notebook, saved, saved if stored is None else stored)
 
     @property
@@ -67,10 +59,10 @@ class Job:
 
     def taken(self, given: Mapping[str, Any]) -> Values:
         own = {name: value for name, value in given.items() if name in self.defaults}
-        return all_checked(own, self.defaults)
+        return parameters.all_checked(own, self.defaults)
 
     def changes(self, given: Mapping[str, Any]) -> Values:
-        return changes(self.saved | self.taken(given), self.baseline)
+        return parameters.changes(self.saved | self.taken(given), self.baseline)
 
 
 def jobs_for(notebooks: Iterable[FilePath]) -> list[Job]:
@@ -78,7 +70,9 @@ def jobs_for(notebooks: Iterable[FilePath]) -> list[Job]:
     if isinstance(notebooks, str | os.PathLike):
         notebooks = [notebooks]
     files = [series.find_notebook(each) for each in notebooks]
-    files = files or [path for name, path in series.notebooks().items() if series.number_of(name)]
+    if not files:  # By their numbers, which passes over an editor's duplicates.
+        numbers = filter(None, map(series.number_of, series.notebooks()))
+        files = [series.notebooks()[name] for each in numbers for name in series.matches(each)]
     return [Job.of(file) for file in sorted({*map(real_path, files)}, key=lambda path: path.name)]
 
 
@@ -101,31 +95,50 @@ def run_notebooks(
     """Run the notebooks, or all, in reading order. Returns the executed copies.
 
     Each parameter goes to the notebooks that take it, and all of them write to one folder.
-    `commit` makes this run the committed one, however it differs from that.
+    With `commit`, each that ends well replaces its committed figures, data and outputs.
     """
-    notebooks = notebooks if isinstance(notebooks, str | os.PathLike) else list(notebooks)
-    jobs, given = jobs_for(notebooks), dict(parameters or {})
+    return run_jobs(jobs_for(notebooks), dict(parameters or {}), commit, {})
+
+
+def run_jobs(jobs: list[Job], given: Values, commit: bool, orders: Values) -> list[Path]:
     refuse_unknown(jobs, given)
     changed = _all_changes(jobs, given)
     out_dir = next(filter(None, ((job.defaults | job.taken(given))["out_dir"] for job in jobs)), "")
-    folder, runner = folder_for(changed, out_dir), dict[str, Any]()
+    folder, gathered = parameters.folder_for(changed, out_dir), paths.home() / "runs/committing"
     if commit:
         _check_commit(jobs, changed, out_dir)
-        folder, runner = paths.home(), {"commit": [str(folder)]}
-    with naming(folder):
-        (folder / "notebooks").mkdir(parents=True, exist_ok=True)
+        orders = orders | {"commit": str(gathered)}
+    else:
+        with naming(folder):
+            folder.mkdir(parents=True, exist_ok=True)
     if changed:
-        whose = "It becomes the committed one" if commit else f"Writing to {paths.shown(folder)}"
-        print(f"This run has {in_words(changed)}. {whose}.", file=sys.stderr)
-    copies = []
-    for job in jobs:
-        # Once a notebook's code has sent it elsewhere, the later ones follow, to use its results.
-        copy, edited = _run(job, job.taken(given), folder, runner)
-        if edited:
-            folder, runner["follows"] = edited, True
-        copies.append(copy)
-    if folder == paths.home() and (commit or not notebooks):
-        gallery.write(folder / "figures", [job.name for job in jobs])
+        print(f"This run has {parameters.in_words(changed)}.", file=sys.stderr)
+    if not commit:
+        print(f"Writing to {paths.shown(folder)}.", file=sys.stderr)
+
+    def run(job: Job, stop: Event) -> Path:
+        if commit:
+            shutil.rmtree(gathered, ignore_errors=True)
+        notebook = execute(job, job.taken(given), folder, stop, orders, log=sys.stderr)
+        if commit and not stop.is_set():
+            return _commit(job, notebook, job.taken(given), gathered, folder)
+        return save_copy(job, notebook, folder, bool(changed.keys() - LOOKS.keys()))
+
+    copies, stopped, lock = [], [], gathered.with_suffix(".lock")
+    with locked(lock, paths.home(), "another commit is under way") if commit else nullcontext():
+        for job in jobs:
+            print(f"{job.name} ...", file=sys.stderr)
+            began = time.perf_counter()
+            try:
+                copies += execution.in_threads(run, [job], 1)
+            except OutOfDateError as error:
+                print(error, file=sys.stderr)
+                stopped.append(job.name)
+            else:
+                seconds = time.perf_counter() - began
+                print(f"{job.name}: {seconds:.0f} s, {copies[-1]}", file=sys.stderr)
+    if stopped:
+        raise OutOfDateError(f"results that are out of date stopped {', '.join(stopped)}")
     return copies
 
 
@@ -136,9 +149,8 @@ def _all_changes(jobs: list[Job], given: Values) -> Values:
         for name, value in job.changes(given).items():
             others = [(each.defaults | each.taken(given)).get(name, value) for each in jobs]
             is_shared = all(other == value for other in others)
-            changed[name if is_shared else f"{series.number_of(job.name) or job.name}.{name}"] = (
-                value
-            )
+            prefix = "" if is_shared else f"{series.number_of(job.name) or job.name}."
+            changed[prefix + name] = value
     return changed
 
 
@@ -146,62 +158,68 @@ def _check_commit(jobs: list[Job], changed: Values, out_dir: str) -> None:
     if out_dir or any(name.rpartition(".")[2] == "smoke" for name in changed):
         raise MorpionError("a run that is committed cannot be a smoke run, or have another folder")
     for job in jobs:
-        if not _is_in_the_series(job):
+        if not any(map(job.file.samefile, paths.find(f"notebooks/{job.name}.ipynb"))):
             raise MorpionError(f"{job.file}: move it to notebooks/ before you commit its run")
 
 
-def _is_in_the_series(job: Job) -> bool:
-    return any(map(job.file.samefile, paths.find(f"notebooks/{job.name}.ipynb")))
+def execute(
+    job: Job,
+    given: Values,
+    folder: Path,
+    stop: Event,
+    orders: Values,
+    *,
+    set_up: str = "",
+    environment: Mapping[str, str] | None = None,
+    log: Any = None,
+) -> NotebookNode:
+    """The notebook with its outputs, or an error that names the cell that failed."""
+    notebook = execution.with_parameters(job.notebook, given | {"out_dir": paths.shown(folder)})
+    environment = {**(environment or {}), ORDERS: json.dumps(orders)}
+    set_up = f"{_SET_UP.format(str(job.file.parent))}\n{set_up}"
+    try:
+        execution.execute(notebook, set_up, environment, stop, log)
+    except execution.CellError as error:
+        cell, name, cause = error.args
+        if name == OutOfDateError.__name__:
+            raise OutOfDateError(f"{job.name}: {cause.partition(': ')[2]}") from None
+        write_file(kept_as := folder / "failed" / job.file.name, nbformat.writes(notebook))
+        code = [each for each in _own_cells(notebook) if each.cell_type == "code"]
+        number = next((n for n, each in enumerate(code, 1) if each is cell), 0)
+        place = f"code cell [{number}] (`{''.join(cell.source.strip().splitlines()[:1])}`)"
+        raise MorpionError(f"{job.name} failed in {place}: {cause}; see {kept_as}") from None
+    return notebook
 
 
-def _run(job: Job, given: Values, folder: Path, runner: dict[str, Any]) -> tuple[Path, Path | None]:
-    """The executed copy and, if its code turned out to be edited, the folder that it took."""
-    from . import execution  # Late: papermill is slow to import, and a notebook seldom needs it.
-
-    print(f"{job.name} ...", file=sys.stderr)
-    began = time.perf_counter()
-    if folder != paths.home():
-        given = given | {"out_dir": paths.shown(folder)}
-    if "commit" in runner and (cell := cell_of(job.notebook)):
-        kept = {name: given[name] for name in given.keys() - SWITCHES.keys()}
-        cell.source = with_values(cell.source, kept)
-    with tempfile.TemporaryDirectory() as scratch:
-        file = Path(scratch) / "report.json"
-        # As in JupyterLab, a notebook can import the modules that lie beside it.
-        imports = os.pathsep.join(
-            filter(None, [os.environ.get("PYTHONPATH"), str(job.file.parent)])
-        )
-        environment = {NOTEBOOK_FILE: str(job.file), "PYTHONPATH": imports}
-        environment[RUNNER] = json.dumps(runner | {"report": str(file)})
-        notebook, failure = execution.execute(job.notebook, given, environment)
-        report = json.loads(file.read_text()) if file.exists() else {}
-    own = Path(report.get("folder", folder))
-    if failure:
-        kept_as = paths.scratch(own) / "failed" / job.file.name
-        write_file(kept_as, nbformat.writes(notebook))
-        raise MorpionError(f"{job.name} {failure}; see {kept_as}")
-    # The copy at home is the next run's source, so it must not keep this run's parameters.
-    is_source = own == paths.home() and _is_in_the_series(job)
-    is_source &= job.file.read_bytes() == job.content  # Edits saved meanwhile are not lost.
-    execution.tidy(notebook, keep_parameters=not is_source)
-    if (
-        report.get("edited")
-        or report.get("changes", {}).keys() - LOOKS.keys()
-        or runner.get("follows")
-    ):
-        _mark_findings(notebook)
-    copy = (own if is_source else paths.scratch(own)) / "notebooks" / f"{job.name}.ipynb"
-    write_file(copy, nbformat.writes(notebook) + "\n")
-    print(f"{job.name}: {time.perf_counter() - began:.0f} s, {copy}", file=sys.stderr)
-    return copy, own if report.get("edited") else None
-
-
-def _mark_findings(notebook: NotebookNode) -> None:
-    """Text cannot follow a run. So a cell tagged `findings` says whose they are."""
-    for cell in notebook.cells:
+def save_copy(job: Job, notebook: NotebookNode, folder: Path, is_changed: bool) -> Path:
+    """Text cannot follow a changed run, so a cell tagged `findings` says whose they are."""
+    execution.tidy(notebook)
+    for file in paths.find(series.record_file(job.name))[:1]:
+        cells = series.cells_digest(job.notebook)
+        is_changed |= parameters.read_record(file).get("cells", cells) != cells
+    for cell in notebook.cells if is_changed else ():
         if cell.cell_type == "markdown" and "findings" in cell.metadata.get("tags", []):
             cell.metadata.tags.remove("findings")
             quoted = textwrap.indent(cell.source, "> ", lambda _: True)
             cell.source = (
                 f"*The committed run found the following. This run differs from it.*\n\n{quoted}"
             )
+    write_file(copy := folder / "notebooks" / f"{job.name}.ipynb", nbformat.writes(notebook) + "\n")
+    return copy
+
+
+def _commit(job: Job, notebook: NotebookNode, given: Values, gathered: Path, folder: Path) -> Path:
+    if job.file.read_bytes() != job.content:
+        raise MorpionError(f"{job.file} was saved while it ran, so nothing is committed: run again")
+    notebook.cells = _own_cells(notebook)
+    if cell := parameters.cell_of(notebook):
+        kept = {name: given[name] for name in given.keys() - SWITCHES.keys()}
+        cell.source = parameters.with_values(cell.source, kept)
+    execution.tidy(notebook)
+    saved = commits.commit(job.name, notebook, gathered, folder)
+    shutil.rmtree(gathered, ignore_errors=True)
+    return saved
+
+
+def _own_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    return [x for x in notebook.cells if execution.INJECTED not in x.metadata.get("tags", [])]

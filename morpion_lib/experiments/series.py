@@ -1,17 +1,20 @@
 """Finding and reading notebooks. Any file in `notebooks` is one. Internal."""
 
+import ast
 import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
 
-from ..util import paths
+from ..util import paths, source
 from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, as_path, naming, read_text
+from ..util.fingerprints import digest
 
 MAX_NOTEBOOK_BYTES = 100_000_000
 
@@ -49,6 +52,25 @@ def find_notebook(wanted: FilePath) -> Path:
     if not found:
         raise MorpionError(f"unknown notebook {brief(str(wanted))}: use {', '.join(notebooks())}")
     return notebooks()[found[0]]
+
+
+def name_of(notebook: Any) -> str:
+    """The name that a `Run` goes by. Its notebook need not be in `notebooks`."""
+    name = Path(notebook).name.removesuffix(".ipynb") if isinstance(notebook, str | Path) else ""
+    if matches(name) or name.isdecimal():
+        return find_notebook(name).stem
+    if not re.fullmatch(r"\w[\w .()-]*", name):
+        raise MorpionError(f"a run takes the name of its notebook's file, not {brief(notebook)}")
+    return name
+
+
+def cells_digest(notebook: NotebookNode) -> str:
+    """Of its code, without comments or layout."""
+    texts = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    for index, text in enumerate(texts):
+        with suppress(SyntaxError):  # A cell with IPython's magic counts as it is written.
+            texts[index] = source.outline(ast.parse(text))
+    return digest(texts)
 
 
 def record_file(name: str) -> str:

@@ -1,7 +1,5 @@
 """From a heuristic in plain Python to machine code, with errors that name the line. Internal."""
 
-import ast
-import copy
 import ctypes
 import linecache
 import math
@@ -10,27 +8,30 @@ import threading
 import traceback
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from types import CellType, CodeType, FunctionType
+from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 from numba import carray, cfunc, njit, typeof, types
+from numba.core.dispatcher import Dispatcher
 
 from ..core.game import Game
 from ..util import source
 from ..util.errors import MorpionError, brief
 from ..util.fingerprints import fingerprint
-from . import scoring
+from . import rewriting, scoring
+from .checking import check_against_python
 from .scoring import ARGUMENTS, Scorer
 from .view import Move, Position, legal_move, pointer
 
 Heuristic = Callable[[Any, Any], float]
 _VIEW = (
-    "a position has score, legal_count, line_length, has_dot, can_draw, legal_move and "
-    "moves_after; a move has x, y, dx, dy and position"
+    "a position has score, legal_count, line_length, has_dot, has_segment, can_draw, "
+    "legal_move and moves_after; a move has x, y, dx, dy and position"
 )
 # By fingerprint. Nothing is dropped, since a kernel may still hold an address.
 _compiled: dict[str, Any] = {}
+_checked: set[tuple] = set()
 _lock = threading.Lock()
 
 
@@ -42,15 +43,19 @@ def scorer_for(heuristic: Heuristic, beta: float, game: Game) -> Scorer:
     with _lock:
         if (key := fingerprint(function)) not in _compiled:
             _compiled[key] = _compile(function)
-    return Scorer(_compiled[key][0].address, beta, *game._rules.origin)
+        score_all, _ = _compiled[key]
+        if (key, game.variant, game.start) not in _checked:
+            check_against_python(function, score_all.ctypes, game)
+            _checked.add((key, game.variant, game.start))
+    return Scorer(score_all.address, beta, *game._rules.origin)
 
 
 def _compile(function: FunctionType) -> tuple[Any, Any]:
-    functions: dict[FunctionType, Any] = {}
-    arguments = typeof(Position._make([0] * 8)), typeof(Move._make([0] * 6))
+    functions: dict[Any, Any] = {}
+    arguments = [typeof(kind._make([0] * len(kind._fields))) for kind in (Position, Move)]
     try:
         score = _jitted(function, functions, is_own=True)
-        score.compile(arguments)
+        score.compile(tuple(arguments))
     except Exception as error:  # numba raises many kinds.
         raise MorpionError(_why_not_compiled(function, _files(functions), str(error))) from None
     result = score.nopython_signatures[0].return_type
@@ -65,8 +70,8 @@ def _compile(function: FunctionType) -> tuple[Any, Any]:
             function, _files(functions), Position(*position), index
         )
 
-    def score_all(a: int, b: int, c: int, d: int, e: int, f: int, g: int, h: int, out: int) -> int:
-        position = Position(a, b, c, d, e, f, g, h)
+    def score_all(a, b, c, d, e, f, g, h, i, j, k, out):  # type: ignore[no-untyped-def]
+        position = Position(a, b, c, d, e, f, g, h, i, j, k)
         values = carray(pointer(out), position.legal_count, np.float64)
         for index in range(position.legal_count):
             try:
@@ -74,58 +79,43 @@ def _compile(function: FunctionType) -> tuple[Any, Any]:
             except Exception:
                 values[index] = np.nan
             if not abs(values[index]) < 1e100:
-                explain(a, b, c, d, e, f, g, h, index)
+                explain(a, b, c, d, e, f, g, h, i, j, k, index)
                 return 1
         return 0
 
     return cfunc(types.int64(*[types.int64] * ARGUMENTS))(score_all), explain
 
 
-def _jitted(value: Any, functions: dict[FunctionType, Any], is_own: bool = False) -> Any:
+def _jitted(value: Any, functions: dict[Any, Any], is_own: bool = False) -> Any:
     """A value as compiled code can use it. The reader's functions get bounds checks."""
     if isinstance(value, list | range):
         items = [_jitted(each, functions) for each in value]
-        return (
-            np.array(items)
-            if all(isinstance(each, int | float) for each in items)
-            else tuple(items)
-        )
-    if not (source.is_own(function := getattr(value, "py_func", value)) or is_own):
+        if all(isinstance(each, int | float) for each in items):
+            return np.array(items)
+        return tuple(items)
+    function = value.py_func if isinstance(value, Dispatcher) else value
+    if not (is_own or source.is_own(function)) or isinstance(value, type):
         return value
-    if function not in functions:
-        code, names = _without_generators(function), dict(function.__globals__)
-        cells = {name: CellType() for name in code.co_freevars}
-        twin = FunctionType(code, names, None, function.__defaults__, tuple(cells.values()))
-        functions[function] = njit(boundscheck=True)(twin)
-        for name, each in (source.globals_of(function) | source.closure_of(function)).items():
-            names[name] = _jitted(each, functions)
-            if name in cells:
-                cells[name].cell_contents = names[name]
+    if function in functions:
+        return functions[function]
+    if isinstance(value, ModuleType):
+        functions[value] = ModuleType(value.__name__)
+        names = [name for name in vars(value) if not source.is_special(name)]
+        vars(functions[value]).update({n: _jitted(vars(value)[n], functions) for n in names})
+        return functions[value]
+    code, namespace = rewriting.rewritten(function), function.__globals__ | rewriting.NAMES
+    cells = {name: CellType() for name in code.co_freevars}
+    twin = FunctionType(code, namespace, None, function.__defaults__, tuple(cells.values()))
+    functions[function] = njit(boundscheck=True)(twin)
+    for name, each in (source.globals_of(function) | source.closure_of(function)).items():
+        namespace[name] = _jitted(each, functions)
+        if name in cells:
+            cells[name].cell_contents = namespace[name]
     return functions[function]
 
 
-class _AsLists(ast.NodeTransformer):
-    def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.AST:
-        self.generic_visit(node)
-        return ast.copy_location(ast.ListComp(node.elt, node.generators), node)
-
-
-def _without_generators(function: FunctionType) -> CodeType:
-    """numba compiles `sum([... for ...])`, but not `sum(... for ...)`, which people write."""
-    if (node := source.definition(function)) is None:
-        return function.__code__
-    changed = _AsLists().visit(copy.deepcopy(node))
-    statement = (
-        ast.copy_location(ast.Expr(changed), changed)
-        if isinstance(changed, ast.Lambda)
-        else changed
-    )
-    module = compile(ast.Module([statement], []), function.__code__.co_filename, "exec")
-    return [each for each in module.co_consts if isinstance(each, CodeType)][-1]
-
-
-def _files(functions: Iterable[FunctionType]) -> set[str]:
-    return {each.__code__.co_filename for each in functions}
+def _files(functions: Iterable[Any]) -> set[str]:
+    return {each.__code__.co_filename for each in functions if isinstance(each, FunctionType)}
 
 
 def _place(file: str, line: int) -> str:
@@ -153,6 +143,8 @@ def _why_not_compiled(function: FunctionType, own_files: set[str], report: str) 
 def _why_it_failed(function: FunctionType, files: set[str], position: Any, index: int) -> str:
     """Compiled code keeps no traceback, so the same call is made again in plain Python."""
     start = f"`{function.__name__}` failed after {position.score} moves"
+    if loop := rewriting.endless_loop():
+        return f"{start}: {_place(*loop)}: the loop had not ended after {rewriting.ROUNDS:,} rounds"
     try:
         value = function(position, position.legal_move(index))
     except Exception as error:

@@ -32,7 +32,7 @@ class Scorer(NamedTuple):
 
 
 NO_SCORER = Scorer(0, 0.0, 0, 0)
-ARGUMENTS = 9  # The fields of a `view.Position`, then the address of the values.
+ARGUMENTS = 12  # The fields of a `view.Position`, then the address of the values.
 
 
 @machine_code
@@ -51,14 +51,15 @@ def score_moves(
     opening: Opening,
     board: np.ndarray,
     moves: np.ndarray,
-    turn: int,
+    path: np.ndarray,
     values: np.ndarray,
 ) -> None:
-    """Fill `values` with the heuristic's score of each of `moves`, `turn` moves after `opening`."""
-    counts = np.int64(len(opening.played) + turn), len(moves)
+    """Fill `values` with the heuristic's score of each of `moves`, after `opening` and `path`."""
+    counts = np.int64(len(opening.played) + len(path)), len(moves)
     memory = np.int64(board.ctypes.data), np.int64(moves.ctypes.data)
+    played = np.int64(opening.played.ctypes.data), len(opening.played), np.int64(path.ctypes.data)
     rules = opening.length, opening.reach, scorer.left, scorer.top
-    if _call(scorer.address, counts + memory + rules + (np.int64(values.ctypes.data),)):
+    if _call(scorer.address, counts + memory + played + rules + (np.int64(values.ctypes.data),)):
         raise HeuristicError
 
 
@@ -70,11 +71,12 @@ def heuristic_games(opening: Opening, games: Games, scorer: Scorer) -> None:
     values = np.empty(engine.MAX_MOVES)
     for game in range(len(scores)):
         count, turn = engine.restart(board, moves, opening.board, opening.moves), np.int64(0)
+        path = history[game % len(history)]
         while count and engine.all_on_board(moves, count):
-            score_moves(scorer, opening, board, moves[:count], turn, values)
+            score_moves(scorer, opening, board, moves[:count], path[:turn], values)
             bits = engine.random_bits(key, first + game, turn)
             move = moves[engine.weighted_choice(values, count, scorer.beta, bits)]
-            history[game % len(history), turn] = move
+            path[turn] = move
             count = engine.play(board, moves, count, move, opening.length, opening.reach)
             turn += 1
         scores[game] = engine.OFF_BOARD if count else turn

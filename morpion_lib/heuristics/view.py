@@ -8,7 +8,7 @@ from numba import carray, types
 from numba.extending import overload_method
 
 from ..core import engine
-from ..core.engine import BLOCKED, MAX_MOVES, SIZE
+from ..core.engine import BLOCKED, LINE_MASK, MAX_MOVES, SIZE
 from ..core.kernels import kernel, machine_code
 
 _method = partial(kernel, forceinline=True)
@@ -31,6 +31,9 @@ class Position(NamedTuple):
     # The rest is the engine's.
     board_address: int
     moves_address: int
+    opening_address: int  # Of the moves that were played before the search began,
+    opening_score: int
+    path_address: int  # and of those since.
     line_length: int
     reach: int
     left: int
@@ -53,19 +56,40 @@ def has_dot(position: Position, x: int, y: int) -> bool:
 
 
 @_method
-def can_draw(position: Position, x: int, y: int, dx: int, dy: int) -> bool:
-    """Whether a line from (x, y), in steps of (dx, dy), would clash with no line that is drawn."""
+def _line(position: Position, x: int, y: int, dx: int, dy: int, steps: int) -> int:
+    """The engine's code of the stretch of so many steps from (x, y), or -1 off the board."""
     if max(abs(dx), abs(dy)) != 1:
         raise ValueError("a step goes to one of the eight neighbours")
     if dx < 0 or (dx == 0 and dy < 0):  # The engine knows a line by its other end.
-        last = position.line_length - 1
-        x, y, dx, dy = x + last * dx, y + last * dy, -dx, -dy
+        x, y, dx, dy = x + steps * dx, y + steps * dy, -dx, -dy
     x, y = x + position.left, y + position.top
     if not (0 <= x < SIZE and 0 <= y < SIZE):
-        return False
+        return -1
     row, place = engine.locate(0 if dy == 0 else 1 if dx == 0 else 2 if dy < 0 else 3, x, y)
+    return row * SIZE + place
+
+
+@_method
+def can_draw(position: Position, x: int, y: int, dx: int, dy: int) -> bool:
+    """Whether a line from (x, y), in steps of (dx, dy), would clash with no line that is drawn."""
+    line = _line(position, x, y, dx, dy, position.line_length - 1)
     board = carray(pointer(position.board_address), 2 * BLOCKED, np.int64)
-    return (board[BLOCKED + row] >> place) & 1 == 0
+    return line >= 0 and (board[BLOCKED + line // SIZE] >> line % SIZE) & 1 == 0
+
+
+@_method
+def has_segment(position: Position, x: int, y: int, dx: int, dy: int) -> bool:
+    """Whether a line that is drawn joins (x, y) to (x + dx, y + dy)."""
+    segment, found, first = _line(position, x, y, dx, dy, 1), False, position.opening_score
+    # The board only says where a line may begin, which does not tell a narrow gap from a line.
+    for address, count in (
+        (position.opening_address, first),
+        (position.path_address, position.score - first),
+    ):
+        played = carray(pointer(address), count, np.int32)
+        for turn in range(count):
+            found |= 0 <= segment - (played[turn] & LINE_MASK) < position.line_length - 1
+    return found
 
 
 @_method
@@ -101,5 +125,6 @@ def _add_method(name: str, call: Any) -> None:
 
 _add_method("has_dot", lambda position, x, y: has_dot(position, x, y))
 _add_method("can_draw", lambda position, x, y, dx, dy: can_draw(position, x, y, dx, dy))
+_add_method("has_segment", lambda position, x, y, dx, dy: has_segment(position, x, y, dx, dy))
 _add_method("legal_move", lambda position, index: legal_move(position, index))
 _add_method("moves_after", lambda position, move: moves_after(position, move))

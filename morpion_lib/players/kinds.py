@@ -3,8 +3,8 @@
 import copy
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,12 @@ from ..cnn.encoding import to_image
 from ..core import engine, playouts
 from ..core.game import Game, Move
 from ..core.playouts import Games
-from ..core.rules import off_board
+from ..core.rules import VARIANTS, off_board
 from ..heuristics.compiler import Heuristic, scorer_for
 from ..heuristics.scoring import heuristic_games
 from ..util.errors import MorpionError, brief, finite_number, whole_number
 from ..util.files import FilePath
-from ..value import ValueModel, load_value
+from ..value import ValueModel
 from ..value.model import model_for
 from ..value.playouts import value_games
 from . import lookahead
@@ -128,12 +128,14 @@ class ValuePlayer(Player):
 
     def __init__(self, model: ValueModel | FilePath | None = None, beta: float = 5.0) -> None:
         self.beta = finite_number("beta", beta)
-        self._given = model
         self._model = cache(lambda variant: model_for(Game(variant), model, practised=True))
 
     def _identity(self) -> tuple:
-        is_file = isinstance(self._given, str | Path)
-        return self.beta, load_value(self._given) if is_file else self._given  # type: ignore[arg-type]
+        models = []
+        for variant in VARIANTS:
+            with suppress(MorpionError):  # It cannot play that variant.
+                models.append(self._model(variant))
+        return self.beta, models
 
     def _kernel(self, game: Game) -> Kernel:
         weights = self._model(game.variant)._weights

@@ -147,7 +147,8 @@ def _expand(
     count = engine.find_moves(position.board, moves, position.spare, opening.length)
     length, reach = opening.length, opening.reach
     if task.scorer.address:
-        score_moves(task.scorer, opening, position.board, moves[:count], depth, values)
+        path = beam.paths[depth % 2, slot * depth : (slot + 1) * depth]
+        score_moves(task.scorer, opening, position.board, moves[:count], path, values)
     else:
         evaluator.judge_moves(weights, position, np.int64(0), count, length, reach)
     for index in range(count):  # A game that ends here is not taken on.

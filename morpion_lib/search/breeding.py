@@ -134,8 +134,8 @@ def replay(
 @lean
 def _by_heuristic(opening: Opening, workspace: Workspace, count: int, turn: int, salt: int) -> int:
     """Choose among the lines that are not demoted, by weighted play instead of at random."""
-    board, moves, _, ranks, _, values, scorer = workspace
-    score_moves(scorer, opening, board, moves[:count], turn, values)
+    board, moves, _, ranks, child, values, scorer = workspace
+    score_moves(scorer, opening, board, moves[:count], child[:turn], values)
     for index in range(count):
         values[index] *= scorer.beta
         if ranks[moves[index] & LINE_MASK] == DEMOTED:

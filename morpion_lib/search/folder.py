@@ -19,6 +19,9 @@ from .search_state import State
 
 FORMAT = 1
 MAX_SETTINGS_BYTES = 1_000_000
+# A hunt may name a reader's code by a digest of an earlier kind, which we cannot make. It keeps it,
+# since its checkpoints' checksums cover that digest.
+_RELEASED_DIGITS = 12
 
 
 class Folder:
@@ -38,6 +41,9 @@ class Folder:
         file, effort = self.path / "hunt.json", {self._plan.unit: self._plan.budget, "runs": runs}
         if file.exists():
             settings, earlier = read_settings(file)
+            for name in self._settings.keys() & {"code", "heuristic"}:
+                if len(str(settings.get(name))) == _RELEASED_DIGITS:
+                    self._settings[name] = settings[name]
             if difference := _difference(settings, self._settings, earlier, effort):
                 raise MorpionError(
                     f"{self.path} holds a hunt with {difference}: "

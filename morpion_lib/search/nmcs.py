@@ -106,7 +106,7 @@ def _finish(
     while count:
         choice = engine.pick(bits, count)
         if task.scorer.address:
-            score_moves(task.scorer, opening, board, moves[:count], score, values)
+            score_moves(task.scorer, opening, board, moves[:count], game[:score], values)
             choice = engine.weighted_choice(values, count, task.scorer.beta, bits)
         move = moves[np.uint64(choice)]
         game[np.uint64(score)] = move

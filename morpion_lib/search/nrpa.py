@@ -157,13 +157,13 @@ def adapt(odds: np.ndarray, game: np.ndarray, choices: np.ndarray, work: _Work) 
 
 
 @lean
-def _biased_odds(task: Task, work: _Work, odds: np.ndarray, count: int, turn: int) -> float:
+def _biased_odds(task: Task, work: _Work, odds: np.ndarray, count: int, path: np.ndarray) -> float:
     """Put exp(weight + beta * heuristic) for each legal move in `work.numbers`. Returns their sum.
 
     That is the generalised NRPA of T. Cazenave (2020).
     """
     board, moves, values, _, _ = work
-    score_moves(task.scorer, task.opening, board, moves[:count], turn, values)
+    score_moves(task.scorer, task.opening, board, moves[:count], path, values)
     highest, total = -np.inf, 0.0
     for index in range(count):
         highest = max(highest, task.scorer.beta * values[index])
@@ -180,7 +180,7 @@ def _biased_roll_out(task: Task, work: _Work, odds: np.ndarray) -> np.int64:
     count, score = engine.restart(board, moves, opening.board, opening.moves), np.int64(0)
     while count:
         uniform = engine.random_bits(task.key, task.counts[PLAYOUTS], score) * 2.0**-32
-        mark, chosen = uniform * _biased_odds(task, work, odds, count, score), 0
+        mark, chosen = uniform * _biased_odds(task, work, odds, count, game[:score]), 0
         while chosen < count - 1 and values[chosen] <= mark:
             mark, chosen = mark - values[chosen], chosen + 1
         game[score] = moves[chosen]
@@ -195,7 +195,7 @@ def _biased_adapt(task: Task, work: _Work, odds: np.ndarray, game: np.ndarray) -
     (board, moves, values, exposure, _), opening = work, task.opening
     count = engine.restart(board, moves, opening.board, opening.moves)
     for turn, move in enumerate(game):
-        total = _biased_odds(task, work, odds, count, turn)
+        total = _biased_odds(task, work, odds, count, game[:turn])
         for index in range(count):
             exposure[moves[index] & LINE_MASK] += values[index] / total
         exposure[move & LINE_MASK] -= 1

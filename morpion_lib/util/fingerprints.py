@@ -1,188 +1,324 @@
-"""What a result depends on: a reader's code, and every value that this code can reach. Internal.
+"""Digests of a reader's code and of every value that it can reach. Internal.
 
-Committed results are found by these digests, so they must be the same on every computer. Code of
-a library counts by its name alone. One of our objects counts by its public attributes, or by what
-its `_identity()` returns.
+Committed results are found by these, so they are the same on every computer. A value is looked at
+only if its type is one that is listed here. One of our objects counts by what its `_identity()`
+returns, or else by its attributes. A package's code counts by its name.
 """
 
-import ast
 import dataclasses
 import hashlib
+import inspect
 import json
+import re
 import sys
-from collections.abc import Mapping
-from contextlib import suppress
-from functools import partial
-from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+import uuid
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, cached_property, partial
+from importlib.util import find_spec
+from pathlib import PurePath
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
+from numba.core.dispatcher import Dispatcher
 
 from . import source
 
+_OURS = "morpion_lib"
+_CACHED = type(cache(len))
+_BY_NAME = (BuiltinFunctionType, type(str.join), type(int.__add__), np.ufunc, type(np.sum))
+_BY_REPR = (range, slice, complex, PurePath, np.dtype)
+_MODULES_BY_REPR = ("datetime", "decimal", "fractions", "typing", "__future__")
 
-def digest(data: Any, length: int = 8) -> str:
+
+class UnknownKindError(Exception):
+    """A value that no digest can stand for, such as an open file or a random generator."""
+
+
+def digest(data: Any, length: int = 12) -> str:
     """Of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:length]
 
 
 def fingerprint(value: Any) -> str:
-    return digest(dependencies(value), 12)
+    """The same for the same code and values. With a value of an unknown kind, never the same."""
+    return digest(Dependencies(value).names, 16)
 
 
-def dependencies(value: Any) -> dict[str, str]:
-    """A digest for the value itself, under "", and one for each global name that it leads to."""
-    walk = _Walk()
-    return {"": digest(walk.describe(value), 12), **walk.names}
+class Dependencies:
+    """All that a value leads to."""
 
-
-class _Walk:
-    def __init__(self) -> None:
-        self.names: dict[str, str] = {}
-        self._home: dict | None = None  # The globals of the first function met.
+    def __init__(self, value: Any) -> None:
+        self.names: dict[str, str] = {}  # A digest for each global name, and "" for the value.
+        self.modules: set[str] = set()  # Those of packages, ours too, that it takes code from.
+        self.texts: set[str] = set()  # Any of them may name a file.
+        self.unknown = ""  # If a value is of no listed kind, words that say so.
+        self._covered: dict[int, tuple[dict, set[str]]] = {}  # Namespaces, and names in each.
+        self._classes: dict[type, str] = {}
+        self._resets: list[Callable[[], Any]] = []
         self._inside: list[int] = []
+        self._name = ""
+        try:
+            self.names[""] = digest(self._describe(value))
+        except (UnknownKindError, RecursionError) as error:
+            kind = error if isinstance(error, UnknownKindError) else "deeply nested value"
+            self.unknown = f"{f'`{self._name}`' if self._name else 'its code'} holds a {kind}"
+            self.names = {"": uuid.uuid4().hex}
 
-    def describe(self, value: Any) -> Any:
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Hide the reader's other names and modules, so that using one of them is an error."""
+        if self.unknown:
+            yield
+            return
+        for reset in self._resets:  # A cache may hold what older code, values or files gave.
+            reset()
+        modules, hidden = source.own_modules(), []
+        reached = [f"{each.get('__name__')}." for each, _ in self._covered.values()]
+        others = [name for name in modules if not any(r.startswith(f"{name}.") for r in reached)]
+        try:
+            sys.modules.update(dict.fromkeys(others))  # type: ignore[arg-type]
+            for namespace, covered in self._covered.values():
+                names = [name for name in namespace.keys() - covered if not source.is_special(name)]
+                hidden.append((namespace, {name: namespace[name] for name in names}))
+                for name in names:
+                    del namespace[name]
+            yield
+        except (NameError, ImportError) as error:
+            error.add_note(
+                "A long result sees only the names and modules that its code spells out."
+            )
+            raise
+        finally:
+            for namespace, values in hidden:
+                namespace.update(values | namespace)
+            for name in source.own_modules().keys() - modules.keys():
+                del sys.modules[name]  # It counts as a file, so it must be read again next time.
+            sys.modules.update(modules)
+
+    def _describe(self, value: Any) -> Any:
         """A value as JSON can hold it."""
-        if isinstance(value, np.generic):
-            value = value.item()
-        if isinstance(value, float) and value.is_integer():
-            return int(value)
-        if isinstance(value, str | int | float | None):
+        if type(value) is str:
+            self.texts.add(value)
+        if type(value) in (str, int, float, bool, type(None)):
             return value
         if id(value) in self._inside:
-            return "itself"
+            return {"again": self._inside.index(id(value))}
         self._inside.append(id(value))
-        try:
-            return self._compound(value)
-        finally:
-            self._inside.pop()
+        parts = self._code(value, type(value)) or self._data(value, type(value))
+        described = [_name_of(type(value)), *map(self._describe, parts)]
+        self._inside.pop()
+        return described
 
-    def _compound(self, value: Any) -> Any:
-        describe, kind = self.describe, type(value)
-        package = kind.__module__.partition(".")[0]
-        if isinstance(value, bytes):
-            return hashlib.sha256(value).hexdigest()
-        if isinstance(value, np.ndarray):
-            content = value.tolist() if value.dtype == object else value.tobytes()
-            return [value.dtype.name, value.shape, describe(content)]
-        if kind in (list, tuple) or (isinstance(value, tuple) and not _is_own_class(kind)):
-            return [*map(describe, value)]
-        if kind is dict:
-            return {"items": describe([*value.items()])}
-        if kind in (set, frozenset):
-            return {"set": sorted(digest(describe(each), 16) for each in value)}
-        if isinstance(value, ModuleType | type | FunctionType | MethodType | partial):
-            return self._code(value)
-        if hasattr(kind, "_identity"):
-            return [self._code(kind), describe(value._identity()), self._own_attributes(value)]
-        if hasattr(kind, "named_modules"):  # A torch module.
-            return [describe(layers_of(value)), describe(dict(value.state_dict()))]
-        if hasattr(kind, "detach"):
-            return describe(value.detach().cpu().double().numpy())
-        if package == "pandas" and hasattr(value, "to_csv"):
-            return digest(value.to_csv(lineterminator="\n"), 16)
-        if package in ("matplotlib", "tqdm"):
-            return package
-        if package == "morpion_lib":
-            return [kind.__name__, describe(_settings(value))]
-        if callable(value) and hasattr(value, "__wrapped__"):  # Such as a cache, or numba.
-            return describe(value.__wrapped__)
-        if callable(value) and hasattr(value, "__name__") and not _is_own_class(kind):
+    def _code(self, value: Any, kind: type) -> list:
+        """The parts of a function, a class or a module. There are none for anything else."""
+        if kind is FunctionType:
+            return self._function(value)
+        if issubclass(kind, type):
+            return [self._class(value) if source.is_own(value) else self._installed(value)]
+        if issubclass(kind, ModuleType):
+            if not source.is_own(value):
+                return [self._installed(value)]
+            self._cover(vars(value), [name for name in vars(value) if not source.is_special(name)])
+            return [value.__name__]
+        if kind is _CACHED or issubclass(kind, Dispatcher):
+            inner = self._describe(value.__wrapped__)  # First, so that callees are reset first.
+            if source.is_own(value.__wrapped__):
+                self._resets.append(value.cache_clear if kind is _CACHED else value.recompile)
+            return [digest(inner)]
+        if kind in _BY_NAME:
             owner = getattr(value, "__self__", None)
-            return [value.__name__, None if isinstance(owner, ModuleType) else describe(owner)]
-        with suppress(TypeError):  # What pickle would store. Nothing is pickled.
-            _, *parts = value.__reduce_ex__(2)
-            parts = [list(each) if hasattr(each, "__next__") else each for each in parts]
-            return [describe(kind), describe(parts)]
-        return kind.__name__
+            return [self._installed(value), None if type(owner) is ModuleType else owner]
+        parts = {
+            MethodType: ["__func__", "__self__"],
+            partial: ["func", "args", "keywords"],
+            property: ["fget", "fset"],
+            cached_property: ["func"],
+            staticmethod: ["__func__"],
+            classmethod: ["__func__"],
+        }
+        return [getattr(value, name) for name in parts.get(kind, ())]
 
-    def _own_attributes(self, value: Any) -> Any:
-        return self.describe(vars(value)) if _is_own_class(type(value)) else None
+    def _data(self, value: Any, kind: type) -> list:
+        names = {_name_of(each) for each in kind.__mro__}
+        if issubclass(kind, _BY_REPR) or kind.__module__ in _MODULES_BY_REPR:
+            return [str(value) if issubclass(kind, PurePath) else repr(value)]
+        if kind in (bytes, bytearray):
+            return [hashlib.sha256(value).hexdigest()]
+        if kind is re.Pattern:
+            return [value.pattern, value.flags]
+        if kind is np.ndarray or issubclass(kind, np.generic):
+            content = value.tolist() if value.dtype.hasobject else value.tobytes()
+            return [str(value.dtype), value.shape, content]
+        if _name_of(kind) in ("torch.dtype", "torch.device"):
+            return [str(value)]
+        if "torch.Tensor" in names and not value.is_sparse:
+            exact = value.double() if "bfloat" in str(value.dtype) else value
+            return [value.dtype, value.requires_grad, exact.numpy(force=True)]
+        if kind.__module__ == "torch.autograd.grad_mode":  # As in `@torch.no_grad()`.
+            return [vars(value).get("mode")]
+        if kind.__module__.partition(".")[0] == "pandas" and (parts := _table(value)):
+            return parts
+        return [kind, *self._instance(value, kind, names)]
 
-    def _code(self, value: Any) -> Any:
-        describe = self.describe
-        if isinstance(value, partial):
-            return describe([value.func, value.args, value.keywords])
-        if isinstance(value, MethodType):
-            return describe([value.__func__, value.__self__])
-        if isinstance(value, ModuleType):
-            if source.is_installed(value.__name__, file := getattr(value, "__file__", None)):
-                return value.__name__.rpartition(".")[2]
-            # What is loaded, and not the file, which may have been edited since.
-            members = {name: each for name, each in vars(value).items() if name[:2] != "__"}
-            return [Path(file or "").stem, describe(members)]
-        if isinstance(value, type):
-            return (
-                describe([value.__bases__, _members(value)])
-                if _is_own_class(value)
-                else value.__name__
-            )
-        value = getattr(value, "unchecked", value)
-        if not source.is_own(value):
-            return [value.__name__, describe([*source.closure_of(value).values()])]
-        self._home = value.__globals__ if self._home is None else self._home
-        prefix = "" if value.__globals__ is self._home else f"{value.__module__}."
-        for name, each in source.globals_of(value).items():
-            if prefix + name not in self.names:
-                self.names[prefix + name], inside, self._inside = "", self._inside, []
-                self.names[prefix + name], self._inside = digest(describe(each), 12), inside
-        given = [value.__defaults__, value.__kwdefaults__, source.closure_of(value)]
-        node: ast.AST | None = source.definition(value)
-        return [source.outline(node) if node else _bytecode(value.__code__), describe(given)]
+    def _instance(self, value: Any, kind: type, names: set[str]) -> list:
+        """What a container, a network, or an object of the reader's or of ours holds."""
+        is_own, is_ours = source.is_own(kind), any(name.startswith(_OURS) for name in names)
+        state: Any = object.__getstate__(value) if is_own else None
+        if "torch.nn.modules.module.Module" in names:
+            return [_network(value)]
+        if issubclass(kind, dict) and (is_own or kind.__module__ in ("builtins", "collections")):
+            return [[*value.items()], kind is defaultdict and value.default_factory, state]
+        if issubclass(kind, tuple) or kind in (list, deque) or (is_own and list in kind.__mro__):
+            return [*value, state]
+        if kind in (set, frozenset):
+            return sorted(digest(self._describe(each), 16) for each in value)
+        if is_ours and hasattr(kind, "_identity"):
+            return [value._identity(), state]
+        if is_ours and dataclasses.is_dataclass(kind) and not is_own:
+            # Defaults are the library's code, so that a new field changes no digest of a reader's.
+            fields = [(each, getattr(value, each.name)) for each in dataclasses.fields(kind)]
+            return [
+                (each.name, given) for each, given in fields if repr(given) != repr(each.default)
+            ]
+        bases = [each for each in kind.__mro__ if not source.is_own(each)]
+        known = (_OURS, "builtins.object", "abc.", "typing.", "enum.")
+        if (is_own or is_ours) and all(_name_of(each).startswith(known) for each in bases):
+            return [object.__getstate__(value)]
+        raise UnknownKindError(_name_of(kind))
+
+    def _installed(self, value: Any) -> str:
+        is_module = issubclass(type(value), ModuleType)
+        module = value.__name__ if is_module else getattr(value, "__module__", None) or ""
+        self.modules.add(module)
+        return module if is_module else _name_of(value)
+
+    def _function(self, function: Any) -> list:
+        function = vars(function).get("unchecked", function)
+        code, namespace = function.__code__, function.__globals__
+        if _is_generated(inspect.unwrap(function)):
+            return ["generated"]
+        given = [function.__defaults__, function.__kwdefaults__, source.closure_of(function)]
+        if not source.is_own(function):
+            module = sys.modules[namespace["__name__"]]
+            if (
+                vars(sys.modules.get(function.__module__, module)).get(function.__name__)
+                is function
+            ):
+                given = []  # It is as its package made it.
+            line = code.co_firstlineno if code.co_name == "<lambda>" else None
+            if module.__name__.startswith(_OURS):
+                return [self._installed(module), code.co_qualname, line, *given]
+            return [self._installed(function), line, *given]
+        self._cover(namespace, list(source.globals_of(function)))
+        self.texts.update(source.mentions(code).texts)
+        for name, members, level in source.mentions(code).imports:
+            top = name.partition(".")[0]
+            if level or top == _OURS or _is_own_module(top):
+                given.append(self._imported(name, namespace, members, level))
+        node = source.definition(function)
+        return [_outlined(node) if node else digest(_bytecode(code)), vars(function), *given]
+
+    def _imported(self, name: str, namespace: dict, members: tuple | None, level: int) -> Any:
+        """What an import within a function will give."""
+        module = __import__(name, namespace, None, members or (), level)
+        if members and not source.is_own(module):
+            return [getattr(module, each) for each in members]
+        return module
+
+    def _cover(self, namespace: dict, names: list[str]) -> None:
+        _, covered = self._covered.setdefault(id(namespace), (namespace, set()))
+        module = namespace.get("__name__", "__main__")
+        for name in names:
+            if name not in covered:
+                covered.add(name)
+                label = name if module == "__main__" else f"{module}.{name}"
+                outer, self._inside, self._name = (self._inside, self._name), [], label
+                described = self._describe(namespace[name])
+                self.names[label] = digest([described, self.names.get(label)])
+                self._inside, self._name = outer
+
+    def _class(self, kind: type) -> str:
+        if kind not in self._classes:
+            self._classes[kind] = kind.__qualname__
+            members = {
+                name: each
+                for name, each in vars(kind).items()
+                if (callable(each) or not source.is_special(name))
+                and type(each).__name__ not in ("member_descriptor", "_tuplegetter", "_abc_data")
+            }
+            fields = [
+                [each for each in _field(field) if each is not dataclasses.MISSING]
+                for field in vars(kind).get("__dataclass_fields__", {}).values()
+            ]
+            parts = [kind.__qualname__, type(kind), kind.__bases__, members, fields]
+            self._classes[kind] = digest(self._describe(parts))
+        return self._classes[kind]
 
 
-def layers_of(network: Any) -> list:
-    """A torch module but for its weights: each layer's class and settings."""
-    return [
-        [name, type(layer), layer.extra_repr(), _layer_settings(layer)]
-        for name, layer in network.named_modules()
-    ]
+def _name_of(value: Any) -> str:
+    """With its module, but for the private parts, which a package moves between versions."""
+    module = (getattr(value, "__module__", None) or "").partition("._")[0].lstrip("_")
+    return f"{module}.{getattr(value, '__qualname__', value.__name__)}"
 
 
-def _layer_settings(layer: Any) -> dict[str, Any]:
-    """torch's own layers give their settings in `extra_repr`."""
-    found = {"hooks": [*layer._forward_pre_hooks.values(), *layer._forward_hooks.values()]}
-    if not _is_own_class(type(layer)):
-        return found
-    usual = {*vars(sys.modules["torch"].nn.Module()), "provenance"}
-    return found | {name: each for name, each in vars(layer).items() if name not in usual}
+def _is_own_module(name: str) -> bool:
+    if sys.modules.get(name):
+        return source.is_own(sys.modules[name])
+    blank = ModuleType(name)
+    blank.__spec__ = find_spec(name)
+    return blank.__spec__ is not None and source.is_own(blank)
 
 
-def _is_own_class(kind: type) -> bool:
-    if (module := sys.modules.get(kind.__module__)) is None:
-        return True
-    return not source.is_installed(kind.__module__, getattr(module, "__file__", None))
+def _is_generated(function: Any) -> bool:
+    """As the methods of a dataclass or a named tuple are, from its fields."""
+    return type(function) is FunctionType and (
+        function.__code__.co_qualname.startswith("__create_fn__")
+        or function.__globals__.get("__name__", "").startswith("namedtuple_")
+    )
 
 
-def _members(kind: type) -> Mapping[str, Any]:
-    """A class's methods and constants, without Python's own bookkeeping."""
-    members = {
-        name: getattr(each, "__func__", None) or getattr(each, "fget", None) or each
-        for name, each in vars(kind).items()
-    }
-    return {
-        name: each
-        for name, each in members.items()
-        if source.is_own(each) or not name.startswith(("__", "_abc_"))
-    }
+def _field(field: dataclasses.Field) -> list:
+    return [field.name, field.default, field.default_factory, field.init, field.compare]
 
 
-def _settings(value: Any) -> dict[str, Any]:
-    """Defaults are left out, so that a new field changes no digest."""
-    if dataclasses.is_dataclass(value):
-        fields = [
-            (each.name, getattr(value, each.name), each.default)
-            for each in dataclasses.fields(value)
-        ]
-        return {name: each for name, each, default in fields if repr(each) != repr(default)}
-    return {name: each for name, each in vars(value).items() if not name.startswith("_")}
+def _table(value: Any) -> list:
+    pandas = sys.modules["pandas"]
+    if type(value) is pandas.DataFrame:
+        return [value.columns, *(column for _, column in value.items()), value.index]
+    if type(value) is pandas.Series or isinstance(value, pandas.Index):
+        labels = [*value.names] if isinstance(value, pandas.Index) else [value.name, value.index]
+        categories = getattr(value.dtype, "categories", None)
+        return [labels, repr(value.dtype), categories, value.to_numpy()]
+    scalars = pandas.Timestamp, pandas.Timedelta, pandas.Interval, type(pandas.NA), type(pandas.NaT)
+    return [repr(value)] if type(value) in scalars else []
+
+
+def _network(layer: Any) -> dict[str, Any]:
+    """Its weights, parts, hooks and settings, without what differs between versions of torch."""
+    private = vars(sys.modules["torch"].nn.Module())
+    if type(layer).__module__.startswith("torch."):
+        private = vars(layer)
+    wanted = ("_parameters", "_buffers", "_modules", "_forward_hooks", "_forward_pre_hooks")
+    found = {name: list(getattr(layer, name).values()) for name in wanted}
+    for name, each in sorted(vars(layer).items()):
+        if name != "provenance" and not (name.startswith("_") and name in private):
+            found[name] = each
+    return found | {"names": [*layer._parameters, *layer._buffers, *layer._modules]}
+
+
+@cache
+def _outlined(node: source.Definition) -> str:
+    return digest(source.outline(node))
 
 
 def _bytecode(code: CodeType) -> list:
-    """For code with no source, such as what is typed at Python's prompt."""
+    """For code whose text is gone, or that was typed at Python's prompt."""
     constants = [
-        _bytecode(each) if isinstance(each, CodeType) else repr(each) for each in code.co_consts
+        _bytecode(each) if type(each) is CodeType else repr(each) for each in code.co_consts
     ]
-    return [code.co_code.hex(), code.co_names, constants]
+    counts = code.co_argcount, code.co_kwonlyargcount, code.co_flags
+    names = code.co_name, code.co_names, code.co_varnames, code.co_freevars
+    return [(code.co_code + code.co_exceptiontable).hex(), counts, names, constants]

@@ -1,5 +1,6 @@
 """Where things are read and written, whatever the working folder. Internal."""
 
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -14,9 +15,11 @@ SHIPPED = _PACKAGE / "shipped" if _INSTALLED else _PACKAGE.parent
 
 def home() -> Path:
     """The folder that holds `notebooks`, `figures`, `data` and `runs`."""
-    if not _INSTALLED:
-        return SHIPPED
-    here = Path.cwd()
+    return _home_from(Path.cwd()) if _INSTALLED else SHIPPED
+
+
+@cache
+def _home_from(here: Path) -> Path:
     # JupyterLab works in the folder of the notebook.
     return here.parent if here.name == "notebooks" and any(here.glob("*.ipynb")) else here
 
@@ -49,8 +52,3 @@ def general_model(name: str, variant: str) -> Path:
         raise MorpionError(f"the {name} model is for 5T and 5D, not {variant}")
     advice = f"`morpion run 15 -p variant {variant}` trains one"
     raise MorpionError(f"no {name} model is trained for {variant}: {advice}")
-
-
-def scratch(folder: Path) -> Path:
-    """Where a run keeps checkpoints and failed notebooks: never among the committed files."""
-    return folder / "runs" if folder == home() else folder

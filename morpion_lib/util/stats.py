@@ -1,8 +1,9 @@
-"""95% confidence intervals."""
+"""95% confidence intervals, and the scores of a race at a given time."""
 
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
@@ -43,3 +44,11 @@ def mean(values: ArrayLike) -> Estimate:
     sample = np.asarray(values, float)
     half = stats.t.ppf(0.975, len(sample) - 1) * stats.sem(sample) if len(sample) > 1 else np.nan
     return Estimate(sample.mean(), sample.mean() - half, sample.mean() + half)
+
+
+@checked
+def scores_at(table: pd.DataFrame, seconds: float) -> pd.DataFrame:
+    """Seeds down, methods across: the best score by then, of the runs that lasted so long."""
+    lasted = table.groupby(["method", "seed"])["seconds"].transform("max") >= seconds - 1e-5
+    so_far = table["score"].where(table["seconds"] <= seconds, 0)[lasted]
+    return so_far.groupby([table["seed"], table["method"]]).max().unstack()

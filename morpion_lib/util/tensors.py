@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -43,20 +45,23 @@ def write_arrays(
 
 
 def read_arrays(
-    path: FilePath, kind: str, checksum: Checksum = sha256, framework: str = "np"
+    path: FilePath, kind: str | None, checksum: Checksum = sha256, framework: str = "np"
 ) -> tuple[dict[str, Any], Header]:
-    """The arrays, as numpy's ("np") or torch's ("pt"), and the header."""
+    """The arrays, as numpy's ("np") or torch's ("pt"), and the header. None is any kind."""
     with naming(path):
+        sys.audit("open", os.fspath(path), "r", 0)  # safetensors opens it unseen by Python.
         if Path(path).stat().st_size > MAX_BYTES:
             raise MorpionError(f"the file is larger than the limit of {MAX_BYTES:,} bytes")
         try:
             with safetensors.safe_open(path, framework) as file:
                 header = json.loads((file.metadata() or {}).get("morpion", "{}"))
-                ours = isinstance(header, dict) and header.get("kind") == kind
+                found = header.get("kind") if isinstance(header, dict) else None
+                kind = kind or str(found or "model")
+                ours = found == kind
                 arrays = {name: file.get_tensor(name) for name in file.keys() if ours}  # noqa: SIM118
         except (safetensors.SafetensorError, ValueError, TypeError, RecursionError) as error:
             raise MorpionError(f"not a whole safetensors file, or damaged ({error})") from None
-        if not ours:
+        if not (kind and ours):
             raise MorpionError(f"not a {kind} saved by morpion_lib")
         if header.get("format") not in _FORMATS.get(kind, (FORMAT,)):
             raise MorpionError(f"format {brief(header.get('format'))} needs a newer morpion_lib")

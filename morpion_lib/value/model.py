@@ -92,7 +92,7 @@ class ValueModel:
         return evaluator.estimates(self._for(game), opening)[1]
 
     def _identity(self) -> tuple:
-        return self.variant, self.fingerprint
+        return self.variant, self.fingerprint, self.parameters
 
     def _for(self, game: Game) -> Weights:
         if game.variant != self.variant:
@@ -123,10 +123,14 @@ def find_value(variant: str = "5T", *folders: Path, practised: bool = False) -> 
 
     `practised` asks for its copy that went on to practise playing alone, if there is one.
     """
+    return load_value(value_file(variant, *folders, practised=practised))
+
+
+def value_file(variant: str, *folders: Path, practised: bool = False) -> Path:
     variant = variant_name(variant)
     for path in paths.find_model(f"value_{variant}", variant, *folders):
         copy = path.with_stem(f"practised_{variant}")
-        return load_value(copy if practised and copy.is_file() else path)
+        return copy if practised and copy.is_file() else path
     raise MorpionError(
         f"no value is trained for {variant}: `morpion run 08 -p variant {variant}` trains one"
     )

@@ -10,10 +10,6 @@ from ..util.files import naming, read_bytes, write_file
 
 _LIST = "morpion-export.txt"  # A digest and a name for each file that an export has written.
 _MAX_BYTES = 500_000_000
-# Release 0.1.0 wrote no list. This is its index.html, and what lay beside it.
-_FIRST_INDEX = "0493f0359bfedad61a5aba2f0c99f6cb"
-_FIRST_FILES = """index.html games.json page.js rules.js search.js table.css table.js worker.js
-ort.js ort-wasm-simd-threaded.wasm"""
 
 
 def refuse_others_files(folder: Path, names: Iterable[str]) -> None:
@@ -37,11 +33,7 @@ def write(folder: Path, content: Mapping[str, bytes]) -> None:
 def _earlier(folder: Path) -> set[str]:
     if os.path.exists(folder / _LIST):
         return set(_content(folder / _LIST).decode(errors="replace").splitlines())
-    index = folder / "index.html"
-    if not os.path.exists(index) or not _line("", _content(index)).startswith(_FIRST_INDEX):
-        return set()
-    names = [*_FIRST_FILES.split(), *(path.name for path in folder.glob("*.onnx"))]
-    return {_line(name, _content(folder / name)) for name in names if (folder / name).exists()}
+    return set()
 
 
 def _content(path: Path) -> bytes:

@@ -8,7 +8,7 @@ import pytest
 from notebook_files import ROOT, SERIES, printed, read
 
 from morpion_lib import RandomPlayer, load, play_game, play_games
-from morpion_lib.aliases import MOVED
+from morpion_lib.cli import main
 from morpion_lib.experiments.parameters import committed
 
 
@@ -25,8 +25,13 @@ def test_a_committed_notebook_is_a_tidy_default_run(name):
     assert len(text) < 1_000_000 and "image/png" in text
     assert set(notebook.metadata) == {"kernelspec", "language_info"}
     assert '"stderr"' not in text and str(ROOT) not in text and "Writing to" not in text
-    assert "is unknown" not in text and "Computing " not in text
+    assert "runs/committing" not in text
     assert "widget-view" not in text
+
+
+def test_nothing_committed_is_out_of_date(capsys):
+    """Or `make figures` would stop, or compute for hours, in a fresh clone."""
+    assert main(["results"]) == 0, capsys.readouterr().out
 
 
 def unsupported(answer, output):
@@ -57,8 +62,6 @@ def test_a_notebook_is_short_cells_over_public_names(name):
     for node in ast.walk(ast.parse("\n".join(cells))):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("morpion_lib"):
             for each in node.names:
-                paths = {node.module, f"{node.module}.{each.name}"}
-                assert not paths & {f"morpion_lib.{old}" for old in MOVED}
                 assert each.name in documented
                 assert "Internal" not in (import_module(node.module).__doc__ or "")
 

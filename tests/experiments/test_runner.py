@@ -1,91 +1,221 @@
-"""`morpion run`, `morpion sweep` and `morpion post`, on a reader's notebook in a clone."""
+"""`morpion run`, `results` and `sweep` in real kernels, on a reader's notebook in a clone."""
 
 import json
 import os
 import shutil
+import signal
 import subprocess
+import threading
 
+import nbformat
 import pandas as pd
+import psutil
 import pytest
-from notebook_files import MORPION, ROOT, contents, read, write_notebook
+from jupyter_client.manager import run_kernel
+from notebook_files import MORPION, ROOT, printed, read, write_notebook
 
-from morpion_lib.experiments import parameters, runner
+from morpion_lib import load
+from morpion_lib.cli import main
+from morpion_lib.experiments import commits, runner
 
 CELL = 'size = 2  # A comment.\nword = "a"\nseed = 0'
-CODE = """
-import pandas as pd
+SET_UP = """
+import matplotlib.pyplot as plt, pandas as pd
+from morpion_lib import Game
 from morpion_lib.experiments import Run
-from my_helpers import twice
+from my_helpers.sums import twice
 
-run = Run("13_mine", globals())
-assert size < 99
-table = run.long_table("long", lambda _: pd.DataFrame({"size": [twice(size) + 0], "word": word}))
+run = Run("20_mine", globals())
 """
+CODE = """
+table = run.long_table("long", lambda _: pd.DataFrame({"size": [twice(size) + 0], "word": word}))
+run.figure(plt.figure(figsize=(1, 1)), "plot", f"Size {size}.")
+"""
+RECORD = "run.keep_if_better(Game().play_out(seed=1).undo(9 - size))"
+BEST = "data/records/best_5T_cross.msr"
 
 
 @pytest.fixture
-def clone(tmp_path):
-    shutil.copytree(ROOT / "morpion_lib", tmp_path / "morpion_lib")
-    write_notebook(tmp_path / "notebooks/13_mine.ipynb", CELL, CODE, text="It is 4.")
-    (tmp_path / "notebooks/my_helpers.py").write_text("def twice(x):\n    return 2 * x\n")
-    return tmp_path
+def clone(home, git, monkeypatch):
+    """The kernels import its library, and the runner is this process's."""
+    shutil.copytree(ROOT / "morpion_lib", home / "morpion_lib")
+    write_notebook(home / "notebooks/20_mine.ipynb", CELL, SET_UP, CODE, text="It is 4.")
+    (home / "notebooks/my_helpers").mkdir()
+    (home / "notebooks/my_helpers/sums.py").write_text("def twice(x):\n    return 2 * x\n")
+    monkeypatch.setenv("PYTHONPATH", str(home))
+    monkeypatch.chdir(home)
+    git.commit()
+    return home
 
 
 @pytest.fixture
-def morpion(clone):
+def morpion(home, capsys):
     def command(line, status=0):
-        environment = os.environ | {"PYTHONPATH": str(clone)}
-        done = subprocess.run(
-            [*MORPION, *line.split()], cwd=clone, env=environment, capture_output=True, text=True
-        )
-        assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
-        return done.stderr
+        capsys.readouterr()
+        returned, said = main(line.split()), "".join(capsys.readouterr())
+        assert returned == status, said
+        return said
 
     return command
 
 
-def test_a_new_notebook_from_its_first_run_to_a_new_committed_one(clone, morpion):
-    morpion("run 13")
-    morpion("post 13 --out post")
-    assert (clone / "data/results/13_long.csv").read_text() == "size,word\n4,a\n"
-    assert "It is 4." in (clone / "post/13_mine.md").read_text()
+def test_only_a_commit_writes_committed_files(clone, git, morpion):
+    file = clone / "notebooks/20_mine.ipynb"
+    write_notebook(file, CELL, SET_UP, CODE, RECORD, text="It is 4.")
+    git.commit()
+    said = morpion("run 20")
+    assert "Writing to runs/default." in said and "Computing" in said and not git.status()
+    morpion("post runs/default/notebooks/20_mine.ipynb --out runs/post")
+    full = (clone / "runs/default/figures/20_mine/plot.png").read_bytes()
+    assert (clone / "runs/post/20_mine_files/plot.png").read_bytes() == full
 
-    file, edited = clone / "notebooks/13_mine.ipynb", CODE.replace("+ 0", "+ 1")
-    write_notebook(file, CELL, edited, text="It is 4.")
-    before = contents(clone / "data", clone / "figures"), file.read_bytes()
-    assert "because the code has changed. Last time it took" in morpion(f"run {file}")
-    assert (contents(clone / "data", clone / "figures"), file.read_bytes()) == before
-    assert (clone / "runs/edited-13/data/results/13_long.csv").read_text() == "size,word\n5,a\n"
-    findings = read(clone / "runs/edited-13", "13_mine").cells[-1].source
-    assert findings.startswith("*The committed run found") and findings.endswith("> It is 4.")
+    assert "Computing" not in morpion("run 20 --commit") and "runs/" not in file.read_text()
+    made = {"data/results/20_long.csv", "figures/20_mine/plot.svg", "figures/README.md", BEST}
+    assert made < git.status() and "Size 2." in printed(read(clone, "20_mine"))
+    assert (clone / "data/results/20_long.csv").read_text() == "size,word\n4,a\n"
+    git.commit()
 
-    write_notebook(file, CELL.replace('"a"', '"b"'), edited)
-    assert "seed = 1, word = 'b'. Writing to runs/seed-1_word-b." in morpion("run 13 -p seed 1")
-    assert "Computing" not in morpion("run 13 -p seed 1 --commit")
-    assert (clone / "data/results/13_long.csv").read_text() == "size,word\n5,b\n"
-    record = json.loads((clone / "figures/13_mine/parameters.json").read_text())["parameters"]
-    cell = read(clone, "13_mine").cells[0].source
-    assert cell == 'size = 2  # A comment.\nword = "b"\nseed = 1'
-    assert record.items() >= parameters.values_in(cell).items()
+    # In an editor's kernel: the cells as they are, edited, and with a parameter set and put back.
+    cells = [CELL, SET_UP, CODE, CODE.replace("Size", "Edited"), "size = 9", SET_UP, CODE, RECORD]
+    cells += [CELL, SET_UP, CODE.replace("+ 0", "+ 1"), RECORD]
+    with run_kernel(cwd=clone / "notebooks") as kernel:
+        for cell in cells:
+            assert kernel.execute_interactive(cell, timeout=600)["content"]["status"] == "ok"
+        assert not git.status()
+        assert load(clone / "runs/size-9" / BEST).score == load(clone / BEST).score + 7
+
+        write_notebook(file, CELL, SET_UP, CODE.replace('"plot"', '"new"'), RECORD)
+        assert "Computing" not in morpion("run 20 -p size 9 --commit")
+        assert read(clone, "20_mine").cells[0].source == CELL.replace("2", "9")
+        assert (clone / "data/results/20_long.csv").read_text() == "size,word\n18,a\n"
+        assert not list(clone.glob("figures/20_mine/plot.*")) and BEST in git.status()
+        git.commit()
+        for cell in (CODE, RECORD):  # The older kernel is still open.
+            assert kernel.execute_interactive(cell, timeout=600)["content"]["status"] == "ok"
+    assert not git.status()
 
 
-def test_a_sweep_gathers_its_runs_and_skips_those_that_are_done(clone, morpion):
-    command = "sweep 13 --table long --out all.csv --over word =b --over size 1"
+def test_a_commit_that_does_not_end_well_changes_nothing(clone, git, morpion):
+    for last, cause in (
+        ("# How long?\n%%time\npass", "code cell [4] (`# How long?`): UsageError"),
+        ("import os, time\nos.kill(os.getppid(), 2)\ntime.sleep(600)", "interrupted"),
+    ):
+        write_notebook(clone / "notebooks/20_mine.ipynb", CELL, SET_UP, CODE, last)
+        git.commit()
+        assert cause in morpion("run 20 --commit", 130 if cause == "interrupted" else 1)
+        assert not git.status() and not psutil.Process().children()
+
+
+def test_a_commit_moves_all_files_or_none(home, git):
+    gathered, notebook = home / "runs/committing", nbformat.v4.new_notebook()
+    for name in ("data/a.csv", "data/z/b.csv", "figures/20_mine/c.png"):
+        (gathered / name).parent.mkdir(parents=True, exist_ok=True)
+        (gathered / name).write_text("New")
+    (home / "data").mkdir()
+    (home / "data/z").write_text("A file, where a folder must go")
+    git.commit()
+    with pytest.raises(ValueError, match="cannot be written"):
+        commits.commit("20_mine", notebook, gathered, home / "runs/default")
+    assert not git.status() and not list(home.rglob("*.partial"))
+
+
+@pytest.mark.parametrize(
+    ("calls_itself", "refusal"),
+    [("01_theirs", 'write Run\\("20_copy"'), ("20_copy", "random.msr belongs to 01_theirs")],
+)
+def test_a_commit_cannot_replace_another_notebooks_files(home, git, calls_itself, refusal):
+    write_notebook(home / "notebooks/01_theirs.ipynb", "")
+    for folder in (home / "figures/01_theirs", home / "runs/committing/figures" / calls_itself):
+        folder.mkdir(parents=True)
+        shutil.copy(ROOT / "tests/fixtures/parameters-1.json", folder / "parameters.json")
+    git.commit()
+    with pytest.raises(ValueError, match=refusal):
+        commits.commit("20_copy", nbformat.v4.new_notebook(), home / "runs/committing", home / "x")
+    assert not git.status()
+
+
+def test_an_outdated_result_stops_its_notebook_until_its_author_decides(clone, git, morpion):
+    file, later = clone / "notebooks/20_mine.ipynb", clone / "notebooks/21_later.ipynb"
+    write_notebook(later, "", "print('It ran.')")
+    (clone / "data/results").mkdir(parents=True)
+    for kind in ("csv", "json"):
+        shutil.copy(ROOT / f"tests/fixtures/table-1.{kind}", clone / f"data/results/20_long.{kind}")
+    git.commit()
+    said = morpion("run --commit", 1)
+    assert "`morpion results 20_mine --accept" in said and "out of date stopped 20_mine" in said
+    assert git.status() == {"notebooks/21_later.ipynb", "figures/README.md"}
+    git.commit()
+
+    assert "Accepted" in morpion("results 20 --accept Checked. --commit")
+    assert {name for name in git.status() if "data/" in name} == {"data/accepted.json"}
+    assert "0 of 1 stored results" in morpion("results")
+    git.commit()
+    assert "Computing" in morpion("results 20_long --recompute") and not git.status()
+    assert (clone / "runs/default/data/results/20_long.csv").read_text() == "size,word\n4,a\n"
+    write_notebook(file, CELL, SET_UP, CODE.replace("+ 0", "+ 1"))
+    assert "20_mine.ipynb: its code has changed" in morpion("results", 1)
+
+
+@pytest.mark.parametrize(
+    ("cell", "tags", "failure"),
+    [
+        ("%%time\nint('five')", [], "code cell [2] (`%%time`): ValueError"),
+        ("%%capture\nint('five')", [], "code cell [2] (`%%capture`): ValueError"),
+        ("raise SystemExit(0)", [], "SystemExit"),
+        ("import os; os._exit(1)", [], "the kernel died"),
+        ("%%time\nint('five')", ["raises-exception"], None),
+    ],
+)
+def test_every_failed_cell_fails_the_run(home, morpion, cell, tags, failure):
+    file = home / "notebooks/20_mine.ipynb"
+    (home / "notebooks/random.py").write_text("raise ImportError('Not the module of Python')")
+    write_notebook(file, "%env A=1\nseed = 0\ngames = 10", cell, "print(seed, games)", text="Ten.")
+    notebook = read(home, "20_mine")
+    notebook.cells[1].metadata.tags = tags
+    nbformat.write(notebook, file)
+    assert (failure or "") in morpion("run 20 -p seed 3", 1 if failure else 0)
+    if not failure:
+        copy = read(home / "runs/seed-3", "20_mine")
+        assert printed(copy).split()[-2:] == ["3", "10"]
+        assert copy.cells[-1].source.endswith("This run differs from it.*\n\n> Ten.")
+
+
+@pytest.mark.parametrize("line", ["run 20", "sweep 20 --over seed 0 1 --table t --out t.csv"])
+def test_a_killed_command_leaves_no_kernel(home, tmp_path, line):
+    os.mkfifo(pipe := tmp_path / "begun")
+    cell = f"import time\nopen({str(pipe)!r}, 'w').close()\ntime.sleep(600)"
+    write_notebook(file := home / "notebooks/20_mine.ipynb", "seed = 0", cell)
+    script = (
+        f"import sys, pathlib, morpion_lib.util.paths as p; p.SHIPPED = pathlib.Path({str(home)!r})"
+    )
+    script += "; from morpion_lib.cli import main; main(sys.argv[1:])"
+    with subprocess.Popen([MORPION[0], "-c", script, *line.split()], cwd=file.parent) as process:
+        (reader := threading.Thread(target=pipe.read_bytes, daemon=True)).start()
+        reader.join(300)
+        kernels = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(signal.SIGKILL)
+    _, left = psutil.wait_procs(kernels, timeout=20)
+    assert kernels and all(each.status() == psutil.STATUS_ZOMBIE for each in left)
+
+
+def test_a_sweep_gathers_its_runs_and_skips_those_that_are_done(clone, git, morpion):
+    write_notebook(clone / "notebooks/20_mine.ipynb", CELL, "assert size < 99", SET_UP, CODE)
+    git.commit()
+    command = "sweep 20 --table long --out runs/all.csv --over word =b --over size 1"
     assert "1 of the sweep's runs failed. The first was size" in morpion(f"{command} 99", 1)
-    (done,) = clone.glob("runs/sweep-13/*/done.txt")
+    (done,) = clone.glob("runs/sweep-20/*/done.txt")
     before = done.stat().st_mtime_ns
     morpion(f"{command} 2 3")
-    assert done.stat().st_mtime_ns == before and not (clone / "data").exists()
-    table = pd.read_csv(clone / "all.csv")
-    assert table.to_dict("list") == {
+    assert done.stat().st_mtime_ns == before and not git.status()
+    assert pd.read_csv(clone / "runs/all.csv").to_dict("list") == {
         "word (parameter)": ["'=b"] * 3,
         "size (parameter)": [1, 2, 3],
         "size": [2, 4, 6],
         "word": ["'=b"] * 3,
     }
-    (clone / "notebooks/my_helpers.py").write_text("def twice(x):\n    return 20 * x\n")
+    (clone / "notebooks/my_helpers/sums.py").write_text("def twice(x):\n    return 20 * x\n")
     morpion(command)
-    assert pd.read_csv(clone / "all.csv")["size"].tolist() == [20]
+    assert pd.read_csv(clone / "runs/all.csv")["size"].tolist() == [20]
 
 
 def test_an_edit_saved_in_one_of_several_notebooks_is_named_with_it(tmp_path):
@@ -96,3 +226,12 @@ def test_an_edit_saved_in_one_of_several_notebooks_is_named_with_it(tmp_path):
     jobs = runner.jobs_for(tmp_path.iterdir())
     assert runner._all_changes(jobs, {"seed": 1}) == {"seed": 1, "01.variant": "4D"}
     assert runner._all_changes(jobs[:1], {"seed": 1}) == {"seed": 1, "variant": "4D"}
+
+
+def test_an_editors_duplicate_is_not_part_of_the_series(home):
+    for name in ("20_mine", "20_mine copy", "20_mine-Copy1"):
+        write_notebook(home / f"notebooks/{name}.ipynb", "")
+    (home / "figures/20_mine").mkdir(parents=True)
+    record = {"format": 2, "parameters": {}, "files": []}
+    (home / "figures/20_mine/parameters.json").write_text(json.dumps(record))
+    assert [job.name for job in runner.jobs_for([])] == ["20_mine"]

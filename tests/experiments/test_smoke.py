@@ -20,7 +20,8 @@ def test_every_notebook_runs_in_smoke_mode(tmp_path):
     assert contents(*committed) == before
     made = {path.relative_to(out) for path in contents(*(out / each.name for each in committed))}
     made = {path for path in made if "template" not in str(path)} | {
-        Path("notebooks/template.ipynb")
+        Path("notebooks/template.ipynb"),
+        Path("data/accepted.json"),
     }
     assert made == {
         path.relative_to(ROOT) for path in before if ".ipynb_checkpoints" not in path.parts

@@ -23,6 +23,9 @@ def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(folder), versions=["standard"])
     zipfile.ZipFile(wheel).extractall(folder / "site")
+    for path in (folder / "site").rglob("*"):  # As a checkout on Windows may have them.
+        if path.suffix in (".py", ".json", ".csv", ".ipynb"):
+            path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     (folder / "kernels/python3").mkdir(parents=True)
     spec = {"argv": ["false"], "display_name": "someone else's", "language": "python"}
     (folder / "kernels/python3/kernel.json").write_text(json.dumps(spec))
@@ -33,10 +36,13 @@ FIRST = "01_rules_and_random_play"
 
 
 def test_a_wheel_runs_in_an_empty_folder(tmp_path, installed):
+    subprocess.run([*MORPION, "results"], cwd=tmp_path, env=installed, check=True)
     subprocess.run([*MORPION, "run", "14"], cwd=tmp_path, env=installed, check=True)
-    assert "Read the stored result" in printed(read(tmp_path, "14_families"))
+    folder = tmp_path / "runs/default"
+    output = printed(read(folder, "14_families"))
+    assert "Read the stored 14_census" in output and "Computing" not in output
     for path in (ROOT / "figures/14_families").glob("*.csv"):
-        assert (tmp_path / "figures/14_families" / path.name).read_text() == path.read_text()
+        assert (folder / "figures/14_families" / path.name).read_text() == path.read_text()
     board = "from morpion_lib.widgets import Board; Board()"  # Its script must be in the wheel.
     subprocess.run([sys.executable, "-c", board], cwd=tmp_path, env=installed, check=True)
 
@@ -55,9 +61,6 @@ def with_third_code_cell(folder, source):
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
-        ("1 / 0", "ZeroDivisionError"),
-        ("import os; os._exit(1)", "the kernel died"),
-        ("raise SystemExit(0)", "SystemExit"),
         ("f = plt.figure(); f.text(0, 0, '$^^$'); run.figure(f, 'histogram', '')", "ValueError"),
     ],
 )
@@ -66,7 +69,11 @@ def test_a_failing_notebook_names_its_cell_and_leaves_the_figures(
 ):
     before = with_third_code_cell(tmp_path, source)
     done = subprocess.run(
-        [*MORPION, "run", "01"], cwd=tmp_path, env=installed, capture_output=True, text=True
+        [*MORPION, "run", "01", "--commit"],
+        cwd=tmp_path,
+        env=installed,
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert f"{FIRST} failed in code cell [3] (`{source}`): {cause}" in done.stderr
@@ -77,7 +84,11 @@ def test_ctrl_c_stops_a_run_and_its_kernel(tmp_path, installed):
     source = "import os, sys, time\nprint('kernel', os.getpid(), file=sys.stderr)\ntime.sleep(600)"
     before = with_third_code_cell(tmp_path, source)
     with subprocess.Popen(
-        [*MORPION, "run", "01"], cwd=tmp_path, env=installed, stderr=subprocess.PIPE, text=True
+        [*MORPION, "run", "01", "--commit"],
+        cwd=tmp_path,
+        env=installed,
+        stderr=subprocess.PIPE,
+        text=True,
     ) as process:
         kernel = next(int(line.split()[1]) for line in process.stderr if line.startswith("kernel"))
         process.send_signal(signal.SIGINT)

@@ -1,6 +1,8 @@
 """A reader's heuristic, against the plain rules and plain versions of the searches."""
 
+import importlib
 import math
+import sys
 from collections import defaultdict
 from contextlib import suppress
 from itertools import accumulate
@@ -215,3 +217,87 @@ def test_a_wrong_index_is_an_error_and_no_crash(score, message):
         with pytest.raises(MorpionError, match=message):
             hunt(method, heuristic=faulty, from_game=game, playouts=100)
     assert play_games(HeuristicPlayer(faulty), 3, from_game=game.play_out().undo(9)).all()
+
+
+def near_segments(position, move):
+    """It differs for nearly every set of segments round the move's dot."""
+    total = 0.0
+    for index, (dx, dy) in enumerate([(1, 0), (0, -1), (-1, 1), (1, 1)]):
+        for along in range(-5, 5):
+            drawn = position.has_segment(move.x + along * dx, move.y + along * dy, dx, dy)
+            total += drawn * math.sin(1 + 10 * index + along)
+    return total + move.position / 1000
+
+
+def plain_near_segments(plain, move):
+    total, segments = 0.0, {frozenset(each) for each in plain.segments}
+    for index, (dx, dy) in enumerate([(1, 0), (0, -1), (-1, 1), (1, 1)]):
+        for along in range(-5, 5):
+            ends = {(move.x + n * dx, move.y + n * dy) for n in (along, along + 1)}
+            total += (ends in segments) * math.sin(1 + 10 * index + along)
+    return total + move.position / 1000
+
+
+@pytest.mark.parametrize("variant", ["5T", "5D", "4T"])
+@pytest.mark.parametrize("method", ["player", "pool", "nrpa", "nmcs", "beam"])
+def test_the_view_shows_the_segments_that_are_drawn(variant, method):
+    game = Game(variant).play_out(seed=1)
+    game.undo(game.score - 5)
+    if method == "player":
+        found = game.copy().play_out(HeuristicPlayer(near_segments, 1e9))
+    else:
+        greedy = {"noise": 0} if method == "beam" else {"beta": 1e9}
+        found = hunt(method, heuristic=near_segments, from_game=game, playouts=1, **greedy).best
+    plain, game = PlainGame(variant, game.start), Game(variant)
+    for move in found.history[:-3]:  # A beam puts off the move that ends the game.
+        if game.score >= 8:  # NMCS begins with a move for each level.
+            best = max(plain_near_segments(plain, each) for each in game.legal_moves())
+            assert plain_near_segments(plain, move) == pytest.approx(best)
+        plain.play(move)
+        game.play(move)
+    assert game.score > 12
+
+
+@pytest.mark.parametrize(
+    ("heuristic", "scores"),
+    [
+        (lambda position, move: 2 ** -(move.position + 1), r"0\.\d+ in Python and 0\.0 compiled"),
+        (lambda position, move: (TABLE + TABLE)[1], r"2 in Python and 4\.0 compiled"),
+        (lambda position, move: 3 ** (position.score + 35) % 7, r"\d in Python and \d\.0 compiled"),
+    ],
+)
+def test_a_heuristic_that_would_mean_something_else_is_refused(heuristic, scores):
+    with pytest.raises(MorpionError, match=rf"after \d+ moves, Move\(x=.*\) scores {scores}"):
+        HeuristicPlayer(heuristic)
+
+
+def test_a_heuristic_may_draw_random_numbers():
+    noisy = HeuristicPlayer(lambda position, move: np.random.random() < 0.1)  # noqa: NPY002
+    assert play_games(noisy, 3).min() >= 20
+
+
+def endless_late(position, move):
+    x = move.x
+    while position.score > 3 and not position.has_dot(x, 99):
+        x += 1
+    return x
+
+
+def test_an_endless_loop_is_stopped_and_named():
+    with pytest.raises(MorpionError, match=r"after 4 moves: line \d+, `while .*had not ended"):
+        play_games(HeuristicPlayer(endless_late), 10)
+
+
+def test_an_edited_helper_counts_once_it_is_reloaded(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    text = (
+        "def leaves(position, move):\n    return sum(1 * position.moves_after(move) for _ in 'a')"
+    )
+    (tmp_path / "my_rules.py").write_text(text)
+    rules = importlib.import_module("my_rules")
+    player = HeuristicPlayer(lambda position, move: rules.leaves(position, move), 1)
+    (tmp_path / "my_rules.py").write_text(text.replace("1 *", "-1 *"))
+    assert np.array_equal(play_games(player, 50), play_games(WeightedPlayer(1), 50))
+    importlib.reload(rules)
+    assert np.array_equal(play_games(player, 50), play_games(WeightedPlayer(-1), 50))

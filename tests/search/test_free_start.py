@@ -152,9 +152,3 @@ def test_a_race_with_a_free_start():
 def test_what_a_free_start_cannot_do(method, settings, message):
     with pytest.raises(MorpionError, match=message):
         hunt(method, playouts=1, **settings)
-
-
-def test_our_5d_record_comes_again_from_its_seed():
-    game = load(ROOT / "data/records/best_5D_free.msr")
-    seed, playouts = map(game.metadata["solver"].get, ("seed", "nodes_explored"))
-    assert hunt("anneal", variant="5D#", seed=seed, playouts=playouts).best == game

@@ -1,12 +1,19 @@
 """A fingerprint follows all that can change a result, and nothing else."""
 
 import linecache
+import os
+import subprocess
+import sys
+import threading
 
+import numpy as np
+import pandas as pd
 import pytest
+import torch
+from notebook_files import ROOT
 
-from morpion_lib import Game, WeightedPlayer, play_games
-from morpion_lib.experiments.races import race
-from morpion_lib.util.fingerprints import dependencies, fingerprint
+from morpion_lib import Game, WeightedPlayer
+from morpion_lib.util.fingerprints import Dependencies, fingerprint
 
 CELL = """
 from dataclasses import dataclass
@@ -20,7 +27,7 @@ from morpion_lib import Game, WeightedPlayer
 from morpion_lib.alphazero import Recipe
 
 SIZE, UNUSED, NAMES = 3, 4, {"b", "a"}
-table, array, rng = pd.DataFrame({"a": [1]}), np.arange(5), np.random.default_rng(6)
+table, array = pd.DataFrame({"a": [1]}), np.arange(5)
 game, player, recipe = Game("5D"), WeightedPlayer(7), Recipe(8, simulations=9)
 
 @dataclass
@@ -39,6 +46,7 @@ class Net(torch.nn.Module):
         self.scale, self.layer = scale, torch.nn.ReLU()
         self.register_buffer("bias", torch.tensor(13.0))
 
+    @torch.no_grad()
     def forward(self, x):
         return self.layer(x) * 14
 
@@ -58,7 +66,7 @@ bound, times = partial(helper, step=21), scaled(22)
 def compute(folder):
     'Says what it does.'
     total = helper(23) + 1  # A comment.
-    return total, table, array, rng, game, player, recipe, NAMES, net, settings, first, bound, times
+    return total, table, array, game, player, recipe, NAMES, net, settings, first, bound, times
 """
 
 
@@ -78,7 +86,6 @@ def compute_in(source):
         ('"b", "a"', '"c", "a"', "NAMES"),
         ("[1]", "[2]", "table"),
         ("arange(5)", "arange(1, 6)", "array"),
-        ("rng(6)", "rng(60)", "rng"),
         ('"5D"', '"5T"', "game"),
         ("Player(7)", "Player(70)", "player"),
         ("simulations=9", "simulations=50", "recipe"),
@@ -97,7 +104,9 @@ def compute_in(source):
     ],
 )
 def test_an_edit_that_matters_is_noticed_and_named(old, new, name):
-    before, after = (dependencies(compute_in(each)) for each in (CELL, CELL.replace(old, new)))
+    before, after = (
+        Dependencies(compute_in(each)).names for each in (CELL, CELL.replace(old, new))
+    )
     assert before[name] != after[name]
 
 
@@ -108,7 +117,7 @@ def test_an_edit_that_matters_is_noticed_and_named(old, new, name):
         ("Says what it does.", "Tells."),
         ("helper(23) + 1", "(\n helper( 23 )\n + 1\n)"),
         ("def compute(folder)", "\n\n\ndef compute(folder: str) -> list"),
-        ("3, 4,", "3.0, 40,"),
+        ("3, 4,", "3, 40,"),
         ('"b", "a"', "'a', 'b'"),
         ('title="16"', 'color="red"'),
         (": 20", ": 200"),
@@ -127,11 +136,34 @@ def test_a_module_of_the_readers_own_counts(tmp_path, monkeypatch):
     assert fingerprint(lambda: module.limit()) != before
 
 
-def test_digests_never_change():
-    """Every stored result is found by them."""
+def test_a_stranger_is_never_asked_anything():
+    class Touchy(Exception):
+        def __getattribute__(self, name):
+            raise AssertionError(name)
 
-    def compute(folder, size=2):
-        return [race, play_games][size]
+    for value in (Touchy(), np.random.default_rng(1), threading.Lock()):
+        assert Dependencies([value]).unknown and fingerprint(value) != fingerprint(value)
 
-    values = [1.0, (1, "a"), {"b": None}, Game("5D"), WeightedPlayer(3), race, compute]
-    assert fingerprint(values) == "8340fe2a2206"
+
+def test_values_that_differ_have_different_fingerprints():
+    values = [1, 1.0, True, "1", np.float32(1), np.int64(1), [1], (1,), {1}, {1: 1}, range(1)]
+    values += [np.ones(1), np.ones((1, 1)), np.ones(1, int), np.sum, np.ma.sum, np.exp, np.log, max]
+    values += [pd.Series([1]), pd.Series([1], ["a"]), pd.Series(["1"]), pd.DataFrame([1]), None]
+    values += [torch.ones(1), torch.ones(1).half(), torch.nn.Dropout(), torch.nn.Dropout().eval()]
+    values += [torch.nn.Dropout(0.1), Game(), Game("5D"), WeightedPlayer(1), WeightedPlayer(2)]
+    assert len({*map(fingerprint, values)}) == len(values)
+    assert [*map(fingerprint, values)] == [*map(fingerprint, values)]
+
+
+def test_a_package_on_the_path_is_no_code_of_the_readers(tmp_path):
+    (tmp_path / "theirs-1.dist-info").mkdir()
+    (tmp_path / "theirs-1.dist-info/RECORD").write_text("theirs.py,,\n")
+    (tmp_path / "theirs.py").write_text("import threading\nLOCK = threading.Lock()")
+    (tmp_path / "mine.py").write_text("K = 1")
+    script = """if True:
+        import mine, theirs
+        from morpion_lib.util.fingerprints import Dependencies
+        assert Dependencies([mine, theirs]).names.keys() == {"", "mine.K"}
+    """
+    environment = os.environ | {"PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)

@@ -1,0 +1,183 @@
+"""The reader's files that some work opens, as Python's audit events tell of them. Internal."""
+
+import ast
+import hashlib
+import json
+import os
+import re
+import shutil
+import sys
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib.util import source_from_cache
+from pathlib import Path
+from typing import Any
+
+from ..util import paths, source
+from ..util.files import real_path
+from ..util.fingerprints import digest
+
+Files = dict[str, str | None]  # A digest for each name, or None for a file that was not there.
+_OWN, _HERE = "run:", "./"  # Before a name that is in the run's folder, or in the working folder.
+_SYSTEM = "/proc /sys /dev /etc /usr/share /usr/lib ~/.cache ~/.config ~/.ipython ~/.matplotlib"
+_IGNORED = [os.path.expanduser(each) for each in _SYSTEM.split()]
+_IGNORED += [os.path.join(sys.prefix, "share"), os.environ.get("MORPION_REFERENCE", "/proc")]
+_NO_INPUT = re.compile(r"(\.nb[ic]|\.lock|/python\d+\.zip|/data/records/best_\w+\.msr)$")
+_watches: list["Watch"] = []
+_thread = threading.local()
+
+
+class Watch:
+    """Notes the files that are read, also in a journal, since the work may stop and resume."""
+
+    def __init__(self, journal: Path, run: Path, ignored: Sequence[Path]) -> None:
+        self.journal, self._run, self.files = journal, run, Files()
+        self._ignored = {*map(real_path, _IGNORED), *map(real_path, [*ignored, journal])}
+
+    def resume(self) -> bool:
+        """Take over the journal if its files are unchanged. If they are not, forget it."""
+        with suppress(ValueError):
+            lines = self.journal.read_text().splitlines() if self.journal.exists() else []
+            if not changed(files := dict(map(json.loads, lines)), self._run):
+                self.files = files
+                return True
+        self.journal.unlink()
+        return False
+
+    def begin(self) -> None:
+        _add_the_hook()
+        _watches.append(self)
+
+    def made(self, path: Path) -> None:
+        """What the work makes is no input of it. The run's folder also gets others' files."""
+        if not (self._run / "data/models").is_relative_to(real_path(path)):
+            self._ignored.add(real_path(path))
+
+    def read(self, given: Path) -> None:
+        path = real_path(given)
+        if self._ignored.intersection([path, *path.parents]) or _NO_INPUT.search(path.as_posix()):
+            return
+        if source.is_installed(str(path)) and not path.is_relative_to(paths.SHIPPED / "data"):
+            return
+        names = [] if given.is_absolute() else [_HERE + given.as_posix()]
+        absolute = Path(os.path.abspath(given))  # Links stay, since one may be pointed elsewhere.
+        for top, prefix in ((self._run, _OWN), (paths.SHIPPED, ""), (paths.home(), "")):
+            if absolute.is_relative_to(top):
+                names.append(prefix + absolute.relative_to(top).as_posix())
+                break
+        else:
+            names += [absolute.as_posix()] if path.exists() or names else []
+        for name in names:
+            if name not in self.files:
+                self.files[name] = _digest_of(name, self._run)
+                self.journal.parent.mkdir(parents=True, exist_ok=True)
+                with open(self.journal, "a") as file:
+                    file.write(json.dumps([name, self.files[name]]) + "\n")
+
+
+@contextmanager
+def watching(work: Path, run: Path, ignored: Sequence[Path]) -> Iterator[Watch]:
+    """Watch work whose checkpoints are in `work`. They go if a file that it read has changed."""
+    watch = Watch(work.with_name(f"{work.name}.inputs"), run, ignored)
+    if not watch.resume():
+        shutil.rmtree(work, ignore_errors=True)
+    watch.begin()
+    try:
+        yield watch
+    finally:
+        _watches.remove(watch)
+
+
+def report_files_among(texts: Iterable[str]) -> None:
+    """An extension, such as HDF5, may have opened them unseen by Python."""
+    for text in sorted(filter(re.compile(r"\.\w{1,12}$").search, texts)):
+        if os.path.isfile(text):
+            sys.audit("open", text, "r", 0)
+
+
+def as_they_are(names: Iterable[str], run: Path) -> Files:
+    return {name: _digest_of(name, run) for name in names}
+
+
+def changed(files: Mapping[str, str | None], run: Path) -> list[str]:
+    """A relative name counts where it finds a file, since the working folder differs by editor."""
+    now = as_they_are(files, run)
+    names = [name for name in files if now[name] != files[name]]
+    found = [name for name in names if now[name] or not name.startswith(_HERE)]
+    return sorted({name.removeprefix(_OWN).removeprefix(_HERE) for name in found})
+
+
+def _digest_of(name: str, run: Path) -> str | None:
+    tops = [paths.home(), paths.SHIPPED]
+    if name.startswith(_OWN):
+        tops.insert(0, run)
+    elif name.startswith(_HERE):
+        tops = [Path.cwd()]
+    for path in (top / name.removeprefix(_OWN) for top in tops):
+        if path.is_dir():
+            return digest(sorted(each for each in os.listdir(path) if not re.match(r"\.|__", each)))
+        if path.is_file():
+            return _content(path)
+    return None
+
+
+def _content(path: Path) -> str:
+    """Line ends make no difference to text, nor do comments to Python."""
+    if path.suffix == ".py":
+        with suppress(SyntaxError, ValueError):
+            return digest(source.outline(ast.parse(path.read_bytes())))
+    with open(path, "rb") as file:
+        if b"\0" in file.peek():
+            return hashlib.file_digest(file, "sha256").hexdigest()[:12]
+        total = hashlib.sha256()
+        for line in file:
+            total.update(line.replace(b"\r\n", b"\n"))
+    return total.hexdigest()[:12]
+
+
+@cache
+def _add_the_hook() -> None:
+    """Only once, since a hook cannot be removed."""
+    sys.addaudithook(_on_event)
+
+
+def _on_event(event: str, arguments: tuple) -> None:
+    if not _watches or not event.startswith(("open", "os.", "subprocess.", "sqlite3.connect")):
+        return
+    if getattr(_thread, "is_busy", False):  # These are our own reads.
+        return
+    _thread.is_busy = True
+    try:
+        with suppress(OSError, ValueError, TypeError):  # Such as a descriptor in place of a name.
+            caller = sys._getframe(1).f_globals.get("__name__", "")
+            for action, name in _actions(event, arguments, caller):
+                for watch in list(_watches):
+                    action(watch, Path(os.fsdecode(name)))
+    finally:
+        _thread.is_busy = False
+
+
+def _actions(event: str, arguments: Any, caller: str) -> list[tuple]:
+    if event == "open" and arguments[2] & (os.O_TRUNC | os.O_EXCL):
+        return [(Watch.made, arguments[0])]
+    if event == "open" and str(arguments[0]).endswith(".pyc"):
+        return [(Watch.read, source_from_cache(arguments[0]))]
+    if event == "open" and not arguments[2] & os.O_WRONLY:
+        # With no mode it is `os.open`, which also opens folders, by names within other folders.
+        return [(Watch.read, arguments[0])] if arguments[1] or os.path.isfile(arguments[0]) else []
+    if event in ("os.listdir", "os.scandir") and "importlib" not in caller:
+        return [(Watch.read, arguments[0] or ".")]
+    if event == "sqlite3.connect":
+        return [(Watch.read, arguments[0])]
+    if event == "os.mkdir" and not os.path.exists(arguments[0]):
+        return [(Watch.made, arguments[0])]
+    if event == "os.rename":
+        return [(Watch.read, arguments[0]), (Watch.made, arguments[1])]
+    if event in ("subprocess.Popen", "os.system"):  # Of another program, we see only its command.
+        command = arguments[0] if event == "os.system" else arguments[1]
+        words = command if isinstance(command, list | tuple) else [command]
+        words = [*words, *(part for word in words for part in os.fsdecode(word).split())]
+        return [(Watch.read, word) for word in words if os.path.isfile(word)]
+    return []

@@ -1,0 +1,168 @@
+"""Tables in files: a plain CSV, and beside it a JSON with its types and its making. Internal."""
+
+import hashlib
+import io
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..util.errors import MorpionError, brief
+from ..util.files import naming, read_text, write_file
+from ..viz.plotted import inert
+
+FORMAT = 2  # Format 1 had no layout, so its types are guessed.
+MAX_BYTES = 1_000_000_000
+# What JSON has no form for: its name in the file, how to take it apart, and how to make it again.
+_KINDS: dict[Any, tuple[str, Any, Any]] = {
+    tuple: ("tuple", list, tuple),
+    dict: ("dict", lambda each: [*map(list, each.items())], dict),
+    np.ndarray: ("array", lambda each: [each.tolist(), each.dtype.str], lambda x: np.array(*x)),
+    pd.Interval: ("interval", lambda x: [x.left, x.right, x.closed], lambda x: pd.Interval(*x)),
+    pd.Timestamp: ("time", str, pd.Timestamp),
+    pd.Timedelta: ("duration", str, pd.Timedelta),
+    type(pd.NA): ("NA", str, lambda _: pd.NA),
+    type(pd.NaT): ("NaT", str, lambda _: pd.NaT),
+}
+_READERS: dict[str, Any] = {"b": "True".__eq__, "i": int, "u": int, "f": float}
+_MAKERS = {name: make for name, _, make in _KINDS.values()}
+
+
+def save_table(table: Any, path: Path, note: dict[str, Any]) -> None:
+    """Refuses a table that would not come back as it is. The error has it as `table`."""
+    try:
+        if not isinstance(table, pd.DataFrame):
+            raise TypeError(f"it must be a DataFrame, not {brief(table)}")
+        text, layout = _written(table)
+        pd.testing.assert_frame_equal(
+            _read(text, layout), table, check_exact=True, check_freq=False
+        )
+    except (TypeError, ValueError, AssertionError) as error:
+        refusal = MorpionError(f"the table {path.stem} cannot be stored: {error}")
+        refusal.table = table  # type: ignore[attr-defined]
+        raise refusal from None
+    note = {"format": FORMAT, **note, "layout": layout, "sha256": _digest(text)}
+    write_file(path, text)
+    write_file(path.with_suffix(".json"), json.dumps(note, indent=1) + "\n")
+
+
+def load_note(path: Path) -> dict[str, Any]:
+    with naming(path.with_suffix(".json")):
+        try:
+            note = json.loads(read_text(path.with_suffix(".json"), MAX_BYTES))
+            version = note["format"]
+        except (json.JSONDecodeError, RecursionError, KeyError, TypeError):
+            raise MorpionError("damaged: restore it, or run with --recompute") from None
+        if version not in (1, FORMAT):
+            raise MorpionError(f"format {brief(version)} needs a newer morpion_lib")
+    return note
+
+
+def load_table(path: Path) -> pd.DataFrame:
+    note = load_note(path)
+    with naming(path):
+        text = read_text(path, MAX_BYTES)
+        if _digest(text) != note.get("sha256"):
+            raise MorpionError("changed since it was computed: restore it, or run with --recompute")
+    if note["format"] == 1:
+        return pd.read_csv(io.StringIO(text)) if text.strip() else pd.DataFrame()
+    return _read(text, note["layout"])
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256("\n".join(filter(None, text.splitlines())).encode()).hexdigest()
+
+
+def _written(table: pd.DataFrame) -> tuple[str, dict[str, Any]]:
+    """The index comes first, unless it only counts the rows."""
+    index, labels = table.index, table.columns
+    counts_rows = index.name is None and index.equals(pd.RangeIndex(len(table)))
+    levels = [] if counts_rows else _levels(index)
+    headings, columns, kinds = [], dict[int, Any](), []
+    for values in [*levels, *(column for _, column in table.items())]:
+        kinds.append(kind := _kind_of(values))
+        name = values.name if isinstance(values.name, tuple) else (values.name,)
+        headings.append(inert(" ".join(" ".join(map(str, name)).split()) or "None"))
+        is_json = kind.get("json")
+        columns[len(columns)] = (
+            [json.dumps(_encoded(x)) for x in values] if is_json else values.array
+        )
+    text = pd.DataFrame(columns).to_csv(index=False, header=headings, lineterminator="\n")
+    header = [[_kind_of(each), _encoded([*each])] for each in _levels(labels)]
+    return text, {"rows": len(table), "index": len(levels), "columns": kinds, "header": header}
+
+
+def _levels(index: pd.Index) -> list[pd.Index]:
+    return [index.get_level_values(level) for level in range(index.nlevels)]
+
+
+def _kind_of(values: Any) -> dict[str, Any]:
+    """Numbers and ordinary text are written as they are, and any other column as JSON."""
+    kind = {"name": _encoded(values.name), "type": str(values.dtype)}
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        categories = values.dtype.categories
+        kind["categories"] = [_kind_of(categories), _encoded([*categories]), values.dtype.ordered]
+    if values.dtype.kind not in "biuf" and ("categories" in kind or not all(map(_is_text, values))):
+        kind["json"] = True
+    return kind
+
+
+def _is_text(cell: Any) -> bool:
+    if type(cell) is str:
+        return bool(cell.strip()) and cell.isprintable() and inert(cell) == cell
+    return type(cell) is float and np.isnan(cell)
+
+
+def _encoded(value: Any) -> Any:
+    if isinstance(value, np.number | np.bool_ | np.str_):
+        value = value.item()
+    if type(value) in (str, int, float, bool, type(None)):
+        return value
+    if type(value) is list:
+        return [*map(_encoded, value)]
+    if type(value) not in _KINDS:
+        raise TypeError(f"it holds a {type(value).__name__}; use numbers, text, lists or arrays")
+    name, parts, _ = _KINDS[type(value)]
+    return {name: _encoded(parts(value))}
+
+
+def _decoded(value: Any) -> Any:
+    if isinstance(value, dict):
+        ((name, parts),) = value.items()
+        return _MAKERS[name](_decoded(parts))
+    return [*map(_decoded, value)] if isinstance(value, list) else value
+
+
+def _column(kind: dict[str, Any], cells: Any) -> pd.Series:
+    dtype = kind["type"]
+    if "categories" in kind:
+        own, categories, ordered = kind["categories"]
+        dtype = pd.CategoricalDtype(_column(own, _decoded(categories)), ordered)
+    return pd.Series(cells, name=_decoded(kind["name"]), dtype=object).astype(dtype)
+
+
+def _as_index(levels: list[pd.Series]) -> pd.Index:
+    indexes = [pd.Index(each, dtype=each.dtype, tupleize_cols=False) for each in levels]
+    return indexes[0] if len(indexes) == 1 else pd.MultiIndex.from_arrays(indexes)
+
+
+def _cell(kind: dict[str, Any]) -> Callable[[str], Any]:
+    """How to read a cell. pandas's own reader guesses types, and may round a last digit."""
+    if kind.get("json"):
+        return lambda text: _decoded(json.loads(text))
+    read = _READERS.get(pd.api.types.pandas_dtype(kind["type"]).kind, str)
+    return lambda text: read(text) if text else np.nan
+
+
+def _read(text: str, layout: dict[str, Any]) -> pd.DataFrame:
+    columns = []
+    if kinds := layout["columns"]:
+        cells = pd.read_csv(io.StringIO(text), dtype=object, na_filter=False).to_numpy().T
+        columns = [_column(x, [*map(_cell(x), own)]) for x, own in zip(kinds, cells, strict=True)]
+    levels, rest = columns[: layout["index"]], dict(enumerate(columns[layout["index"] :]))
+    table = pd.DataFrame(rest, pd.RangeIndex(layout["rows"]))
+    table.columns = _as_index([_column(kind, _decoded(each)) for kind, each in layout["header"]])
+    return table.set_axis(_as_index(levels)) if levels else table
