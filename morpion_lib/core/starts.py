@@ -101,10 +101,10 @@ def _header(content: str) -> tuple[str, int, int] | None:
 
 
 def _is_a_dot(fields: list[str]) -> bool:
-    """A label may follow, but not a third number: any of the three could be the label."""
+    """A word may follow as its label. Of three numbers, any could be the label."""
     values = [float(field) for field in fields[:2] if _NUMBER.fullmatch(field)]
     is_whole = len(values) == 2 and all(value.is_integer() for value in values)
-    return is_whole and not any(map(_NUMBER.fullmatch, fields[2:3]))
+    return is_whole and all(label[0].isalpha() for label in fields[2:3])
 
 
 def _parse(text: str) -> list[Dot]:
@@ -114,7 +114,7 @@ def _parse(text: str) -> list[Dot]:
     for number, line in enumerate(text.splitlines(), 1):
         content = _COMMENT.sub("", unicodedata.normalize("NFKC", line)).lower().translate(DASHES)
         content = _BRACKETED.sub(r" -\1 ", content)
-        if not (fields := re.findall(r"""[^\s,;|()\[\]"']+""", content)):
+        if not (fields := re.findall(r"""[^\s,;|()\[\]`"']+""", content)):
             continue
         if table:
             separator, *columns = table

@@ -19,6 +19,7 @@ DOTS = ((-1, 2), (0, 2), (1, 2), (2, 2))
         "-1,2,A\n0,2,dot 2\n1,2,\n2,2,the last\n",
         "y x label\n2 -1 A\n2 0 B\n2 1 C\n2 2 D\n",
         "x,y,order\n-1,2,1\n0,2,2\n1,2,3\n2,2\n",
+        "```\n-1,2\n0,2\n1,2\n2,2\n```",
         ",x,y\n0,-1,2\n1,0,2\n2,1,2\n3,2,2\n",
         'Mine\nName;Y;X\n"left; 7 8";2;(1)\n;2;0\n;;\n5;2;1\nD;2;2\n',
         "x, y of my start\nx,y\n-1,2\n0,2\n1,2\n2,2",
@@ -38,6 +39,7 @@ def test_a_file_of_dots_as_people_save_it(tmp_path, text):
         ("l,O\n1,1\n", "line 1"),
         ("0,0\n1.5,2\n", "line 2"),
         ("0,0,1\n", "line 1: .* more columns need a header"),
+        ("(28,28)\n(29,28) - -2\n", "line 2"),
         ("n,x,y\n1,1\n", "line 2"),
         ("x;y;n\n1,5;2;a\n", "line 2"),
         ("NaN,0\n1,1\n", "line 1"),
@@ -46,7 +48,7 @@ def test_a_file_of_dots_as_people_save_it(tmp_path, text):
         ("x,y\n", "the start has no dots"),
         ("0,0\n" * 300_000, "the file is larger"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_bad_file_of_dots_is_named(tmp_path, text, cause):
     (tmp_path / "dots.txt").write_text(text)
