@@ -12,7 +12,6 @@ dependencies:
   - markdown-it-py>=3,<5
   - markdownify>=1.1,<2
   - matplotlib-base>=3.10,<4
-  - mdit-py-plugins>=0.6
   - nbconvert-core>=7.14
   - numba>=0.61
   - numpy>=2.0,<3
@@ -28,6 +27,6 @@ dependencies:
   - tqdm>=4.66,<5
   - pip
   - pip:
-      - --editable .
+      - --editable .  # It brings mdit-py-plugins, which conda-forge may have too old.
 variables:
   OMP_WAIT_POLICY: passive  # For notebooks that import torch before morpion_lib.

@@ -13,10 +13,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="leave out the code, and all that is about running it",
     )
     add("--date", metavar="YYYY-MM-DD", help="for the front matter")
+    add(
+        "--jekyll", action="store_true", help="write each $formula$ as $$formula$$, as Jekyll needs"
+    )
 
 
 def main(options: Namespace) -> int:
     from ..experiments.posts import export_post  # Late: nbconvert is slow to import.
 
-    print(export_post(options.notebook, options.out, code=not options.no_code, date=options.date))
+    settings = {"code": not options.no_code, "date": options.date, "jekyll": options.jekyll}
+    print(export_post(options.notebook, options.out, **settings))
     return 0

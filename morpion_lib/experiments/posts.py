@@ -3,36 +3,38 @@
 import base64
 import datetime
 import hashlib
+import itertools
 import json
 import mimetypes
 import re
+import tomllib
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
+import yaml
 from bs4 import BeautifulSoup, Tag
+from markdownify import MarkdownConverter
 from nbconvert.filters import strip_ansi
 from nbformat import NotebookNode
 
 from .. import records
 from ..records.pictures import PNG_KEYWORD
+from ..util import paths
 from ..util.errors import MorpionError, brief
-from ..util.files import FilePath, as_path, naming, write_file
+from ..util.files import FilePath, as_path, naming, read_bytes, write_file
 from ..viz import exports, pictures
-from . import series
+from . import markdown, series
 from .gallery import as_text, picture_link
 
 __all__ = ["export_post"]
 
 NOTEBOOK_ONLY = "notebook-only"  # A cell's tag, or a span's class.
 _IMAGES = ("image/gif", "image/png", "image/jpeg", "image/svg+xml")
-# Code comes first, to be passed over. A link within the repository would be dead in a post.
-_LOCAL_LINK = re.compile(r"(`+)[^`]*\1|(?<!!)\[([^\[\]]*)\]\((?![a-z]+:|#)[^()]*\)")
-_SPAN = re.compile(f'<span class="{NOTEBOOK_ONLY}">(.*?)</span>', re.DOTALL)
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n(.*?\n)\1 *$", re.DOTALL | re.MULTILINE)
 # The lines that `Run` prints about itself.
 _NOTICE = re.compile(
-    r"^(Read the stored |Saved as |Writing to |Computing |This run differs |Findings in the "
-    r"|The code that made |A parameter has changed|To give this copy "
-    r"|(.*, s|S)eed \d+; .* cores).*\n?",
+    r"^(Read the stored |Saved as |Writing to |Computing |This run differs |Accepted "
+    r"|(.*, s|S)eed \d+; .* cores?\b).*\n?",
     re.MULTILINE,
 )
 
@@ -43,13 +45,14 @@ def export_post(
     *,
     code: bool = True,
     date: datetime.date | str | None = None,
+    jekyll: bool = False,
 ) -> Path:
     """Write a notebook's text and saved outputs as `folder/NAME.md`, with images in `NAME_files`.
 
     `notebook` is a file, or the number or name of one in `notebooks`.
     """
     path, folder = series.find_notebook(notebook), as_path(folder)
-    content, post = series.read_notebook(path), _Post(path, code)
+    content, post = series.read_notebook(path), _Post(path, code, jekyll)
     cells = [cell for cell in content.cells if cell.cell_type == "code" and cell.source.strip()]
     if cells and not any(cell.get("execution_count") or cell.outputs for cell in cells):
         raise MorpionError(f"{path}: it has no outputs: run it and save it first")
@@ -58,57 +61,91 @@ def export_post(
         if code or NOTEBOOK_ONLY not in cell.metadata.get("tags", []):
             try:
                 parts += post.parts(cell)
+            except MorpionError as error:
+                raise MorpionError(f"{path}: cell {number}: {error}") from None
             except (ValueError, TypeError, AttributeError) as error:
                 raise MorpionError(f"{path}: cell {number} is damaged ({error})") from None
-    text = _with_front_matter("\n\n".join(filter(str.strip, parts)), path.stem, date)
+    text = _with_front_matter("\n\n".join(filter(str.strip, parts)), post.front, path.stem, date)
     for name, image in post.files.items():
         write_file(folder / name, image)
     write_file(file := folder / f"{path.stem}.md", text.rstrip() + "\n")
     return file
 
 
-def _with_front_matter(text: str, title: str, date: datetime.date | str | None) -> str:
-    """A site prints the title itself, so the first heading moves there."""
-    if heading := re.match(r"\s*# +(.*)\n*", text):
-        title, text = heading[1], text[heading.end() :]
-    paragraph = re.search(r"\A[\w*].*?(?=\n\n|\Z)", text, re.DOTALL)
-    fields = {"title": title, "description": paragraph[0] if paragraph else ""}
-    lines = []
-    for name, value in fields.items():
-        words = " ".join(re.sub(r"\[([^\]]*)\]\([^)]*\)|[*`]", r"\1", value).split())
-        lines += [f"{name}: {json.dumps(words, ensure_ascii=False)}"] * bool(words)
+def _with_front_matter(text: str, own: str, name: str, date: datetime.date | str | None) -> str:
+    """The author's `own` stays as typed. A site prints the title itself, so that moves there."""
+    title, description, untitled = markdown.opening(text)
+    given, lines = yaml.load(own, yaml.BaseLoader) or {}, []
+    for field, words in (("title", title or name), ("description", description)):
+        if words and field not in given:
+            lines.append(f"{field}: {json.dumps(words, ensure_ascii=False)}\n")
     if date is not None:
         try:
-            lines.append(f"date: {datetime.date.fromisoformat(str(date).strip()[:10])}")
+            lines.append(f"date: {datetime.date.fromisoformat(str(date).strip()[:10])}\n")
         except ValueError:
             raise MorpionError(f"the date must be like 2026-03-31, not {brief(date)}") from None
-    return "\n".join(["---", *lines, "---", "", text])
+        own = re.sub(r"(?m)^date *:.*\n", "", own)
+    body = untitled if given.get("title", title) == title else text
+    return "".join(["---\n", own, *lines, "---\n\n", body.lstrip("\n")])
 
 
 class _Post:
-    def __init__(self, notebook: Path, with_code: bool) -> None:
-        self._notebook, self._with_code, self.files = notebook, with_code, dict[str, bytes]()
+    def __init__(self, notebook: Path, with_code: bool, jekyll: bool) -> None:
+        self._notebook, self._with_code, self._jekyll = notebook, with_code, jekyll
+        self.front, self.files, self._begun = "", dict[str, bytes](), False
 
     def parts(self, cell: NotebookNode) -> list[str]:
+        source = _normalised(cell.source)
+        if cell.cell_type != "code" and not self._begun:
+            source, self._begun = self._without_front_matter(source, cell), bool(source)
         if cell.cell_type == "markdown":
-            return [self._prose(cell)]
+            return [_kept_from_liquid(self._prose(source, cell.get("attachments", {})))]
         if cell.cell_type != "code":
-            return [cell.source]
-        source = [_fenced(cell.source, "python")] * self._with_code
-        outputs = "\n\n".join(filter(str.strip, map(self._output, cell.outputs)))
-        # Under a picture that is alone in its paragraph, Quarto would repeat the caption.
-        return [*source, re.sub(r"(?m)^(!\[.*\))\n\n(?=\*[^*])", "\\1  \n", outputs)]
+            return [source]
+        outputs: list[str] = []
+        for text in filter(str.strip, map(self._output, cell.outputs)):
+            # Under a picture that is alone in its paragraph, Quarto would repeat the caption.
+            if outputs and re.fullmatch(r"!\[.*\)", outputs[-1]) and re.match(r"\*[^*]", text):
+                outputs[-1] += f"  \n{text}"
+            else:
+                outputs.append(text)
+        return [*map(_kept_from_liquid, [_fenced(source, "python") * self._with_code, *outputs])]
 
-    def _prose(self, cell: NotebookNode) -> str:
-        text = _SPAN.sub(r"\1" if self._with_code else "", cell.source).strip()
-        text = _LOCAL_LINK.sub(lambda found: found[2] or found[0], text)
+    def _without_front_matter(self, source: str, cell: NotebookNode) -> str:
+        if not (found := _FRONT_MATTER.match(source)):
+            return source
+        try:
+            front = yaml.safe_dump(tomllib.loads(found[2])) if found[1] == "+++" else found[2]
+            if not isinstance(yaml.load(front, yaml.BaseLoader), dict):
+                return source  # Words between two rules.
+        except (yaml.YAMLError, tomllib.TOMLDecodeError) as error:
+            if cell.cell_type == "markdown":
+                return source
+            cause = " ".join(str(error).split())
+            raise MorpionError(f"the front matter is not valid: {cause}") from None
+        self.front = front
+        return source[found.end() :]
+
+    def _prose(self, text: str, attachments: dict) -> str:
+        text = markdown.without_spans(_normalised(text), NOTEBOOK_ONLY, self._with_code)
+        text = markdown.relinked(text, lambda address: quote(self._copy(address, attachments)))
+        return _normalised(markdown.for_kramdown(text) if self._jekyll else text)
+
+    def _copy(self, address: str, attachments: dict) -> str:
         # Pasted pictures are all called image.png, so a name holds only within its cell.
-        for name, bundle in sorted(cell.get("attachments", {}).items(), reverse=True):
-            kind, data = next(iter(bundle.items()))
-            link = quote(self._keep(_decoded(kind, data), kind))
-            for written in {name, quote(name), unquote(name)}:
-                text = text.replace(f"attachment:{written}", link)
-        return text
+        for name, bundle in attachments.items():
+            if unquote(address) == unquote(f"attachment:{name}"):
+                kind, data = next(iter(bundle.items()))
+                return self._keep(_decoded(kind, data), kind)
+        name = unquote(urlsplit(address).path)
+        # A run's copy of a notebook lies in the run's folder, away from its pictures.
+        files = [folder / name for folder in (self._notebook.parent, paths.home() / "notebooks")]
+        file = next(filter(Path.is_file, files), files[0])
+        with naming(name):
+            image = read_bytes(file, records.MAX_PICTURE_BYTES)
+            if not (kind := mimetypes.guess_type(name)[0] or "").startswith(("image/", "video/")):
+                raise MorpionError("only pictures are copied into a post")
+        return self._keep(image, kind, file.name)
 
     def _output(self, output: NotebookNode) -> str:
         data, with_code = output.get("data", {}), self._with_code
@@ -123,15 +160,17 @@ class _Post:
         if kind := next((kind for kind in _IMAGES if kind in data), None):
             return self._picture(_decoded(kind, data[kind]), kind, output.metadata.get(kind, {}))
         if text := data.get("text/markdown") or data.get("text/latex"):
-            return text if with_code or not text.startswith("```python") else ""
+            return self._prose(text, {}) if with_code or not text.startswith("```python") else ""
         if "text/html" in data:
-            return _from_html(data["text/html"])
+            return self._prose(_from_html(data["text/html"]), {})
         return _fenced(data.get("text/plain", "")) * with_code  # A bare value needs its code.
 
     def _picture(self, image: bytes, kind: str, notes: dict) -> str:
         """The notebook holds a light copy. The file at print resolution may be from another run."""
         alt = str(notes.get("alt", "A figure"))
-        for saved in self._notebook.absolute().parent.parent.glob("figures/*/*.*"):
+        home, above = paths.home(), self._notebook.absolute().parent.parent
+        folders = [home / notes.get("folder", ""), above, home, *home.glob("runs/*")]
+        for saved in (file for folder in folders for file in folder.glob("figures/*/*")):
             if saved.name == notes.get("file"):
                 with naming(saved):
                     full = saved.read_bytes()
@@ -143,11 +182,26 @@ class _Post:
         return picture_link(self._keep(image, kind), alt)
 
     def _keep(self, image: bytes, kind: str, name: str = "") -> str:
-        folder = f"{self._notebook.stem}_files"
-        if not name or f"{folder}/{name}" in self.files:
-            name = f"figure_{len(self.files) + 1}{mimetypes.guess_extension(kind) or ''}"
-        self.files[f"{folder}/{name}"] = image
-        return f"{folder}/{name}"
+        suffix = Path(name).suffix or mimetypes.guess_extension(kind) or ""
+        numbered = (f"figure_{number}{suffix}" for number in itertools.count(len(self.files) + 1))
+        names = filter(None, itertools.chain([name], numbered))
+        files = (f"{self._notebook.stem}_files/{each}" for each in names)
+        file = next(each for each in files if self.files.get(each, image) == image)
+        self.files[file] = image
+        return file
+
+
+def _normalised(text: str) -> str:
+    """As a Markdown parser has it. An indent on the first line may make it code, so it stays."""
+    text = re.sub(r"\r\n?", "\n", text).replace("\0", "\ufffd")
+    return re.sub(r"\A\s*\n|\A (?=\S)", "", text).rstrip()
+
+
+def _kept_from_liquid(text: str) -> str:
+    """Jekyll takes braces for a template, even in code. Other sites see only two comments."""
+    if re.search(r"\{[{%]", text):
+        return f"<!-- {{% raw %}} -->\n\n{text}\n\n<!-- {{% endraw %}} -->"
+    return text
 
 
 def _decoded(kind: str, data: str) -> bytes:
@@ -163,7 +217,18 @@ def _from_html(html: str) -> str:
     page = BeautifulSoup(html, "html.parser")
     for each in page.find_all(["style", "script"]):
         each.decompose()
-    return "\n\n".join(map(_table, page.find_all("table"))) or str(page).strip()
+    return (_Converter(heading_style="atx").convert_soup(page) if page.table else str(page)).strip()
+
+
+class _Converter(MarkdownConverter):
+    """Hugo leaves out HTML, so the text round a table becomes Markdown too."""
+
+    def escape(self, text: str, parent_tags: set[str]) -> str:
+        return re.sub(r"\S+", lambda word: as_text(word[0]), text)
+
+    def convert_table(self, table: Tag, text: str, parent_tags: set[str]) -> str:
+        caption = as_text(table.caption.get_text()) if table.caption else ""
+        return f"\n\n{caption}\n\n{_table(table)}\n\n"
 
 
 def _table(table: Tag) -> str:
