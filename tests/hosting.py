@@ -13,6 +13,11 @@ class Handler(SimpleHTTPRequestHandler):
         with suppress(ConnectionError):
             if fault == "fails":
                 self.send_error(503)
+            elif fault == "is damaged":  # And the browser may keep it for an hour.
+                self.send_response(200)
+                self.send_header("Content-Type", self.guess_type(self.path))
+                self.end_headers("max-age=3600")
+                self.wfile.write(b"{ damaged")
             elif self.server.is_hurried and self.path.endswith("download.js"):
                 self.send_response(200)
                 self.send_header("Content-Type", "text/javascript")
@@ -28,8 +33,8 @@ class Handler(SimpleHTTPRequestHandler):
             else:
                 super().do_GET()
 
-    def end_headers(self):
-        self.send_header("Cache-Control", "no-store")
+    def end_headers(self, caching="no-store"):
+        self.send_header("Cache-Control", caching)
         super().end_headers()
 
     def log_message(self, *_):

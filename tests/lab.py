@@ -86,6 +86,15 @@ class Notebook:
         script = "([name, options]) => jupyterapp.commands.execute(name, options).then(() => {})"
         self.page.evaluate(script, [name, arguments])
 
+    def run_in_first_cell(self, code):
+        script = """code => {
+            const notebook = jupyterapp.shell.currentWidget.content;
+            notebook.activeCellIndex = 0;
+            notebook.activeCell.model.sharedModel.setSource(code);
+        }"""
+        self.page.evaluate(script, code)
+        self.command("notebook:run-cell")
+
     def cells(self):
         script = "jupyterapp.shell.currentWidget.model.toJSON().cells.map(cell => cell.cell_type)"
         return self.page.evaluate(script)

@@ -1,8 +1,9 @@
 """What both boards do alike in a notebook. Internal."""
 
 import base64
+import re
 from importlib.resources import files
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import anywidget
 from IPython.display import display
@@ -11,7 +12,10 @@ from ..util.errors import MorpionError
 
 # JupyterLab saves no widget's state, and shows an error for a widget whose state has gone. So the
 # still picture is an output of its own, and these rules show either it or the live board.
-_NOTE = """<small class="morpion-note">Run this cell to play on the board.</small><style>
+# Running the cell again may begin a new game, so that is not the note's first advice.
+_NOTE = """<small class="morpion-note">A still picture. If the kernel is still running, {}
+in a new cell brings back your game. To begin anew, run this cell.</small>"""
+_WHEN_STILL = """<style>
 .jp-OutputArea-child:has(.morpion-note) + .jp-OutputArea-child:not(:has(.morpion-board, .connect))
 { display: none; }</style>"""
 _WHEN_LIVE = """
@@ -22,9 +26,10 @@ _WHEN_LIVE = """
 _STATIC, _OWN = files("morpion_lib.web") / "static", files(__package__)
 
 
-def script(shared: str, own: str) -> str:
-    parts = _STATIC / shared, _OWN / "kernel.js", _OWN / own
-    return "\n".join(part.read_text("utf-8") for part in parts)
+def script(*shared: str, own: str) -> str:
+    """A widget has only one module, so the page's modules are joined, without their imports."""
+    parts = [*(_STATIC / name for name in shared), _OWN / "kernel.js", _OWN / own]
+    return re.sub(r"(?m)^import .*\n", "", "\n".join(part.read_text("utf-8") for part in parts))
 
 
 def stylesheet(shared: str) -> str:
@@ -32,6 +37,21 @@ def stylesheet(shared: str) -> str:
 
 
 class BoardWidget(anywidget.AnyWidget):
+    # By the name of the class, since anywidget gives each widget a subclass of its own.
+    _last_played: ClassVar[dict[str, Any]] = {}
+
+    @classmethod
+    def last_played(cls) -> Self:
+        """The board of this kind on which a move was last made, to show it again."""
+        if cls.__name__ not in cls._last_played:
+            raise MorpionError(f"no {cls.__name__} has been played on since the kernel started")
+        return cls._last_played[cls.__name__]
+
+    def close(self) -> None:
+        if self._last_played.get(type(self).__name__) is self:
+            del self._last_played[type(self).__name__]
+        super().close()
+
     def _still(self) -> tuple[bytes, str]:
         """A PNG for wherever there is no kernel, and its alt text."""
         raise NotImplementedError
@@ -45,9 +65,10 @@ class BoardWidget(anywidget.AnyWidget):
     def _ipython_display_(self) -> None:
         data, notes = self._repr_mimebundle_()
         still = {"image/png": data.pop("image/png"), "text/plain": repr(self)}
-        display(still, raw=True, metadata=notes)
-        for bundle in ({"text/html": _NOTE}, data):
-            display(bundle, raw=True, metadata={"needs_kernel": True})
+        display(still, raw=True, metadata={"image/png": notes.pop("image/png")})
+        note = _NOTE.format(f"<code>{type(self).__name__}.last_played()</code>") + _WHEN_STILL
+        display({"text/html": note}, raw=True, metadata={"needs_kernel": True})
+        display(data, raw=True, metadata=notes | {"needs_kernel": True})
 
 
 def explained(error: BaseException) -> str:

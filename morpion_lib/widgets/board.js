@@ -1,5 +1,5 @@
-// Follows web/static/board.js and kernel.js, in one module: the board's requests go to the kernel.
-const SLOW = "Working. The first use compiles, which can take half a minute.";
+// Follows the page's board and kernel.js, in one module: the board's requests go to the kernel.
+const SLOW = "Working. The first use compiles, which can take half a minute. To stop, interrupt the kernel.";
 
 export default {
   render({ model, el }) {

@@ -8,7 +8,11 @@ import numpy as np
 import traitlets
 from IPython.core.getipython import get_ipython
 
+from ..core import engine
 from ..core.game import Game, Move, given_game
+from ..core.rules import variant_label
+from ..core.starts import start_dots
+from ..core.symmetry import in_usual_frame
 from ..players.kinds import Strategy, as_player
 from ..records import save
 from ..search import HuntInterrupted
@@ -26,7 +30,8 @@ class Board(BoardWidget):
     players for "Finish for me", both by name.
     """
 
-    _esm, _css = script("board.js", "board.js"), stylesheet("board.css")
+    _esm = script("marks.js", "grid.js", "chooser.js", "ending.js", "board.js", own="board.js")
+    _css = stylesheet("board.css")
     _view = traitlets.Dict().tag(sync=True)
 
     def __init__(
@@ -45,7 +50,7 @@ class Board(BoardWidget):
         self._seed, self._hint, self._answers = whole_number("seed", seed, 0), "", 0
         self._in_the_way: Path | None = None
         super().__init__()
-        self._show()
+        self._show(self._greeting())
         self.on_msg(self._obey)
         self._shell = get_ipython()
         if self._shell:
@@ -64,6 +69,16 @@ class Board(BoardWidget):
     def __repr__(self) -> str:
         return f"<Board of {self.game!r}>"
 
+    def _greeting(self) -> str:
+        """A cell that is run again makes a new board, and seems to have wiped the game."""
+        earlier = self._last_played.get(type(self).__name__)
+        if not earlier or earlier.game is self.game:
+            return ""
+        return (
+            f"Your last game, at move {earlier.game.score}, is kept: "
+            f"run {type(self).__name__}.last_played() in a new cell."
+        )
+
     def _still(self) -> tuple[bytes, str]:
         self._after_a_cell()
         alt = f"The board after {self.game.score} moves, with the legal moves in orange."
@@ -77,6 +92,8 @@ class Board(BoardWidget):
 
     def _obey(self, _widget: Any, request: dict[str, Any], _buffers: Any = None) -> None:
         self.send({"heard": True})
+        if request["action"] == "look":  # A new view only asks whether the kernel is there.
+            return
         self._lines.follow()
         try:
             message, failed = self._act(**request), False
@@ -87,6 +104,8 @@ class Board(BoardWidget):
 
     def _act(self, action: str, value: Any = None) -> str:
         in_the_way, self._in_the_way = self._in_the_way, None
+        if action in ("play", "finish"):
+            self._last_played[type(self).__name__] = self
         if action == "play":
             self.game.play(Move(*value))
         elif action == "step":
@@ -100,7 +119,9 @@ class Board(BoardWidget):
         elif action == "finish":
             return self._finish(value)
         elif action == "save":
-            return self._save(value.strip(), in_the_way)
+            return self._save_as(value.strip())
+        elif action == "replace" and in_the_way:
+            return self._save(in_the_way)
         return ""
 
     def _finish(self, name: str) -> str:
@@ -112,14 +133,18 @@ class Board(BoardWidget):
         added = finished.history[self.game.score :]
         for move in added:
             self.game.play(move)
-        return f"Added {len(added)} moves: {name}, seed {seed}."
+        edge = " The board's edge was reached." * _is_at_edge(self.game)
+        return f"Added {len(added)} moves: {name}, seed {seed}.{edge}"
 
-    def _save(self, name: str, in_the_way: Path | None) -> str:
+    def _save_as(self, name: str) -> str:
         if not name:
             raise MorpionError("type a name for the file, such as game.msr")
-        if (path := Path(name).expanduser()).is_file() and path != in_the_way:
+        if (path := Path(name).expanduser()).is_file():
             self._in_the_way = path
-            return f"{name} exists. Press Save again to replace it."
+            return f"{name} exists. Choose another name, or press Replace it."
+        return self._save(path)
+
+    def _save(self, path: Path) -> str:
         save(self.game, path)
         later = len(self._lines.line) - self.game.score
         rest = f", without the {later} undone" if later else ""
@@ -148,13 +173,16 @@ class Board(BoardWidget):
         # The whole line, so that the grid keeps still as one steps through it.
         places = [*game.start, *(move[:2] for move in self._lines.line + legal)]
         self._view = {
-            "variant": game.variant,
+            "variant": variant_label(game.variant, game.start),
+            "isFromCross": _is_from_cross(game),
+            "isAtEdge": _is_at_edge(game),
             "box": [*np.min(places, axis=0).tolist(), *np.max(places, axis=0).tolist()],
             "start": game.start,
             "played": [{"move": move, "line": game.line(move)} for move in self._shown],
             "legal": [
                 {"move": move, "line": game.line(move), "estimate": estimate}
                 for move, estimate in zip(legal, estimates, strict=True)
+                if engine.on_board(game._encode(move))
             ],
             "length": len(self._lines.line),
             "lines": [
@@ -166,10 +194,20 @@ class Board(BoardWidget):
             "hints": list(self._hints),
             "hint": self._hint,
             "finishers": list(self._finishers),
+            "mayReplace": bool(self._in_the_way),
             "message": message,
             "failed": failed,
             "answer": self._answers,  # So that every request gets one, even if nothing changed.
         }
+
+
+def _is_from_cross(game: Game) -> bool:
+    start = in_usual_frame(Game(game.variant, game.start)).start
+    return start == start_dots("cross", int(game.variant[0]))
+
+
+def _is_at_edge(game: Game) -> bool:
+    return not all(engine.on_board(game._encode(move)) for move in game.legal_moves())
 
 
 def _named(what: str, given: Any) -> dict[str, Any]:

@@ -15,6 +15,13 @@ export default {
         waiting.set(id, (answer, error) => (error ? reject(new Error(error)) : resolve(answer)));
         send({ id, index: game.index, moves, strength });
       });
-    const table = setTable(el, model.get("_games"), { look: ask, think: ask });
+    const storage = {
+      read: (name) => structuredClone(model.get("_kept")[name]),
+      write(name, value) {
+        model.set("_kept", { ...model.get("_kept"), [name]: JSON.parse(JSON.stringify(value)) });
+        model.save_changes();
+      },
+    };
+    const table = setTable(el, model.get("_games"), { look: ask, think: ask }, storage);
   },
 };

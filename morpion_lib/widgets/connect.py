@@ -18,14 +18,16 @@ if TYPE_CHECKING:
 class ConnectBoard(BoardWidget):
     """Play against an `Agent`, or a Neurosolver's `Opponent`. With several, a menu chooses."""
 
-    _esm, _css = script("table.js", "connect.js"), stylesheet("table.css")
+    _esm, _css = script("table.js", own="connect.js"), stylesheet("table.css")
     _games = traitlets.List[Any]().tag(sync=True)
+    _kept = traitlets.Dict().tag(sync=True)  # The table's games and menus, for a reloaded page.
 
     def __init__(self, *opponents: "Agent | Opponent") -> None:
         if not opponents or not all(hasattr(each, "_menu") for each in opponents):
             raise MorpionError(f"expected one or more agents, not {brief(opponents)}")
         self._opponents, self.game, self.moves = opponents, opponents[0].game, list[int]()
         menus = [each._menu() | {"index": index} for index, each in enumerate(opponents)]
+        self._endings: dict[int, tuple[list[int], str]] = {}  # Each opponent's last, and its note.
         super().__init__(_games=menus)
         self.on_msg(self._obey)
 
@@ -52,5 +54,13 @@ class ConnectBoard(BoardWidget):
         game, lines = opponent.game, opponent.game.lines
         whole = abs(game.board(moves).ravel()[lines].sum(axis=1)) == game.in_a_row
         self.game, self.moves, legal = game, moves, game.legal_moves(moves)
-        note = "" if legal else opponent._game_over(moves)
+        if moves:
+            self._last_played[type(self).__name__] = self
+        note = "" if legal else self._note(index, moves)
         return {"legal": legal, "winning": lines[whole].ravel().tolist(), "note": note}
+
+    def _note(self, index: int, moves: list[int]) -> str:
+        """An opponent may learn from a finished game, but not again when that is shown again."""
+        if index not in self._endings or self._endings[index][0] != moves:
+            self._endings[index] = moves, self._opponents[index]._game_over(moves)
+        return self._endings[index][1]

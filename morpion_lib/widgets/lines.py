@@ -58,8 +58,7 @@ class Lines:
         if borrowed != self._borrowed and given.score:
             if self._borrowed is None:
                 given.metadata = deepcopy(self.game.metadata)
-            solver = {"method": f"board warm-from={kept}"}
-            branch = {"description": credit(given, kept), "solver": solver} if kept else {}
+            branch = {"description": credit(given, kept)} if kept else {}
             self.game.metadata = deepcopy(given.metadata) if borrowed is None else branch
         self._borrowed = borrowed
 

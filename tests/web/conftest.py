@@ -2,6 +2,8 @@ import pytest
 from hosting import hosting
 from lab import PATIENCE, launched
 
+from morpion_lib.cli import main
+
 # To save time, Firefox gets only the tests of what browsers may do differently.
 IN_FIREFOX = ("think_alike", "are_pythons", "failed_download", "keys", "keyboard", "iframe")
 
@@ -18,6 +20,13 @@ def pytest_collection_modifyitems(items):
 def browser(request):
     with launched(request.param) as each:
         yield each
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("blog") / "play"
+    assert main(["web", "--no-agents", "--out", str(folder)]) == 0
+    return folder
 
 
 @pytest.fixture

@@ -80,9 +80,16 @@ def test_the_page_and_python_think_alike(page, name):
 @pytest.mark.parametrize("name", NAMED)
 def test_a_whole_game_against_a_careless_player(page, site, name):
     game, moves = find_agent(name).game, []
+    # Where the board begins, at every change of the message above it.
+    page.evaluate("""() => {
+        window.tops = new Set();
+        const note = () => tops.add(document.querySelector(".board").offsetTop);
+        new MutationObserver(note).observe(document.querySelector("[role=status]"), {childList: 1});
+    }""")
     page.get_by_label("Game").select_option(name)
     page.get_by_label("Strength").select_option("30 simulations")
     settled(page)
+    page.evaluate("tops.clear()")
     while legal := game.legal_moves(moves):
         page.locator(".board button").nth(legal[0]).press("Enter")
         yours, agents = settled(page)
@@ -90,7 +97,8 @@ def test_a_whole_game_against_a_careless_player(page, site, name):
         assert (yours, agents) == (set(moves[::2]), set(moves[1::2]))
     assert game.result(moves) == -1
     expect(page.get_by_role("status")).to_have_text(re.compile(r"played row .* The agent wins."))
-    expect(page.locator(".estimate")).to_contain_text("The agent has proven that it wins")
+    expect(page.locator(".estimate")).to_be_empty()
+    assert page.evaluate("tops.size") == 1
     assert page.locator(".winning").count() >= game.in_a_row
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.screenshot(path=site.parent / f"{name}.png")
@@ -172,6 +180,47 @@ def test_a_double_click_plays_once_and_a_menu_wipes_no_game(page):
         page.get_by_label(menu).press("ArrowDown")
         page.get_by_label(menu).press("ArrowUp")
         assert settled(page) == before
+
+
+def test_the_games_and_the_menus_outlast_a_reload_and_new_game_can_be_undone(page, site):
+    page.set_viewport_size({"width": 1366, "height": 700})
+    menus = {"Strength": "30", "You play": "1", "Game": "2"}
+    for name, value in menus.items():
+        page.get_by_label(name).select_option(value)
+    cell(page, min({0, 1} - settled(page)[1])).click()
+    before = settled(page)
+    assert [len(each) for each in before] == [1, 2]
+    page.reload()
+    assert settled(page) == before
+    for name, value in menus.items():
+        expect(page.get_by_label(name)).to_have_value(value)
+    for part in (page.locator(".board"), page.get_by_role("button", name="Undo")):
+        expect(part).to_be_in_viewport(ratio=1)
+    assert cell(page, 99).is_visible()
+    expect(page.locator(".board small").first).to_have_css("font-size", "12px")
+    page.screenshot(path=site.parent / "laptop.png")
+    for _ in range(2):
+        page.get_by_role("button", name="New game").click()
+        assert not settled(page)[0]
+    page.reload()
+    expect(page.get_by_role("status")).to_contain_text("Undo brings back")
+    page.get_by_role("button", name="Undo").click()
+    assert settled(page) == before
+
+
+def test_trying_again_takes_no_damaged_file_from_the_cache(page, host):
+    def try_again_after(message, next_file=None):
+        expect(page.get_by_text(message)).to_be_visible()
+        host.faults = {next_file: "is damaged"}
+        page.get_by_role("button", name="Try again").click()
+
+    host.faults["games.json"] = "is damaged"
+    page.reload()
+    try_again_after("games.json is damaged", "search.js")
+    cell(page, 0).click()
+    try_again_after("a file that it needs, did not load", "tic-tac-toe.onnx")
+    try_again_after("is damaged, or this browser cannot run it")
+    assert settled(page) == [{0}, {4}]
 
 
 def test_a_draw_is_called_a_draw(page):

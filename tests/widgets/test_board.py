@@ -3,6 +3,8 @@
 import base64
 import io
 import re
+import sys
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +12,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from morpion_lib import Game, MorpionError, load
-from morpion_lib.widgets import Board, lines
+from morpion_lib.widgets import Board, base, lines
+
+FREE_START = [(x, y) for x in range(6) for y in range(6)]
 
 
 def ask(board, action, value=None):
@@ -47,7 +51,6 @@ def test_a_branch_credits_its_game_instead_of_passing_for_it():
     ask(board, "play", next(move for move in game.legal_moves() if move != whole.history[5]))
     assert game.metadata == {
         "description": f"The first 5 moves are those of a game of {whole.score} by A. N. Other.",
-        "solver": {"method": "board warm-from=5"},
     }
     ask(board, "line", 0)
     assert game == whole and game.metadata == {"author": "A. N. Other", "solver": {"seed": 1}}
@@ -124,16 +127,51 @@ def test_a_failure_is_shown_on_the_board_and_changes_nothing(action, value, mess
     assert board.game == Game("4D") and not ask(board, "step", 0)["failed"]
 
 
-def test_saving_asks_before_it_replaces_a_file(tmp_path):
+def test_only_replace_replaces_a_file(tmp_path):
     board, path = Board(Game().play_out()), tmp_path / "game.msr"
     path.write_text("precious")
     for _ in range(2):
-        assert "Press Save again" in ask(board, "save", str(path))["message"]
-        ask(board, "step", -1)
+        assert ask(board, "save", str(path))["mayReplace"]
+    assert not ask(board, "step", -2)["mayReplace"]
+    ask(board, "replace")
     assert path.read_text() == "precious"
     ask(board, "save", str(path))
-    assert "without the 2 undone" in ask(board, "save", str(path))["message"]
+    assert "without the 2 undone" in ask(board, "replace")["message"]
     assert load(path) == board.game
+
+
+def test_a_free_start_is_labelled_and_only_the_cross_is_compared_with_its_records():
+    views = [Board(Game("5D", start))._view for start in ("cross", "pipe", FREE_START)]
+    found = [(view["variant"], view["isFromCross"]) for view in views]
+    assert found == [("5D", True), ("5D", False), ("5D#", False)]
+
+
+def test_a_move_beyond_the_edge_has_no_ring():
+    board = Board(Game("5T", [(0, 0), (1, 0), (2, 0), (3, 0), (55, 9)]))
+    assert board._view["isAtEdge"] and not Board()._view["isAtEdge"]
+    assert [each["move"][:2] for each in board._view["legal"]] == [(4, 0)]
+
+
+def test_a_cell_run_again_leads_back_to_the_last_game():
+    ask(first := Board(), "play", [7, 0, "H", 4])
+    assert "at move 1, is kept: run Board.last_played()" in Board()._view["message"]
+    assert Board.last_played() is first
+    first.close()
+    with pytest.raises(MorpionError, match="no Board has been played on"):
+        Board.last_played()
+
+
+def test_colabs_metadata_goes_with_the_widget(monkeypatch):
+    board, shown = Board(), []
+    manager = SimpleNamespace(_installed_url="manager.js")
+    colab = SimpleNamespace(enable_custom_widget_manager=lambda: None, _widgets=manager)
+    monkeypatch.setitem(sys.modules, "google.colab.output", colab)
+    monkeypatch.setattr(base, "display", lambda data, raw, metadata: shown.append((data, metadata)))
+    board._ipython_display_()
+    (still, its_notes), _, (widget, notes) = shown
+    kind = "application/vnd.jupyter.widget-view+json"
+    assert "image/png" in still and list(its_notes) == ["image/png"]
+    assert kind in widget and notes[kind]["colab"]["custom_widget_manager"]["url"] == "manager.js"
 
 
 def test_without_a_kernel_there_is_a_still_picture():

@@ -160,6 +160,7 @@ def test_typing_a_name_and_double_clicks(notebook, board, folder):
     board.get_by_role("button", name="Finish for me").dblclick()
     assert notebook.printed("print(game.is_over)") == "True"
     expect(status).to_contain_text(re.compile("Added [1-9]"))
+    expect(board.get_by_role("alert")).to_contain_text("Game over")
 
     (folder / "my box.msr").write_text("precious")
     board.get_by_label("File name").click()
@@ -169,9 +170,11 @@ def test_typing_a_name_and_double_clicks(notebook, board, folder):
         keys.press(key)
     board.get_by_role("button", name="Save").dblclick(delay=100)
     expect(status).to_contain_text("my box.msr exists")
-    notebook.printed("pass")
+    for _ in range(2):
+        board.get_by_label("File name").press("Enter")
+        notebook.printed("pass")
     assert (folder / "my box.msr").read_text() == "precious"
-    press(board, "Save")
+    press(board, "Replace it")
     expect(status).to_contain_text("Saved")
     assert load(folder / "my box.msr").is_over
 
@@ -193,7 +196,7 @@ def test_the_board_fits_a_laptop_with_its_messages_on_top(board):
     assert whole["height"] < 720 - 150 and message["y"] < whole["y"] + 60
 
 
-def test_a_busy_kernel_a_restart_and_a_reopened_notebook(opened, folder):
+def test_a_busy_kernel_reloads_and_a_restart(opened, folder):
     wait = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.05)"
     write_notebook(folder / "busy.ipynb", SHOW, wait)
     own = opened("busy.ipynb")
@@ -206,10 +209,20 @@ def test_a_busy_kernel_a_restart_and_a_reopened_notebook(opened, folder):
     expect(still).to_have_count(1)
     expect(still).to_be_hidden()
     own.command("docmanager:save")
+    own.page.reload()
+    shows(board, 1)
+
+    own.command("notebook:run-all-cells")  # As one does, when the outputs had not been saved.
+    expect(board.get_by_role("status")).to_contain_text("run Board.last_played()")
+    own.run_in_first_cell("Board.last_played()")
+    dot(board, 2, 2).click()
+    shows(board, 2)
+    own.command("docmanager:save")
     own.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     expect(board.get_by_role("status")).to_contain_text(re.compile("un this cell again"))
     own.page.reload()
     expect(still).to_be_visible()
+    expect(own.page.locator(".morpion-note")).to_contain_text("Board.last_played()")
     own.page.wait_for_timeout(1500)  # The error would come once the kernel has answered.
     assert "not found" not in own.page.locator(".jp-Notebook:visible").inner_text()
     own.page.screenshot(path=folder / "reopened.png")
@@ -241,4 +254,10 @@ def test_the_connect_board_plays_an_agent_and_teaches_a_neurosolver(opened, fold
         expect(status).not_to_contain_text("Thinking")
     expect(status).to_contain_text("It has learned this game")
     assert own.printed("print(len(pupil.network) > len(table.moves) >= 5)") == "True"
+    stones = table.locator(".first, .second").count()
+    own.printed("pupil._game_over = None")  # It must not learn this game again.
+    own.command("docmanager:save")
+    own.page.reload()
+    expect(status).to_contain_text("It has learned this game")
+    expect(table.locator(".first, .second")).to_have_count(stones)
     assert not own.errors

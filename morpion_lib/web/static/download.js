@@ -1,12 +1,19 @@
 // Fetching a file of the page's, with progress, and with an error that says what went wrong.
 export const STALL_MS = 15000;
 
+let cache = "default";
+
+// After a failure: a damaged file, or an error, may be what the browser has cached.
+export function bypassCache() {
+  cache = "reload";
+}
+
 export async function download(name, onBytes = () => {}) {
   const stop = new AbortController();
   let timer = setTimeout(() => stop.abort(), STALL_MS);
   let cause = "the connection failed";
   try {
-    const response = await fetch(name, { signal: stop.signal });
+    const response = await fetch(name, { signal: stop.signal, cache });
     if (!response.ok) throw new Error((cause = `the server answered ${response.status}`));
     const [reader, chunks] = [response.body.getReader(), []];
     for (let chunk; (chunk = (await reader.read()).value); ) {
@@ -21,6 +28,16 @@ export async function download(name, onBytes = () => {}) {
   } finally {
     clearTimeout(timer);
   }
+}
+
+// Replaces the browser's copies of a script and of those that it imports. Loading it will name any failure.
+export async function refresh(script, done = new Set()) {
+  if (done.has(script)) return;
+  done.add(script);
+  bypassCache();
+  const text = await download(script).then((file) => file.text(), () => "");
+  const imports = [...text.matchAll(/^import .* from "\.\/(.+)";\r?$/gm)];
+  await Promise.all(imports.map(([, name]) => refresh(name, done)));
 }
 
 export async function downloadJson(name) {
@@ -42,6 +59,7 @@ export async function insist(parent, name) {
       parent.replaceChildren(`${error.message}. `, retry);
       await new Promise((resolve) => (retry.onclick = resolve));
       parent.replaceChildren("Loading…");
+      bypassCache();
     }
   }
 }

@@ -1,46 +1,58 @@
 // Asking a worker, so that the page never freezes. Only the latest question is answered.
-import { STALL_MS } from "./download.js";
+import { STALL_MS, bypassCache, refresh } from "./download.js";
 
 // After any failure the worker is made anew, since a module that failed to load stays failed.
+// It then takes nothing from the browser's cache, which may hold the damaged file.
 export function workerAt(script) {
   let worker, latest, timer;
+  let [asked, hasFailed] = [0, false];
 
   function fail(message) {
     clearTimeout(timer);
     worker.terminate();
-    worker = null;
-    latest.reject(new Error(message));
+    [worker, hasFailed] = [null, true];
+    latest?.reject(new Error(message));
   }
 
   function start() {
     worker = new Worker(script, { type: "module" });
     worker.onerror = () => fail(`${script}, or a file that it needs, did not load`);
     timer = setTimeout(worker.onerror, STALL_MS); // Firefox reports no failed import.
-    worker.onmessage = ({ data: { id, answer, error, share } }) => {
+    worker.onmessage = ({ data: { id, answer, error, progress } }) => {
       clearTimeout(timer);
-      if (id !== latest.id) return;
+      if (!latest || id !== latest.id) return;
       if (error) fail(error);
       else if (answer) latest.resolve(answer);
-      else latest.report(share);
+      else latest.report(progress);
     };
   }
 
-  return (question, report = () => {}) =>
-    new Promise((resolve, reject) => {
-      latest = { id: (latest?.id ?? 0) + 1, resolve, reject, report };
-      if (!worker) {
-        start();
-        report(0);
-      }
-      worker.postMessage({ id: latest.id, question });
-    });
+  async function post(own, question) {
+    if (!worker) own.report(0);
+    if (!worker && hasFailed) await refresh(script);
+    if (own !== latest) return;
+    if (!worker) start();
+    worker.postMessage({ id: own.id, question, hasFailed });
+  }
+
+  return {
+    ask: (question, report = () => {}) =>
+      new Promise((resolve, reject) => post((latest = { id: ++asked, resolve, reject, report }), question).catch(reject)),
+    // The question under way gets no answer.
+    stop() {
+      if (latest) worker?.postMessage({});
+      latest = null;
+    },
+  };
 }
 
-// The worker's side. `answer` may `report` the share loaded, and should `breathe` now and then.
+// The worker's side. `answer` may `report` its progress, and should `breathe` now and then.
 export function serve(answer) {
   let latest;
-  onmessage = ({ data: { id, question } }) => {
+  onmessage = ({ data: { id, question, hasFailed } }) => {
     latest = id;
+    if (!question) return;
+    if (hasFailed) bypassCache();
     let breathed = performance.now();
     async function breathe() {
       if (performance.now() > breathed + 100) {
@@ -49,7 +61,7 @@ export function serve(answer) {
       }
       if (id !== latest) throw new Error("overtaken by a newer question");
     }
-    answer(question, (share) => postMessage({ id, share }), breathe).then(
+    answer(question, (progress) => postMessage({ id, progress }), breathe).then(
       (result) => postMessage({ id, answer: result }),
       (error) => postMessage({ id, error: String(error.message ?? error) }),
     );

@@ -1,10 +1,13 @@
-// The Morpion page: the board, with the rules here and the hints and the players in a worker.
+// The Morpion page: the board, with the rules here, and the hints and the players in workers.
+import { isEmbedded, lastShown, linkTo, linked, note } from "./address.js";
 import { setBoard } from "./board.js";
 import { insist } from "./download.js";
 import { workerAt } from "./jobs.js";
-import { MAX_FILE_BYTES, compact, read, written } from "./records.js";
-import { Session } from "./session.js";
-import { VARIANTS } from "./solitaire.js";
+import { setMenus } from "./menus.js";
+import { compact } from "./msr.js";
+import { read, readFile, written } from "./records.js";
+import { Shelf } from "./shelf.js";
+import { labelOf, startName } from "./starts.js";
 
 const HINTS = { "legal moves left": {}, "value: final score": { learned: true } };
 const FINISHERS = {
@@ -16,11 +19,15 @@ const FINISHERS = {
 
 const ui = Object.fromEntries([...document.querySelectorAll("[id]")].map((part) => [part.id, part]));
 const { starts, records, values } = await insist(ui.board, "morpion.json");
-const crosses = starts["the cross"];
-const ask = workerAt("helper.js");
-let session, replaced; // The game on the board, and the one before it.
+const [adviser, player] = [workerAt("helper.js"), workerAt("helper.js")];
+const shelf = new Shelf((game) => `${labelOf(game, starts)} ${startName(game, starts)}`);
+const menus = setMenus(ui, starts, records);
+let session = shelf.take(menus.chosen());
+let linksSession; // The one that the address gave.
 let hint = "";
-let version = 0; // An answer to an earlier version comes too late.
+let advice = {}; // The estimates, and the position and hint that they are for.
+let finishing = null; // While a player is at work: its name, and its best game so far.
+let news = { message: "", failed: false };
 
 ui.board.replaceChildren();
 const board = setBoard(ui.board, (action, value) => attempt(() => ACTIONS[action](value)));
@@ -28,126 +35,155 @@ const board = setBoard(ui.board, (action, value) => attempt(() => ACTIONS[action
 const offered = (choices) =>
   Object.keys(choices).filter((name) => !choices[name].learned || values.includes(session.variant));
 const position = () => ({ variant: session.variant, start: session.start, moves: session.game.history });
+const progress = () => `Finishing: the ${finishing.name} is at move ${finishing.moves.length}…`;
 
-// A game that came by a link is kept for this tab alone, so the link still points where it did.
-function storage() {
-  return [location.hash ? sessionStorage : localStorage, `morpion ${location.pathname}${location.hash}`];
-}
-
-function show(message = "", failed = false, estimates = []) {
+function show() {
   if (!offered(HINTS).includes(hint)) hint = "";
-  const menus = { hints: offered(HINTS), hint, finishers: offered(FINISHERS) };
-  board.show({ ...session.view(estimates), ...menus, message, failed });
-  try {
-    const [store, key] = storage();
-    store.setItem(key, JSON.stringify(session));
-  } catch {
-    // Some browsers give a page in an iframe no storage. The game goes on without it.
-  }
+  advise();
+  const choices = { hints: offered(HINTS), hint, finishers: offered(FINISHERS) };
+  const message = news.message || (finishing ? progress() : "");
+  board.show({ ...session.view(starts, advice.estimates), ...choices, ...news, message, isFinishing: Boolean(finishing) });
+  menus.follow(session);
 }
 
-// Does what the reader asked, and then shows the position, with its hints once they come.
+// Asks for the hints, if those at hand are not for this position, and shows them once they come.
+async function advise() {
+  const subject = JSON.stringify([hint, position()]);
+  if (subject === advice.subject) return;
+  const own = (advice = { subject });
+  if (!hint || !session.game.legal.length) return adviser.stop();
+  const slow = setTimeout(() => own === advice && !finishing && board.say("Working out the hints…"), 500);
+  try {
+    own.estimates = await adviser.ask({ ...position(), ...HINTS[hint] });
+  } catch (error) {
+    [hint, news] = ["", failure(error)];
+  }
+  clearTimeout(slow);
+  show();
+}
+
+const failure = (error) => ({ message: `That failed: ${error.message}.`, failed: true });
+
+// Does what the reader asked, keeps the game, and shows it. `act` may return a message.
 async function attempt(act) {
-  const own = ++version;
   ui.link.hidden = true;
   try {
-    const message = await act();
-    if (own !== version) return;
-    show(message);
-    if (!hint || !session.game.legal.length) return;
-    const slow = setTimeout(() => own === version && board.say("Working out the hints…"), 500);
-    const estimates = await ask({ ...position(), ...HINTS[hint] }).finally(() => clearTimeout(slow));
-    if (own === version) show(message, false, estimates);
+    news = { message: (await act()) ?? "", failed: false };
   } catch (error) {
-    if (own !== version) return;
-    if (/did not load/.test(error.message)) hint = "";
-    show(`That failed: ${error.message}.`, true);
+    news = failure(error);
   }
+  shelf.keep(session);
+  ui.unkept.hidden = shelf.isLasting;
+  ui.embedded.hidden = !(isEmbedded && linked());
+  menus.list(shelf.games(), session.id);
+  show();
+  note(session, session === linksSession && !session.id);
 }
 
-async function finish(name) {
-  const [own, before] = [version, session.game.score];
-  board.say("Working…");
-  const moves = await ask({ ...position(), ...FINISHERS[name] });
-  if (own !== version) return;
-  session.play(moves.slice(before));
-  return `Added ${moves.length - before} moves: ${name}.`;
+function finish(name) {
+  const own = (finishing = { name, moves: session.game.history });
+  const report = ({ moves }) => {
+    own.moves = moves ?? own.moves;
+    if (moves) board.say(progress());
+  };
+  player.ask({ ...position(), ...FINISHERS[name] }, report).then(
+    (moves) => attempt(() => adopt(moves, "Added")),
+    (error) => attempt(() => interrupting(() => Promise.reject(error))),
+  );
+}
+
+// Plays what the finisher has found.
+function adopt(moves, verb) {
+  const [{ name }, added] = [finishing, moves.slice(session.game.score)];
+  finishing = null;
+  player.stop();
+  session.play(added);
+  return `${verb} ${added.length} moves: ${name}.${session.game.isAtEdge ? " The board's edge was reached." : ""}`;
+}
+
+// Whatever changes the position stops the finisher, and says so.
+async function interrupting(change) {
+  const stopped = finishing ? `Stopped the ${finishing.name}, which added nothing. ` : "";
+  finishing = null;
+  player.stop();
+  return `${stopped}${(await change()) ?? ""}`.trim();
 }
 
 async function save(name) {
-  const text = await written(name.trim(), session.record(session.game.history), crosses);
-  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href, download: name.trim() }).click();
+  const href = URL.createObjectURL(await written(name, session.record(session.game.history), starts));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
-  return `Saved ${session.game.score} moves, as ${name.trim()}.`;
+  return `Saved ${session.game.score} moves, as ${name}.`;
 }
 
 const ACTIONS = {
-  play: (move) => session.play([move]),
-  step: (moves) => session.goTo(session.game.score + moves),
-  go: (turn) => session.goTo(turn),
-  line: (index) => session.switchTo(index),
+  play: (move) => interrupting(() => session.play([move])),
+  step: (moves) => interrupting(() => session.goTo(session.game.score + moves)),
+  go: (turn) => interrupting(() => session.goTo(turn)),
+  line: (index) => interrupting(() => session.switchTo(index)),
   hint: (name) => void (hint = name),
   finish,
-  save,
+  stop: () => adopt(finishing.moves, "Stopped, and added"),
+  save: (name) => save(name.trim()),
 };
 
-function begin(next) {
-  [session, replaced] = [next, session];
-  ui.back.hidden = !replaced?.line.length;
+// Puts another game on the board.
+function begin(game, message = "") {
+  const wasOwn = session.id && session.id !== game.id;
+  session = shelf.take(game);
+  return interrupting(() => `${message}${wasOwn && !game.id ? " Your last game is in Your games." : ""}`);
 }
 
-async function open(name, text, turn) {
-  try {
-    begin(Session.of(await read(text, crosses), turn));
-  } catch (error) {
+async function open(name, reading, turn) {
+  const { moves, ...record } = await reading.catch((error) => {
     throw new Error(`${name}: ${error.message}`);
-  }
-  const { author } = session.metadata;
-  return `Opened a game of ${session.line.length} moves${author ? ` by ${author}` : ""}.`;
+  });
+  const by = record.metadata.author ? ` by ${record.metadata.author}` : "";
+  return begin({ ...record, lines: [moves], given: moves.length, turn }, `Opened a game of ${moves.length} moves${by}.`);
 }
 
-function followLink() {
-  const [, record, turn] = location.hash.match(/^#([^&]*)(?:&move=(\d+))?/) ?? [];
-  if (record) return open("the link", record.replace(/%3A/i, ":"), Number(turn ?? Infinity));
-}
-
-function restore() {
-  const isNewVisit = window === top && performance.getEntriesByType("navigation")[0]?.type === "navigate";
+async function followLink() {
   try {
-    const [store, key] = storage();
-    if (!(location.hash && isNewVisit)) return void (session = new Session(JSON.parse(store.getItem(key))));
-  } catch {
-    // Nothing is stored.
+    const message = await open("the link", read(linked().record, starts), linked().turn);
+    return session.game.legal.length ? `${message} Click an orange ring to play on.` : message;
+  } catch (error) {
+    await resume();
+    throw error;
+  } finally {
+    linksSession = session;
   }
-  return followLink();
 }
 
-ui.variant.append(...VARIANTS.map((name) => new Option(name)));
-ui.start.append(...Object.keys(starts).map((name) => new Option(name)));
-ui.record.append(...Object.keys(records).map((name) => new Option(name)));
-const chosen = () => new Session({ variant: ui.variant.value, start: starts[ui.start.value][ui.variant.value[0]] });
-ui.new.onclick = (event) => event.detail > 1 || attempt(() => begin(chosen()));
-ui.show.onclick = (event) => event.detail > 1 || attempt(() => open("the record", records[ui.record.value]));
-ui.back.onclick = () => attempt(() => begin(replaced));
+// The game last shown here, or else the reader's latest.
+function resume() {
+  for (const game of [lastShown(), ...shelf.games()].filter(Boolean)) {
+    try {
+      return begin(game);
+    } catch {
+      // It is damaged.
+    }
+  }
+}
+
+const onPress = (button, act) => (button.onclick = (event) => void (event.detail > 1 || attempt(act)));
+onPress(ui.new, () => begin(menus.chosen()));
+onPress(ui.show, () => open("the record", read(records[ui.record.value], starts)));
+onPress(ui.embedded, followLink);
+onPress(ui.share, async () => {
+  ui.link.value = linkTo(await compact(session.record(session.line), starts), session.game.score);
+  ui.link.hidden = false;
+  ui.link.select();
+  return "Copy the link below. It opens this game at this move.";
+});
+ui.games.onchange = () => attempt(() => begin(shelf.games().find(({ id }) => id === ui.games.value) ?? session));
 ui.open.onclick = () => ui.file.click();
-ui.file.onchange = () =>
-  attempt(async () => {
-    const [file] = ui.file.files;
-    const text = file.size <= MAX_FILE_BYTES && (await file.text());
-    ui.file.value = "";
-    if (text === false) throw new Error(`${file.name}: the file is larger than 50 MB`);
-    return open(file.name, text);
-  });
-ui.share.onclick = () =>
-  attempt(async () => {
-    const record = await compact(session.record(session.line), crosses);
-    ui.link.value = `${location.href.split("#")[0]}#${record}&move=${session.game.score}`;
-    ui.link.hidden = false;
-    ui.link.select();
-    return "Copy the link above. It opens this game at this move.";
-  });
-onhashchange = () => attempt(followLink);
+ui.file.onchange = async () => {
+  const [file] = ui.file.files;
+  if (file) await attempt(() => open(file.name, readFile(file, starts)));
+  ui.file.value = "";
+};
+onstorage = onpageshow = () => menus.list(shelf.games(), session.id);
+// A new anchor, such as #comments, has no game of its own, and changes nothing.
+onpopstate = () => attempt(linked() ? followLink : lastShown() ? resume : () => {});
 ui.controls.hidden = false;
-session = chosen();
-attempt(restore);
+attempt(linked() ? followLink : resume);

@@ -1,5 +1,7 @@
 // A game on the page, with its future and its branches: the twin of widgets/lines.py.
+import { credit } from "./metadata.js";
 import { Game, sameMove } from "./solitaire.js";
+import { labelOf, startName } from "./starts.js";
 
 const MAX_LINES = 100;
 
@@ -10,14 +12,11 @@ function shared(first, second) {
 
 export class Session {
   // `given` is how many moves of the first line came from a record, whose `metadata` they keep.
-  constructor({ variant, start, lines = [[]], current = 0, turn = Infinity, metadata = {}, given = 0 }) {
-    Object.assign(this, { variant, start, lines, current, metadata, given });
+  // Only the reader's own games have an `id`: see shelf.js.
+  constructor({ id, variant, start, lines = [[]], current = 0, turn = Infinity, metadata = {}, given = 0 }) {
+    Object.assign(this, { id, variant, start, lines, current, metadata, given });
     this.goTo(Infinity); // Checks the whole line.
     this.goTo(turn);
-  }
-
-  static of({ variant, start, moves, metadata }, turn) {
-    return new Session({ variant, start, lines: [moves], metadata, given: moves.length, turn });
   }
 
   toJSON() {
@@ -57,20 +56,21 @@ export class Session {
   // A branch is not its author's game: it says what it borrows.
   record(moves) {
     const kept = Math.min(this.given, shared(moves, this.lines[0]));
-    const author = this.metadata.author ? ` by ${this.metadata.author}` : "";
-    const description = `The first ${kept} moves are those of a game of ${this.given}${author}.`;
+    const description = credit(this.metadata, this.given, kept);
     const metadata = kept === moves.length ? this.metadata : kept ? { description } : {};
     return { variant: this.variant, start: this.start, moves, metadata };
   }
 
   // What board.js draws. It holds the whole line, so that the grid keeps still as one steps through.
-  view(estimates = []) {
+  view(starts, estimates = []) {
     const { game, lines } = this;
     const places = [...this.start, ...this.line, ...game.legal];
     const edges = (pick) => [0, 1].map((axis) => pick(...places.map((place) => place[axis])));
     const from = (line, index) => (index ? `, new from move ${shared(lines[0], line) + 1}` : "");
     return {
-      variant: this.variant,
+      variant: labelOf(this, starts),
+      isFromCross: startName(this, starts) === "the cross",
+      isAtEdge: game.isAtEdge,
       box: [...edges(Math.min), ...edges(Math.max)],
       start: this.start,
       played: game.history.map((move) => ({ move, line: game.line(move) })),

@@ -1,6 +1,7 @@
 // The controls and the board of a connect game, for the web page and for Jupyter.
 // `backend.look(game, moves)` gives the legal moves and any winning line.
 // `backend.think(game, moves, strength, report)` gives a reply, and may report that it is loading.
+// `storage.read(name)` and `storage.write(name, value)` keep the games and the menus.
 const MARKS = ["✕", "◯"];
 const KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const DOUBLE_TAP_MS = 400;
@@ -19,6 +20,10 @@ function menu(parent, text) {
 function fill(select, options) {
   select.replaceChildren(...options.map(([text, value]) => new Option(text, value)));
 }
+
+// It has the rules, so that a kept game is never laid on another board of the same name.
+const nameOf = ({ name, index = "", rows, columns, in_a_row, gravity }) =>
+  [name, index, rows, columns, in_a_row, gravity].join(" ");
 
 const anyOf = (items) => items[Math.floor(Math.random() * items.length)];
 
@@ -55,7 +60,7 @@ function inWords({ value, proven }) {
   return `The agent has proven ${result}.`;
 }
 
-export function setTable(parent, games, backend) {
+export function setTable(parent, games, backend, storage) {
   parent.replaceChildren();
   const table = add(parent, "div", { className: "connect" });
   const menus = add(table, "div", { className: "row" });
@@ -73,16 +78,20 @@ export function setTable(parent, games, backend) {
   showLabel.append("Show the agent's preferences for its last move");
   const estimate = add(table, "p", { className: "estimate" });
 
-  const kept = new Map(); // A game for each choice in the menus, so that a stray key loses none.
   let game, cells, focused;
   let moves = [];
   let thoughts = []; // By the turn at which the agent moved.
+  let replaced = null; // The moves and thoughts that New game cleared, for Undo.
+  let wanted; // The name of the strength that the reader last chose.
   let view = { legal: [], winning: [] };
   let version = 0; // An answer to an earlier version comes too late.
   let ready = false;
   let told = "";
   let lastTap = { time: -Infinity };
   const yourTurn = () => moves.length % 2 === Number(side.value);
+  const hasMoved = () => moves.length > Number(side.value);
+  // There is a game for each choice in the menus, so that a stray key loses none.
+  const slot = () => `${nameOf(game)}, side ${side.value}`;
   const placeOf = (cell) =>
     `row ${Math.floor(cell / game.columns) + 1}, column ${(cell % game.columns) + 1}`;
 
@@ -100,9 +109,9 @@ export function setTable(parent, games, backend) {
       button.ariaLabel = `${placeOf(cell)}: ${holder}${percent ? `, ${percent}%` : ""}`;
       button.tabIndex = cell === focused ? 0 : -1;
     });
-    undo.ariaDisabled = moves.length <= Number(side.value);
+    undo.ariaDisabled = !hasMoved() && !replaced;
     estimate.replaceChildren(thought?.note ?? "");
-    if (thought?.value !== undefined) {
+    if (thought?.value !== undefined && view.legal.length) {
       add(estimate, "meter", { value: (1 + thought.value) / 2, ariaHidden: true });
       estimate.append(` ${inWords(thought)}`);
     }
@@ -129,7 +138,7 @@ export function setTable(parent, games, backend) {
   async function go(next) {
     const own = ++version;
     [moves, thoughts, ready] = [next, thoughts.slice(0, next.length), false];
-    kept.set(`${choice.value} ${side.value}`, [moves, thoughts]);
+    storage.write(slot(), { moves, thoughts, replaced });
     view = { legal: [], winning: [] };
     tell("Thinking…", { busy: true });
     try {
@@ -142,7 +151,8 @@ export function setTable(parent, games, backend) {
         return tell(`${played}${ending} ${view.note ?? ""}`.trim());
       }
       ready = yourTurn();
-      if (ready) return tell(`${played}Your move, as ${MARKS[moves.length % 2]}.`);
+      const way = replaced && !hasMoved() ? " Undo brings back the last game." : "";
+      if (ready) return tell(`${way ? "" : played}Your move, as ${MARKS[moves.length % 2]}.${way}`);
       const thought = await reply(own);
       if (own !== version) return;
       thoughts[next.length] = thought;
@@ -163,14 +173,26 @@ export function setTable(parent, games, backend) {
   }
 
   function resume() {
-    [moves, thoughts] = kept.get(`${choice.value} ${side.value}`) ?? [[], []];
+    const kept = storage.read(slot());
+    ({ moves, thoughts, replaced } = Array.isArray(kept?.moves) ? kept : { moves: [], thoughts: [] });
     go(moves);
+  }
+
+  function keepMenus() {
+    storage.write("menus", { game: nameOf(game), side: side.value, strength: wanted });
+  }
+
+  function restoreMenus() {
+    const kept = storage.read("menus");
+    choice.value = Math.max(0, games.map(nameOf).indexOf(kept?.game));
+    side.value = kept?.side === "1" ? 1 : 0;
+    wanted = kept?.strength;
   }
 
   function setUp() {
     game = games[choice.value];
     fill(strength, game.strengths);
-    strength.value = game.strength;
+    strength.value = game.strengths.find(([name]) => name === wanted)?.[1] ?? game.strength;
     board.replaceChildren();
     board.style.setProperty("--columns", game.columns);
     board.style.setProperty("--rows", game.rows);
@@ -192,22 +214,30 @@ export function setTable(parent, games, backend) {
     event.preventDefault();
   };
   undo.onclick = () => {
-    const back = moves.length - (yourTurn() ? 2 : 1);
-    if (back >= 0) go(moves.slice(0, back));
+    if (hasMoved()) return go(moves.slice(0, yourTurn() ? -2 : -1));
+    if (!replaced) return;
+    [{ moves, thoughts }, replaced] = [replaced, null];
+    go(moves);
   };
-  again.onclick = () => go([]);
+  again.onclick = () => {
+    if (hasMoved()) replaced = { moves, thoughts };
+    go([]);
+  };
   retry.onclick = () => go(moves);
   strength.onchange = () => {
+    wanted = strength.selectedOptions[0].text;
     if (!yourTurn() && view.legal.length) go(moves);
   };
   side.onchange = resume;
   choice.onchange = setUp;
+  menus.onchange = keepMenus; // After the menu's own handler.
   show.onchange = draw;
   // Without these two, JupyterLab takes the focus and the keys.
   table.dataset.lmSuppressShortcuts = "true";
   table.onkeydown = (event) => event.stopPropagation();
   fill(choice, games.map((each, index) => [each.name, index]));
   fill(side, [[`first, ${MARKS[0]}`, 0], [`second, ${MARKS[1]}`, 1]]);
+  restoreMenus();
   setUp();
 
   function setLive(live, why) {

@@ -63,7 +63,7 @@ export class Value {
   // The moves to come after each legal move: exactly 0, or at least 1.
   estimates(game, sums = this.sumsOf(game)) {
     return game.legal.map((move) =>
-      game.legalAfter(move).length ? Math.max(1, this.head(this.sumsAfter(game, sums, move))) : 0,
+      game.openAfter(move).length ? Math.max(1, this.head(this.sumsAfter(game, sums, move))) : 0,
     );
   }
 }
