@@ -184,7 +184,7 @@ def test_a_double_click_plays_once_and_a_menu_wipes_no_game(page):
 
 def test_the_games_and_the_menus_outlast_a_reload_and_new_game_can_be_undone(page, site):
     page.set_viewport_size({"width": 1366, "height": 700})
-    menus = {"Strength": "30", "You play": "1", "Game": "2"}
+    menus = {"Strength": "0", "You play": "1", "Game": "2"}
     for name, value in menus.items():
         page.get_by_label(name).select_option(value)
     cell(page, min({0, 1} - settled(page)[1])).click()

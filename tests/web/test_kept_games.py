@@ -24,7 +24,7 @@ def lists(page, *scores):
     expect(page.get_by_label("Your games").locator("option:enabled")).to_have_text(names)
 
 
-def test_records_reloads_links_and_the_back_keys_lose_nothing(page, host, tmp_path):
+def test_records_reloads_links_and_back_lose_nothing(page, host, tmp_path):
     page.goto(host.home)
     play(page, 7, 0, 1)
     play(page, 2, 2, 2)
