@@ -10,6 +10,8 @@ PYTEST = $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # The install skips byte-compiling, so Python must be free to keep what it compiles on import.
 unexport PYTHONDONTWRITEBYTECODE
+# As morpion_lib sets it, but also for a notebook that imports torch first.
+export OMP_WAIT_POLICY ?= passive
 
 .PHONY: figures test test-system bench lab
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.rules import rules_name
+from ..core.rules import rules_name, variant_label
 from ..records import load
 from ..search import HuntInterrupted, hunt
 from ..search.plan import FREE_METHODS, METHODS
@@ -48,7 +48,7 @@ def main(options: Namespace) -> int:
     playouts, seconds = sum(run.playouts for run in runs), sum(run.seconds for run in runs)
     mean = f", mean of {len(runs):,} runs {np.mean([run.game.score for run in runs]):.1f}"
     print(
-        f"{Path(options.out) / 'best.msr'}: {best.variant}, score {best.score}"
+        f"{Path(options.out) / 'best.msr'}: {variant_label(best.variant, best.start)}, score {best.score}"
         f"{mean if len(runs) > 1 else ''}; {playouts:,} playouts in {seconds:,.1f} s"
         f"{'' if best.is_over else '; the game stops at the edge of the board'}"
         f"{' (interrupted: the same command resumes)' if status else ''}"

@@ -10,7 +10,7 @@ import numpy as np
 from ..util.arguments import checked
 from ..util.errors import IllegalMoveError, MorpionError, brief, whole_number
 from . import engine
-from .rules import off_board, rules_for
+from .rules import off_board, rules_for, variant_label
 from .starts import Dot, Start
 
 if TYPE_CHECKING:
@@ -128,7 +128,8 @@ class Game:
         )
 
     def __repr__(self) -> str:
-        return f"<Game {self.variant}: score {self.score}, {len(self._legal)} legal moves>"
+        label = variant_label(self.variant, self.start)
+        return f"<Game {label}: score {self.score}, {len(self._legal)} legal moves>"
 
     def _repr_png_(self) -> bytes:
         from ..viz.pictures import png  # Late, so that the rules load without matplotlib.

@@ -20,7 +20,8 @@ The notebooks write these files and this page. Each caption is also its picture'
 
 def as_text(text: str) -> str:
     """Markdown that shows `text` as it is, on one line."""
-    return re.sub(r"([\\`*_\[\]<>&$~|#!])", r"\\\1", " ".join(text.split()))
+    text = " ".join(text.split()).replace("&", "&amp;")  # Jekyll would show a backslash.
+    return re.sub(r"([\\`*_\[\]<>$~|#!])", r"\\\1", text)
 
 
 def picture_link(file: str, caption: str) -> str:

@@ -59,23 +59,26 @@ class Folder:
             leftover.unlink()
 
     def best(self) -> Game | None:
-        if not (path := self.path / "best.msr").exists():
-            return None
-        game = load(path)
-        if self._plan.is_free:
-            fits = (game.variant, len(game.start)) == (self._origin.variant, self._settings["dots"])
-        else:
-            kept = game.history[: self._origin.score]
-            fits = Game(game.variant, game.start, kept) == self._origin
-        if not fits:
-            raise MorpionError(f"{path}: not a game of this hunt: move it away")
-        return game
+        return saved_best(self.path / "best.msr", self._origin, self._settings)
 
     def keep_best(self, game: Game) -> None:
         save(game, self.path / "best.msr")
 
     def checkpoint(self, seed: int) -> Checkpoint:
         return checkpoint_of(self.path, self._settings, seed)
+
+
+def saved_best(path: Path, origin: Game, settings: dict[str, Any]) -> Game | None:
+    if not path.exists():
+        return None
+    game = load(path)
+    if settings["start"] == "free":
+        fits = (game.variant, len(game.start)) == (origin.variant, settings.get("dots"))
+    else:
+        fits = Game(game.variant, game.start, game.history[: origin.score]) == origin
+    if not fits:
+        raise MorpionError(f"{path}: not a game of this hunt: move it away")
+    return game
 
 
 def checkpoint_of(folder: Path, settings: dict[str, Any], seed: int) -> Checkpoint:

@@ -1,6 +1,5 @@
 """Looking into a hunt's folder, while it runs or afterwards."""
 
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,12 +7,11 @@ import numpy as np
 from ..core.game import Game
 from ..core.likeness import group_shapes
 from ..core.rules import variant_label
-from ..records import load
 from ..util.arguments import checked
 from ..util.errors import MorpionError, whole_number
 from ..util.files import FilePath, as_path, naming
 from .findings import SeedResult, rank
-from .folder import checkpoint_of, read_settings
+from .folder import checkpoint_of, read_settings, saved_best
 from .hunts import MAX_RUNS
 from .peaks import Peak, best_of
 from .slices import Progress
@@ -101,7 +99,7 @@ def status(out: FilePath, within: int | None = None, most: int = 100) -> HuntSta
     settings, effort = read_settings(folder / "hunt.json")
     with naming(folder / "hunt.json"):
         origin, seeds = _origin_and_seeds(settings, effort)
-    best = _saved_best(folder / "best.msr", origin, settings) or origin
+    best = saved_best(folder / "best.msr", origin, settings) or origin
     runs, met = [], list[tuple[int, Peak]]()
 
     def game_of(seed: int, peak: Peak) -> Game:
@@ -131,19 +129,6 @@ def status(out: FilePath, within: int | None = None, most: int = 100) -> HuntSta
     ]
     best = max([best, *(run.game for run in runs)], key=rank)
     return HuntStatus(best, runs, families, effort)
-
-
-def _saved_best(path: Path, origin: Game, settings: dict[str, Any]) -> Game | None:
-    if not path.exists():
-        return None
-    game = load(path)
-    if settings["start"] == "free":
-        fits = (game.variant, len(game.start)) == (origin.variant, settings.get("dots"))
-    else:
-        fits = Game(game.variant, game.start, game.history[: origin.score]) == origin
-    if not fits:
-        raise MorpionError(f"{path}: not a game of this hunt: move it away")
-    return game
 
 
 def _origin_and_seeds(settings: dict[str, Any], effort: dict[str, Any]) -> tuple[Game, range]:
