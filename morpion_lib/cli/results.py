@@ -36,10 +36,10 @@ def main(options: Namespace) -> int:
     elif notebooks:
         files = results.made_by(notebooks, files)
     outdated = results.out_of_date(files)
-    edited = [] if options.names else results.edited_notebooks()
+    edited = results.edited_notebooks(notebooks) if notebooks or not options.names else []
     for path, why in outdated.items():
         print(f"{paths.shown(path)}: {why}")
     for path in edited:
-        print(f"{paths.shown(path)}: its code has changed since its run was committed.")
+        print(f"{paths.shown(path)}: it has not been committed with its present code.")
     print(f"{len(outdated)} of {len(files)} stored results are out of date.")
     return 1 if edited or outdated.keys() & results.committed_files() else 0

@@ -47,8 +47,9 @@ def main(options: Namespace) -> int:
             raise
     playouts, seconds = sum(run.playouts for run in runs), sum(run.seconds for run in runs)
     mean = f", mean of {len(runs):,} runs {np.mean([run.game.score for run in runs]):.1f}"
+    label = variant_label(best.variant, best.start)
     print(
-        f"{Path(options.out) / 'best.msr'}: {variant_label(best.variant, best.start)}, score {best.score}"
+        f"{Path(options.out) / 'best.msr'}: {label}, score {best.score}"
         f"{mean if len(runs) > 1 else ''}; {playouts:,} playouts in {seconds:,.1f} s"
         f"{'' if best.is_over else '; the game stops at the edge of the board'}"
         f"{' (interrupted: the same command resumes)' if status else ''}"

@@ -41,7 +41,8 @@ def tabulate_for(
             tables.save_table(table, file, {})
         return table
 
-    found, threads, work = [], ThreadPoolExecutor(workers), None
+    found, threads = [], ThreadPoolExecutor(workers)
+    work = None
     with ExitStack() as stack:
         if folder:
             reached, top = Dependencies(identity), as_path(folder).absolute()

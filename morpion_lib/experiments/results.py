@@ -19,11 +19,11 @@ def out_of_date(files: Sequence[Path]) -> dict[Path, str]:
     return {path: f"{why}. {stored.how_long(notes[path])}" for path, why in causes.items() if why}
 
 
-def edited_notebooks() -> list[Path]:
-    """Those whose code is not what their committed outputs came from."""
+def edited_notebooks(names: Sequence[str]) -> list[Path]:
+    """Of these, or of all, those whose code is not what their committed outputs came from."""
     edited = []
-    for name, file in series.notebooks().items():
-        for record in paths.find(series.record_file(name))[:1]:
+    for file in map(series.find_notebook, names or series.notebooks()):
+        for record in paths.find(series.record_file(file.stem))[:1]:
             cells = series.cells_digest(series.read_notebook(file))
             if parameters.read_record(record).get("cells") != cells:
                 edited.append(file)

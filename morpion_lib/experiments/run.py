@@ -219,7 +219,8 @@ class Run:
 
         name, setting = game.name, {"seed": self.setting["seed"]}
         if isinstance(network, alphazero.Agent):
-            name, origin, network = f"practised_{name}", network, copy.deepcopy(network.network)
+            name, origin = f"practised_{name}", network
+            network = copy.deepcopy(origin.network)
         else:
             origin = _roughly(network)
 

@@ -124,8 +124,9 @@ def run_jobs(jobs: list[Job], given: Values, commit: bool, orders: Values) -> li
             return _commit(job, notebook, job.taken(given), gathered, folder)
         return save_copy(job, notebook, folder, bool(changed.keys() - LOOKS.keys()))
 
-    copies, stopped, lock = [], [], gathered.with_suffix(".lock")
-    with locked(lock, paths.home(), "another commit is under way") if commit else nullcontext():
+    copies, stopped = [], []
+    lock = locked(gathered.with_suffix(".lock"), paths.home(), "another commit is under way")
+    with lock if commit else nullcontext():
         for job in jobs:
             print(f"{job.name} ...", file=sys.stderr)
             began = time.perf_counter()

@@ -3,8 +3,8 @@
 import shutil
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from platform import python_version
@@ -24,14 +24,7 @@ from .parameters import plain
 
 SHORT_SECONDS = 300  # A result that took no longer is computed again when the library changes.
 _EARLIER = "replaced"  # In a run's folder: the results that others have replaced.
-_PACKAGES = {
-    "clingo",
-    "numba",
-    "numpy",
-    "pandas",
-    "scipy",
-    "torch",
-}  # The library computes with them.
+_PACKAGES = {"clingo", "numba", "numpy", "pandas", "scipy", "torch"}
 _RUN_NOTEBOOKS = {"morpion_lib.experiments.sweeps", "morpion_lib.experiments.runner"}
 
 
@@ -68,10 +61,8 @@ class Store:
         found = Dependencies([result.depends_on or result.compute, result.parameters])
         if found.modules & _RUN_NOTEBOOKS:
             found.unknown = "it runs notebooks, which keep their own results"
-        uses, own = (
-            library.among([*found.modules, *_modules(result.load)]),
-            self.folder / result.file,
-        )
+        own = self.folder / result.file
+        uses = library.among([*found.modules, *_modules(result.load)])
         key: Key = {"notebook": self.notebook, "code": found.names, "files": {}, "uses": uses}
         key["library"] = library.digests(uses)
         library.refuse_edited(key["library"])
@@ -160,25 +151,23 @@ class Store:
 
     def _compute(self, result: Result, found: Dependencies, key: Key) -> Any:
         own, scratch = self.folder / result.file, self.folder / "checkpoints"
-        work, before = (
-            scratch / f"{own.stem}-{digest([key['code'], key['library']])}",
-            len(self.used),
-        )
-        began, ignored = time.perf_counter(), [scratch, self.folder / _EARLIER]
+        work = scratch / f"{own.stem}-{digest([key['code'], key['library']])}"
+        before, ignored = len(self.used), [scratch, self.folder / _EARLIER]
         with locked(scratch / f"{own.stem}.lock", own, "another run is computing it"):
-            with inputs.watching(work, self.writes_to, ignored) as watch, found.alone():
-                value = result.compute(work)
+            with inputs.watching(work, self.writes_to, ignored) as watch:
+                with _timed(work) as clock, found.alone():
+                    value = result.compute(work)
                 inputs.report_files_among(found.texts)
             key["uses"] = sorted({*key["uses"], *self.used[before:]})
             key |= {"files": watch.files, "library": library.digests(key["uses"])}
             note = {"parameters": plain(result.parameters), "key": None if found.unknown else key}
-            note["versions"] = _versions(found.modules)
-            note["seconds"] = round(time.perf_counter() - began, 1)
+            note |= {"versions": _versions(found.modules), "seconds": float(clock.read_text())}
             new = work / "result" / own.name  # So that a refusal leaves the old one in its place.
             if result.save:
                 if not hasattr(value, "provenance"):
                     value.provenance = {}
-                # Training keeps its own time, which is right across interruptions.
+                # A training has its own seconds, which leave out the rest of `compute`.
+                note["total_seconds"] = note["seconds"]
                 note["seconds"] = value.provenance.get("seconds", note["seconds"])
                 value.provenance.update(note)
                 result.save(value, new)
@@ -188,6 +177,7 @@ class Store:
             copy(new, own)
             shutil.rmtree(work, ignore_errors=True)
             watch.journal.unlink(missing_ok=True)
+            clock.unlink()
         return value if result.save else result.load(own)
 
     def _refusal(self, path: Path, note: Note, why: str) -> OutOfDateError:
@@ -238,7 +228,18 @@ def _parts(path: Path) -> list[Path]:
 
 
 def _seconds(note: Note) -> float | None:
-    return note.get("seconds", note.get("core_seconds"))
+    return note.get("total_seconds", note.get("seconds", note.get("core_seconds")))
+
+
+@contextmanager
+def _timed(work: Path) -> Iterator[Path]:
+    """Yields a file that gets the seconds spent, with those that went into the checkpoints."""
+    clock, began = work.with_name(f"{work.name}.seconds"), time.perf_counter()
+    earlier = float(clock.read_text()) if work.exists() and clock.exists() else 0
+    try:
+        yield clock
+    finally:
+        write_file(clock, f"{earlier + time.perf_counter() - began:.1f}")
 
 
 def _agree(note: Note, result: Result) -> bool:

@@ -81,11 +81,11 @@ def _written(table: pd.DataFrame) -> tuple[str, dict[str, Any]]:
     index, labels = table.index, table.columns
     counts_rows = index.name is None and index.equals(pd.RangeIndex(len(table)))
     levels = [] if counts_rows else _levels(index)
-    headings, columns, kinds = [], dict[int, Any](), []
+    headings, kinds = [], []
+    columns: dict[int, Any] = {}
     for values in [*levels, *(column for _, column in table.items())]:
         kinds.append(kind := _kind_of(values))
-        name = values.name if isinstance(values.name, tuple) else (values.name,)
-        headings.append(inert(" ".join(" ".join(map(str, name)).split()) or "None"))
+        headings.append(_heading(values.name))
         is_json = kind.get("json")
         columns[len(columns)] = (
             [json.dumps(_encoded(x)) for x in values] if is_json else values.array
@@ -93,6 +93,13 @@ def _written(table: pd.DataFrame) -> tuple[str, dict[str, Any]]:
     text = pd.DataFrame(columns).to_csv(index=False, header=headings, lineterminator="\n")
     header = [[_kind_of(each), _encoded([*each])] for each in _levels(labels)]
     return text, {"rows": len(table), "index": len(levels), "columns": kinds, "header": header}
+
+
+def _heading(label: Any) -> str:
+    """For people. The label itself is in the layout."""
+    parts = label if isinstance(label, tuple) else [label]
+    words = [word for part in parts if part is not None for word in str(part).split()]
+    return inert(" ".join(words) or "unnamed")
 
 
 def _levels(index: pd.Index) -> list[pd.Index]:

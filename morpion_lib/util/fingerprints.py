@@ -24,7 +24,7 @@ from typing import Any
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
-from . import source
+from . import arguments, source
 
 _OURS = "morpion_lib"
 _CACHED = type(cache(len))
@@ -196,30 +196,28 @@ class Dependencies:
         return module if is_module else _name_of(value)
 
     def _function(self, function: Any) -> list:
-        function = vars(function).get("unchecked", function)
+        if function.__globals__ is vars(arguments):  # `checked` only explains errors.
+            function = vars(function).get("unchecked", function)
         code, namespace = function.__code__, function.__globals__
         if _is_generated(inspect.unwrap(function)):
             return ["generated"]
         given = [function.__defaults__, function.__kwdefaults__, source.closure_of(function)]
         if not source.is_own(function):
             module = sys.modules[namespace["__name__"]]
-            if (
-                vars(sys.modules.get(function.__module__, module)).get(function.__name__)
-                is function
-            ):
-                given = []  # It is as its package made it.
-            line = code.co_firstlineno if code.co_name == "<lambda>" else None
+            home = sys.modules.get(function.__module__, module)
+            if not source.is_own(home) and vars(home).get(function.__name__) is function:
+                given = []  # It is as its package made it, and wraps nothing of the reader's.
+            text = _text_of(function) if code.co_name == "<lambda>" else None
             if module.__name__.startswith(_OURS):
-                return [self._installed(module), code.co_qualname, line, *given]
-            return [self._installed(function), line, *given]
+                return [self._installed(module), code.co_qualname, text, *given]
+            return [self._installed(function), text, *given]
         self._cover(namespace, list(source.globals_of(function)))
         self.texts.update(source.mentions(code).texts)
         for name, members, level in source.mentions(code).imports:
             top = name.partition(".")[0]
             if level or top == _OURS or _is_own_module(top):
                 given.append(self._imported(name, namespace, members, level))
-        node = source.definition(function)
-        return [_outlined(node) if node else digest(_bytecode(code)), vars(function), *given]
+        return [_text_of(function), vars(function), *given]
 
     def _imported(self, name: str, namespace: dict, members: tuple | None, level: int) -> Any:
         """What an import within a function will give."""
@@ -235,7 +233,8 @@ class Dependencies:
             if name not in covered:
                 covered.add(name)
                 label = name if module == "__main__" else f"{module}.{name}"
-                outer, self._inside, self._name = (self._inside, self._name), [], label
+                outer = self._inside, self._name
+                self._inside, self._name = [], label
                 described = self._describe(namespace[name])
                 self.names[label] = digest([described, self.names.get(label)])
                 self._inside, self._name = outer
@@ -307,6 +306,11 @@ def _network(layer: Any) -> dict[str, Any]:
         if name != "provenance" and not (name.startswith("_") and name in private):
             found[name] = each
     return found | {"names": [*layer._parameters, *layer._buffers, *layer._modules]}
+
+
+def _text_of(function: FunctionType) -> str:
+    node = source.definition(function)
+    return _outlined(node) if node else digest(_bytecode(function.__code__))
 
 
 @cache

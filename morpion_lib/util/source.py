@@ -174,7 +174,8 @@ class Mentions(NamedTuple):
 
 @cache
 def mentions(code: CodeType) -> Mentions:
-    names, imports, texts = set[str](), [], []
+    names, imports = set[str](), []
+    texts = []
     for part in _within(code):
         steps = [each for each in dis.get_instructions(part) if each.opname != "EXTENDED_ARG"]
         for index, step in enumerate(steps):

@@ -31,7 +31,7 @@ def test_a_committed_notebook_is_a_tidy_default_run(name):
 
 def test_nothing_committed_is_out_of_date(capsys):
     """Or `make figures` would stop, or compute for hours, in a fresh clone."""
-    assert main(["results"]) == 0, capsys.readouterr().out
+    assert main(["results", *SERIES]) == 0, capsys.readouterr().out
 
 
 def unsupported(answer, output):

@@ -153,7 +153,7 @@ def test_an_outdated_result_stops_its_notebook_until_its_author_decides(clone, g
     assert "Computing" in morpion("results 20_long --recompute") and not git.status()
     assert (clone / "runs/default/data/results/20_long.csv").read_text() == "size,word\n4,a\n"
     write_notebook(file, CELL, SET_UP, CODE.replace("+ 0", "+ 1"))
-    assert "20_mine.ipynb: its code has changed" in morpion("results", 1)
+    assert "20_mine.ipynb: it has not been committed" in morpion("results", 1)
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,12 @@
 """When a long result is used again, as a reader edits cells, files and the library."""
 
 import importlib
+import itertools
 import json
 import re
 import shutil
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -66,6 +68,11 @@ EDITS = {
         {},
     ),
     "enum": ("import enum\nclass E(enum.Enum):\n    A = N\ndef work(): return E.A.value", {}),
+    "package's decorator": ("import torch\n@torch.no_grad()\ndef work(): return N", {}),
+    "wrapper of ours": (
+        "import functools\n@functools.wraps(tabulate)\ndef work(): return N",
+        {},
+    ),
     "attribute": ("def work(): return work.n\nwork.n = N", {}),
     "index": ("T = pd.DataFrame({'a': [0]}, [N])\ndef work(): return T.index[0]", {}),
     "metadata": (
@@ -201,6 +208,18 @@ answer = run.long_table("long", compute)["n"].sum()
     assert answer(long=cells)[0] == 12 and "case" not in answer.printed
     a.write_text("3")
     assert answer(long=cells)[0] == 13
+
+
+def test_the_time_on_record_includes_that_before_an_interruption(home, answer, monkeypatch):
+    ticks = itertools.count(0, 1000)
+    monkeypatch.setattr(stored, "time", SimpleNamespace(perf_counter=lambda: next(ticks)))
+    long = LONG.replace('print("computed")', "if not folder.exists(): folder.mkdir(); 1 / 0")
+    with pytest.raises(ZeroDivisionError):
+        answer(PLAYS, long=long)
+    answer(PLAYS, long=long)
+    assert (
+        json.loads((home / "runs/default/data/results/20_long.json").read_text())["seconds"] == 2000
+    )
 
 
 def test_a_refused_table_keeps_its_work_and_the_older_table(home, answer):
