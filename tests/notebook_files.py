@@ -1,5 +1,6 @@
 """Reading notebooks, and the folders that they write."""
 
+import html
 import re
 import sys
 from pathlib import Path
@@ -46,7 +47,7 @@ def pictures_in(page):
     def walk(nodes):
         for node in nodes:
             if node["type"] == "image":
-                alt = "".join(child["raw"] for child in node["children"])
+                alt = html.unescape("".join(child["raw"] for child in node["children"]))
                 yield page.parent / unquote(node["attrs"]["url"]), alt
             yield from walk(node.get("children", []))
 

@@ -110,7 +110,7 @@ def run_jobs(jobs: list[Job], given: Values, commit: bool, orders: Values) -> li
         orders = orders | {"commit": str(gathered)}
     else:
         with naming(folder):
-            folder.mkdir(parents=True, exist_ok=True)
+            (folder / "notebooks").mkdir(parents=True, exist_ok=True)
     if changed:
         print(f"This run has {parameters.in_words(changed)}.", file=sys.stderr)
     if not commit:
