@@ -31,6 +31,10 @@ def main(options: Namespace) -> int:
         given.pop("recompute", None)
         runner.run_jobs(jobs, given, options.commit, orders)
         return 0
+    if options.p or options.out:  # They name one run.
+        jobs = runner.jobs_for(notebooks or results.notebooks_of(files))
+        folder = runner.folder_of(jobs, run_parameters(options, jobs))
+        files = [path for path in files if path.is_relative_to(folder)]
     if options.accept:
         results.accept(files, options.accept)
     elif notebooks:

@@ -47,7 +47,8 @@ def tabulate_for(
         if folder:
             reached, top = Dependencies(identity), as_path(folder).absolute()
             work = top / digest([reached.names, library.digests(reached.modules)])
-            stack.enter_context(inputs.watching(work, top, [top]))
+            reached.reset()
+            stack.enter_context(inputs.watching(work, top, [top], reached.texts))
         stack.callback(threads.shutdown, wait=False, cancel_futures=True)
         bar = stack.enter_context(progress_bar("cases", len(cases), "case"))
         for table in (map if workers == 1 else threads.map)(rows, cases):

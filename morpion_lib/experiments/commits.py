@@ -19,6 +19,7 @@ def commit(name: str, notebook: NotebookNode, gathered: Path, usual_folder: Path
     for other in gathered.glob(series.record_file("*")):
         if other.parent.name != name:
             raise MorpionError(f'{name} calls itself {other.parent.name}: write Run("{name}", ...)')
+    dropped = {*_files_of(home / record_file)} - {*_files_of(gathered / record_file)}
     if (gathered / record_file).exists():
         record = parameters.read_record(gathered / record_file)
         _refuse_others_files(name, record["files"])
@@ -44,14 +45,24 @@ def commit(name: str, notebook: NotebookNode, gathered: Path, usual_folder: Path
     for path in (home / figures).glob("*"):
         if path.stem in earlier and figures / path.name not in files:
             path.unlink()
-    for path in files:  # Or these would stand in for the committed ones, after those have changed.
-        if path.suffix == ".safetensors" or path.match("data/results/*.csv"):
-            stored.set_aside(usual_folder / path)
+    for table in (home / each for each in dropped if each.endswith(".csv")):
+        if table.exists():
+            stored.copy(table, usual_folder / table.relative_to(home))
+            table.unlink()
+            table.with_suffix(".json").unlink()
+    # Those in `runs` would stand in for the committed ones, whose parameters are now the default.
+    for each in {*dropped, *_files_of(home / record_file)}:
+        for folder in {usual_folder, parameters.folder_for({}, "")}:
+            if not each.endswith(".msr"):
+                stored.set_aside(folder / each)
     return home / saved
 
 
 def _refuse_others_files(name: str, files: list[str]) -> None:
     for other in series.notebooks().keys() - {name}:
-        for record in paths.find(series.record_file(other)):
-            if taken := {*files}.intersection(parameters.read_record(record)["files"]):
-                raise MorpionError(f"{min(taken)} belongs to {other}: give yours another name")
+        if taken := {*files}.intersection(_files_of(paths.home() / series.record_file(other))):
+            raise MorpionError(f"{min(taken)} belongs to {other}: give yours another name")
+
+
+def _files_of(record: Path) -> list[str]:
+    return parameters.read_record(record)["files"] if record.exists() else []

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import source_from_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from ..util import paths, source
@@ -25,23 +26,30 @@ _SYSTEM = "/proc /sys /dev /etc /usr/share /usr/lib ~/.cache ~/.config ~/.ipytho
 _IGNORED = [os.path.expanduser(each) for each in _SYSTEM.split()]
 _IGNORED += [os.path.join(sys.prefix, "share"), os.environ.get("MORPION_REFERENCE", "/proc")]
 _NO_INPUT = re.compile(r"(\.nb[ic]|\.lock|/python\d+\.zip|/data/records/best_\w+\.msr)$")
+_FILE_NAME = re.compile(r".{0,500}\w\.[A-Za-z]\w{0,11}")
 _watches: list["Watch"] = []
 _thread = threading.local()
 
 
 class Watch:
-    """Notes the files that are read, also in a journal, since the work may stop and resume."""
+    """Notes the files that are read in a journal, since the work may stop and resume, or fork."""
 
     def __init__(self, journal: Path, run: Path, ignored: Sequence[Path]) -> None:
-        self.journal, self._run, self.files = journal, run, Files()
+        self.journal, self._run = journal, run
         self._ignored = {*map(real_path, _IGNORED), *map(real_path, [*ignored, journal])}
+        self._noted: set[str] = set()
+        self._made: set[Path] = set()
+        self._read_back: set[Path] = set()
+
+    def files(self) -> Files:
+        lines = self.journal.read_text().splitlines() if self.journal.exists() else []
+        return dict(map(json.loads, reversed(lines)))  # The first reading of each counts.
 
     def resume(self) -> bool:
         """Take over the journal if its files are unchanged. If they are not, forget it."""
         with suppress(ValueError):
-            lines = self.journal.read_text().splitlines() if self.journal.exists() else []
-            if not changed(files := dict(map(json.loads, lines)), self._run):
-                self.files = files
+            if not changed(files := self.files(), self._run):
+                self._noted = set(files)
                 return True
         self.journal.unlink()
         return False
@@ -50,14 +58,27 @@ class Watch:
         _add_the_hook()
         _watches.append(self)
 
+    def end(self, texts: Iterable[str]) -> None:
+        """Any of the `texts` may name a file that was only looked for, or that HDF5 opened."""
+        _watches.remove(self)
+        self._made.clear()
+        named = [Path(text) for text in texts if _FILE_NAME.fullmatch(text)]
+        for path in sorted([*named, *filter(Path.exists, self._read_back)]):
+            with suppress(OSError, ValueError):
+                self.read(path)
+
     def made(self, path: Path) -> None:
-        """What the work makes is no input of it. The run's folder also gets others' files."""
-        if not (self._run / "data/models").is_relative_to(real_path(path)):
-            self._ignored.add(real_path(path))
+        """What the work makes and reads back counts only as it is at the end."""
+        self._made.add(real_path(path))
 
     def read(self, given: Path) -> None:
         path = real_path(given)
         if self._ignored.intersection([path, *path.parents]) or _NO_INPUT.search(path.as_posix()):
+            return
+        # The run's folders may be new too, but later they get other notebooks' results.
+        folders = () if path.is_relative_to(self._run) else path.parents
+        if self._made.intersection([path, *folders]):
+            self._read_back.add(given)
             return
         if source.is_installed(str(path)) and not path.is_relative_to(paths.SHIPPED / "data"):
             return
@@ -70,15 +91,16 @@ class Watch:
         else:
             names += [absolute.as_posix()] if path.exists() or names else []
         for name in names:
-            if name not in self.files:
-                self.files[name] = _digest_of(name, self._run)
+            if name not in self._noted:
+                line = json.dumps([name, _digest_of(name, self._run)])
+                self._noted.add(name)
                 self.journal.parent.mkdir(parents=True, exist_ok=True)
                 with open(self.journal, "a") as file:
-                    file.write(json.dumps([name, self.files[name]]) + "\n")
+                    file.write(line + "\n")
 
 
 @contextmanager
-def watching(work: Path, run: Path, ignored: Sequence[Path]) -> Iterator[Watch]:
+def watching(work: Path, run: Path, ignored: Sequence[Path], texts: set[str]) -> Iterator[Watch]:
     """Watch work whose checkpoints are in `work`. They go if a file that it read has changed."""
     watch = Watch(work.with_name(f"{work.name}.inputs"), run, ignored)
     if not watch.resume():
@@ -87,14 +109,14 @@ def watching(work: Path, run: Path, ignored: Sequence[Path]) -> Iterator[Watch]:
     try:
         yield watch
     finally:
-        _watches.remove(watch)
+        watch.end(texts)
 
 
-def report_files_among(texts: Iterable[str]) -> None:
-    """An extension, such as HDF5, may have opened them unseen by Python."""
-    for text in sorted(filter(re.compile(r"\.\w{1,12}$").search, texts)):
-        if os.path.isfile(text):
-            sys.audit("open", text, "r", 0)
+def named_by(texts: set[str], run: Path) -> Files:
+    with TemporaryDirectory() as scratch:
+        with watching(Path(scratch, "work"), run, [], texts) as watch:
+            pass
+        return watch.files()
 
 
 def as_they_are(names: Iterable[str], run: Path) -> Files:

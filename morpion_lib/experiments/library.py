@@ -15,8 +15,7 @@ _FILES = {
 }
 _FILES = {name.removesuffix(".__init__"): path for name, path in _FILES.items()}
 _DRAWING = ("viz", "widgets", "web")
-_BOOKKEEPING = ("experiments", "cli", "version")
-_COMPUTING = ("morpion_lib.experiments.races", "morpion_lib.experiments.cases")
+_BOOKKEEPING = {"version", *(f"experiments.{x}" for x in ("run", "inputs", "library", "tables"))}
 
 
 def among(modules: Iterable[str]) -> list[str]:
@@ -30,7 +29,7 @@ def digests(used: Iterable[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     while waiting:
         name = waiting.pop()
-        if name in found or (_part(name) in _BOOKKEEPING and name not in _COMPUTING):
+        if name in found or name.partition(".")[2] in _BOOKKEEPING:
             continue
         found[name], imported = _study(name, source.LIBRARY[_FILES[name]])
         waiting += [
@@ -47,8 +46,11 @@ def digest_of_all() -> str:
 def refuse_edited(modules: Iterable[str]) -> None:
     """Once a file is edited, we cannot tell whether the old code or the new will run."""
     for name in modules:
-        old, new = source.LIBRARY[_FILES[name]], _FILES[name].read_bytes()
-        if old != new and _study(name, old) != _study(name, new):
+        if path := _FILES.get(name):
+            is_edited = _study(name, source.LIBRARY[path]) != _study(name, path.read_bytes())
+        else:
+            is_edited = name.startswith("morpion_lib.")  # It is new.
+        if is_edited:
             raise MorpionError(f"{name} was edited after Python loaded it: restart the kernel")
 
 
@@ -59,10 +61,12 @@ def _part(module: str) -> str:
 @cache
 def _study(module: str, text: bytes) -> tuple[str, set[str]]:
     """A module's digest, and the modules of ours that it imports, anywhere in its text."""
-    tree, imported = ast.parse(text, _FILES[module]), set()
+    tree, imported = ast.parse(text, _FILES[module]), set[str]()
     package = module if _FILES[module].stem == "__init__" else module.rpartition(".")[0]
     for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom):
+        if isinstance(node, ast.Import):
+            imported.update(each.name for each in node.names)
+        elif isinstance(node, ast.ImportFrom):
             origin = resolve_name("." * node.level + (node.module or ""), package)
             for name in (f"{origin}.{each.name}" for each in node.names):
                 imported.add(name if name in _FILES else origin)

@@ -168,6 +168,8 @@ def read_record(path: Path) -> dict[str, Any]:
             record = json.loads(text)
             if (version := record["format"]) == 1:
                 record["files"] = [f"data/records/{name}.msr" for name in record["games"]]
+            if not all(re.fullmatch(r"data/\w+/[^/\\]+", each) for each in record.get("files", ())):
+                raise ValueError  # A commit deletes the tables that it lists.
             if version in (1, FORMAT):
                 return record | {
                     "parameters": {**record["parameters"]},
@@ -184,6 +186,12 @@ def write_record(
     kept = {name: value for name, value in values.items() if name not in ("out_dir", "recompute")}
     record = {"format": FORMAT, "parameters": kept, "files": sorted(files), **more}
     write_file(path, json.dumps(record, indent=1) + "\n")
+
+
+def is_edited(name: str, notebook: NotebookNode) -> bool:
+    """Whether it has a committed run, which is not known to be of this code."""
+    found = paths.find(series.record_file(name))
+    return bool(found) and read_record(found[0]).get("cells") != series.cells_digest(notebook)
 
 
 def committed(notebook: str) -> Values | None:

@@ -1,6 +1,8 @@
 """Which stored results are out of date, and recomputing or accepting them. Internal."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..util import paths
@@ -14,25 +16,31 @@ def committed_files() -> list[Path]:
 
 
 def out_of_date(files: Sequence[Path]) -> dict[Path, str]:
-    notes = {path: freshness.note_of(path) for path in files}
-    causes = {path: stored.why_out_of_date(path, note) for path, note in notes.items()}
-    return {path: f"{why}. {stored.how_long(notes[path])}" for path, why in causes.items() if why}
+    found = {}
+    for path in files:
+        try:
+            if why := stored.why_out_of_date(path, note := freshness.note_of(path)):
+                found[path] = f"{why}. {stored.how_long(note)}"
+        except MorpionError as error:
+            found[path] = str(error)
+    return found
 
 
 def edited_notebooks(names: Sequence[str]) -> list[Path]:
-    """Of these, or of all, those whose code is not what their committed outputs came from."""
-    edited = []
-    for file in map(series.find_notebook, names or series.notebooks()):
-        for record in paths.find(series.record_file(file.stem))[:1]:
-            cells = series.cells_digest(series.read_notebook(file))
-            if parameters.read_record(record).get("cells") != cells:
-                edited.append(file)
-    return edited
+    files = map(series.find_notebook, names or series.notebooks())
+    return [file for file in files if parameters.is_edited(file.stem, series.read_notebook(file))]
 
 
 def chosen(names: Sequence[str], out_dir: str = "") -> tuple[list[Path], list[str]]:
     """The files of the results among `names`, or of all if there is none, and the notebooks."""
-    folders = [*sorted(paths.home().glob("runs/*")), *([Path(out_dir)] if out_dir else [])]
+    folders = [
+        *sorted(paths.home().glob("runs/*")),
+        *(
+            [parameters.folder_for({}, os.path.abspath(os.path.expanduser(out_dir)))]
+            if out_dir
+            else []
+        ),
+    ]
     files = [*committed_files(), *(path for folder in folders for path in _in(folder))]
     stems = {name.removesuffix(".csv").removesuffix(".safetensors"): name for name in names}
     named = [path for path in files if path.stem in stems]
@@ -58,19 +66,23 @@ def accept(files: Sequence[Path], reason: str) -> None:
     """For a change to the library. One to a notebook's cells is accepted by running them."""
     accepted = []
     for path in out_of_date(files):
-        keys = freshness.keys_of(path, note := freshness.note_of(path))
-        if keys and freshness.library_changes(keys[0]):
-            accepted.append((path, note, keys[0]))
+        if (key := _key_of(path)) and freshness.library_changes(key):
+            accepted.append((path, freshness.note_of(path), key))
     if accepted:
         freshness.accept(accepted, reason)
     for path, *_ in accepted:
         print(f"Accepted {paths.shown(path)}.")
 
 
+def _key_of(path: Path) -> freshness.Key:
+    with suppress(MorpionError, IndexError):  # It is damaged, or has none.
+        return freshness.keys_of(path, freshness.note_of(path))[0]
+    return {}
+
+
 def _notebook_of(path: Path) -> str:
-    keys = freshness.keys_of(path, freshness.note_of(path))
     by_number = series.matches(series.number_of(path.stem) or "?")
-    return keys[0]["notebook"] if keys else "".join(by_number[:1])
+    return _key_of(path).get("notebook", "".join(by_number[:1]))
 
 
 def _in(folder: Path) -> list[Path]:

@@ -234,7 +234,8 @@ class Run:
 
     def earlier_table(self, name: str) -> pd.DataFrame | None:
         """A table such as "07_race", if one is stored for this seed, variant and start."""
-        for path in paths.find(f"data/results/{name}.csv", self.folder):
+        self._store().look_for(file := f"data/results/{name}.csv")
+        for path in paths.find(file, self.folder):
             if self.setting.items() <= tables.load_note(path).get("parameters", {}).items():
                 return self._store().current(path, tables.load_table)
         return None
@@ -289,8 +290,7 @@ class Run:
         return max(found, key=lambda path: records.load(path).score, default=None)
 
     def _table_file(self, name: str) -> str:
-        notebook = self._destination.notebook
-        return f"data/results/{series.number_of(notebook) or notebook}_{_file_name(name)}.csv"
+        return f"data/results/{series.prefix_of(self._destination.notebook)}_{_file_name(name)}.csv"
 
     def _figure_file(self, name: str, kind: str) -> Path:
         where = self._destination

@@ -79,7 +79,7 @@ def jobs_for(notebooks: Iterable[FilePath]) -> list[Job]:
 def refuse_unknown(jobs: list[Job], names: Iterable[str]) -> None:
     known = {name for job in jobs for name in job.defaults}
     if unknown := [name for name in names if name not in known]:
-        chosen = ", ".join(series.number_of(job.name) or job.name for job in jobs)
+        chosen = ", ".join(series.prefix_of(job.name) for job in jobs)
         raise MorpionError(
             f"unknown parameter {brief(unknown[0])} for {chosen}: use {', '.join(sorted(known))}"
         )
@@ -103,10 +103,9 @@ def run_notebooks(
 def run_jobs(jobs: list[Job], given: Values, commit: bool, orders: Values) -> list[Path]:
     refuse_unknown(jobs, given)
     changed = _all_changes(jobs, given)
-    out_dir = next(filter(None, ((job.defaults | job.taken(given))["out_dir"] for job in jobs)), "")
-    folder, gathered = parameters.folder_for(changed, out_dir), paths.home() / "runs/committing"
+    folder, gathered = folder_of(jobs, given), paths.home() / "runs/committing"
     if commit:
-        _check_commit(jobs, changed, out_dir)
+        _check_commit(jobs, changed, folder)
         orders = orders | {"commit": str(gathered)}
     else:
         with naming(folder):
@@ -122,7 +121,7 @@ def run_jobs(jobs: list[Job], given: Values, commit: bool, orders: Values) -> li
         notebook = execute(job, job.taken(given), folder, stop, orders, log=sys.stderr)
         if commit and not stop.is_set():
             return _commit(job, notebook, job.taken(given), gathered, folder)
-        return save_copy(job, notebook, folder, bool(changed.keys() - LOOKS.keys()))
+        return save_copy(job, notebook, folder, changed)
 
     copies, stopped = [], []
     lock = locked(gathered.with_suffix(".lock"), paths.home(), "another commit is under way")
@@ -143,6 +142,11 @@ def run_jobs(jobs: list[Job], given: Values, commit: bool, orders: Values) -> li
     return copies
 
 
+def folder_of(jobs: list[Job], given: Values) -> Path:
+    out_dirs = [(job.defaults | job.taken(given))["out_dir"] for job in jobs]
+    return parameters.folder_for(_all_changes(jobs, given), next(filter(None, out_dirs), ""))
+
+
 def _all_changes(jobs: list[Job], given: Values) -> Values:
     """An edit that was saved in only some of the notebooks gets their numbers in front."""
     changed = {}
@@ -150,13 +154,15 @@ def _all_changes(jobs: list[Job], given: Values) -> Values:
         for name, value in job.changes(given).items():
             others = [(each.defaults | each.taken(given)).get(name, value) for each in jobs]
             is_shared = all(other == value for other in others)
-            prefix = "" if is_shared else f"{series.number_of(job.name) or job.name}."
+            prefix = "" if is_shared else f"{series.prefix_of(job.name)}."
             changed[prefix + name] = value
     return changed
 
 
-def _check_commit(jobs: list[Job], changed: Values, out_dir: str) -> None:
-    if out_dir or any(name.rpartition(".")[2] == "smoke" for name in changed):
+def _check_commit(jobs: list[Job], changed: Values, folder: Path) -> None:
+    if folder != parameters.folder_for(changed, "") or any(
+        name.rpartition(".")[2] == "smoke" for name in changed
+    ):
         raise MorpionError("a run that is committed cannot be a smoke run, or have another folder")
     for job in jobs:
         if not any(map(job.file.samefile, paths.find(f"notebooks/{job.name}.ipynb"))):
@@ -192,12 +198,10 @@ def execute(
     return notebook
 
 
-def save_copy(job: Job, notebook: NotebookNode, folder: Path, is_changed: bool) -> Path:
+def save_copy(job: Job, notebook: NotebookNode, folder: Path, changed: Values) -> Path:
     """Text cannot follow a changed run, so a cell tagged `findings` says whose they are."""
     execution.tidy(notebook)
-    for file in paths.find(series.record_file(job.name))[:1]:
-        cells = series.cells_digest(job.notebook)
-        is_changed |= parameters.read_record(file).get("cells", cells) != cells
+    is_changed = changed.keys() - LOOKS.keys() or parameters.is_edited(job.name, job.notebook)
     for cell in notebook.cells if is_changed else ():
         if cell.cell_type == "markdown" and "findings" in cell.metadata.get("tags", []):
             cell.metadata.tags.remove("findings")

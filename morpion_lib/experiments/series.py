@@ -31,6 +31,11 @@ def number_of(name: str) -> str:
     return found[1] if (found := re.match(r"(\d+)_", name)) else ""
 
 
+def prefix_of(name: str) -> str:
+    """Of a notebook's tables."""
+    return number_of(name) or name
+
+
 def matches(wanted: str) -> list[str]:
     """The notebooks meant by "1", "01", or a name with or without its number."""
     stem, names = wanted.lower().removesuffix(".ipynb"), notebooks()

@@ -65,13 +65,13 @@ class Store:
         uses = library.among([*found.modules, *_modules(result.load)])
         key: Key = {"notebook": self.notebook, "code": found.names, "files": {}, "uses": uses}
         key["library"] = library.digests(uses)
-        library.refuse_edited(key["library"])
+        library.refuse_edited([*key["library"], *(found.modules - {*uses})])
         self.used += uses
         if found.unknown:
             print(f"Computing {own.name} each time, because {found.unknown}.")
         elif not reuse:
             print(f"Computing {own.name}.")
-        elif path := self._stored(result, key, accept):
+        elif path := self._stored(result, key, accept, found.texts):
             value, where = result.load(path), freshness.note_of(path).get("hardware")
             print(f"Read the stored {own.name}{f', computed on {where}' if where else ''}.")
             self._adopt(path, result.file)
@@ -85,10 +85,14 @@ class Store:
             raise self._refusal(path, note, why)
         print(f"Read the stored {paths.shown(path)}.")
         self.used += _modules(load)
-        sys.audit("open", str(self.writes_to / path.relative_to(path.parents[2])), "r", 0)
+        self.look_for(path.relative_to(path.parents[2]))
         return load(path)
 
-    def _stored(self, result: Result, key: Key, accept: str | None) -> Path | None:
+    def look_for(self, file: Path | str) -> None:
+        """A result that is being computed depends on this file, even if there is none yet."""
+        sys.audit("open", str(self.writes_to / file), "r", 0)
+
+    def _stored(self, result: Result, key: Key, accept: str | None, texts: set[str]) -> Path | None:
         """The file that is current for this key. If none is, say why, or stop."""
         notes, name = self._notes(result.file), Path(result.file).name
         keys = {path: freshness.keys_of(path, note) for path, note in notes.items()}
@@ -100,8 +104,9 @@ class Store:
             places = [*paths.find(result.file), *places]
         alike = [path for path in places if path in notes and _agree(notes[path], result)]
         if accept is not None and alike and alike[0] not in current:
+            key["files"] = inputs.named_by(texts, self.writes_to)
             for old in keys[alike[0]][:1]:  # What its computing went on to read still counts.
-                key["files"] = inputs.as_they_are(old["files"], self.writes_to)
+                key["files"] |= inputs.as_they_are(old["files"], self.writes_to)
                 key["uses"] = library.among([*key["uses"], *old["uses"]])
             freshness.accept([(alike[0], notes[alike[0]], key)], accept)
             print(f"Accepted {paths.shown(alike[0])}.")
@@ -154,13 +159,13 @@ class Store:
         work = scratch / f"{own.stem}-{digest([key['code'], key['library']])}"
         before, ignored = len(self.used), [scratch, self.folder / _EARLIER]
         with locked(scratch / f"{own.stem}.lock", own, "another run is computing it"):
-            with inputs.watching(work, self.writes_to, ignored) as watch:
-                with _timed(work) as clock, found.alone():
-                    value = result.compute(work)
-                inputs.report_files_among(found.texts)
+            found.reset()
+            watching = inputs.watching(work, self.writes_to, ignored, found.texts)
+            with watching as watch, _timed(work) as clock, found.alone():
+                value = result.compute(work)
             key["uses"] = sorted({*key["uses"], *self.used[before:]})
-            key |= {"files": watch.files, "library": library.digests(key["uses"])}
-            note = {"parameters": plain(result.parameters), "key": None if found.unknown else key}
+            key |= {"files": watch.files(), "library": library.digests(key["uses"])}
+            note = {"parameters": plain(result.parameters), "key": key}
             note |= {"versions": _versions(found.modules), "seconds": float(clock.read_text())}
             new = work / "result" / own.name  # So that a refusal leaves the old one in its place.
             if result.save:
@@ -233,9 +238,10 @@ def _seconds(note: Note) -> float | None:
 
 @contextmanager
 def _timed(work: Path) -> Iterator[Path]:
-    """Yields a file that gets the seconds spent, with those that went into the checkpoints."""
+    """Make the folder, and yield a file that gets all the seconds that have gone into it."""
     clock, began = work.with_name(f"{work.name}.seconds"), time.perf_counter()
     earlier = float(clock.read_text()) if work.exists() and clock.exists() else 0
+    work.mkdir(parents=True, exist_ok=True)
     try:
         yield clock
     finally:
@@ -261,8 +267,9 @@ def _save_table(table: Any, path: Path, note: Note) -> None:
     try:
         tables.save_table(table, path, note)
     except MorpionError as error:
-        if isinstance(table, pd.DataFrame) and hasattr(error, "table"):
+        if hasattr(error, "table"):
+            is_a_table = isinstance(table, pd.DataFrame | pd.Series)
             with np.printoptions(threshold=sys.maxsize):
-                write_file(path, table.to_csv())
+                write_file(path, table.to_csv() if is_a_table else str(table))
             error.args = (f"{error}. It is kept as text in {paths.shown(path)}",)
         raise

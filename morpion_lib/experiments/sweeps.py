@@ -17,7 +17,7 @@ from ..util.fingerprints import digest
 from ..util.machine import CORES, cores, worker_count
 from ..util.progress import progress_bar
 from . import execution, inputs, library, parameters, runner, series, tables
-from .parameters import LOOKS, Values, folder_for, label
+from .parameters import Values, folder_for, label
 from .runner import Job, jobs_for, refuse_unknown
 
 MAX_RUNS = 10_000
@@ -44,7 +44,7 @@ def sweep(
     refuse_unknown([job], [*grid, *fixed])
     if "out_dir" in (*grid, *fixed):
         raise MorpionError("a sweep chooses each run's out_dir: give it a folder instead")
-    prefix = series.number_of(job.name) or job.name
+    prefix = series.prefix_of(job.name)
     top = folder_for({}, str(Path(folder).absolute()) if folder else f"runs/sweep-{prefix}")
     runs = {}
     for point in _points(job, grid):
@@ -96,7 +96,7 @@ def _run_all(job: Job, runs: dict[Path, Values], workers: int) -> None:
             return f"{out.name}: {error}"
         finally:
             bar.update()
-        runner.save_copy(job, notebook, out, bool(job.changes(runs[out]).keys() - LOOKS.keys()))
+        runner.save_copy(job, notebook, out, job.changes(runs[out]))
         write_file(out / _DONE, due[out])
         return ""
 

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 from collections.abc import Callable
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ _KINDS: dict[Any, tuple[str, Any, Any]] = {
     np.ndarray: ("array", lambda each: [each.tolist(), each.dtype.str], lambda x: np.array(*x)),
     pd.Interval: ("interval", lambda x: [x.left, x.right, x.closed], lambda x: pd.Interval(*x)),
     pd.Timestamp: ("time", str, pd.Timestamp),
+    date: ("date", str, date.fromisoformat),
     pd.Timedelta: ("duration", str, pd.Timedelta),
     type(pd.NA): ("NA", str, lambda _: pd.NA),
     type(pd.NaT): ("NaT", str, lambda _: pd.NaT),

@@ -15,7 +15,7 @@ from ..util.errors import MorpionError
 from .view import Position
 
 _TURNS, _MOVES = 100, 30  # The most that are checked of a game, and of one position.
-_REPEATS = 200  # To tell a heuristic that draws random numbers.
+_REPEATS = 2000
 
 
 def check_against_python(function: FunctionType, score_all: Callable[..., int], game: Game) -> None:
@@ -26,24 +26,24 @@ def check_against_python(function: FunctionType, score_all: Callable[..., int], 
         played = opening.played.ctypes.data, stage.score, opening.played.ctypes.data
         rules = opening.length, opening.reach, *stage._rules.origin
         position = Position(stage.score, len(values), *arrays, *played, *rules)
-
-        def both(index: int, position: Position = position, values: Any = values) -> tuple:
-            score_all(*position, values.ctypes.data)
-            return values[index], _in_python(function, position, index)
-
         if not source.definition(function):  # Its loops have no limit, and here Ctrl-C works.
             _in_python(function, position, 0)
         if score_all(*position, values.ctypes.data):
-            continue
-        for index, compiled in enumerate(values[:_MOVES].tolist()):
-            plain = _in_python(function, position, index)
-            if _agree(compiled, plain) or len({both(index) for _ in range(_REPEATS)}) > 1:
+            return
+        for index in range(min(_MOVES, len(values))):
+            compiled, plain = [values[index]], [_in_python(function, position, index)]
+            # One that draws random numbers agrees once the ranges of its scores overlap.
+            while not _overlap(compiled, plain) and len(plain) < _REPEATS:
+                score_all(*position, values.ctypes.data)
+                compiled.append(values[index])
+                plain.append(_in_python(function, position, index))
+            if _overlap(compiled, plain):
                 continue
             raise MorpionError(
                 f"`{function.__name__}` does not mean the same when it is compiled: after "
-                f"{stage.score} moves, {stage.legal_moves()[index]} scores {plain} in Python and "
-                f"{compiled} compiled. There whole numbers stay whole, as in 2 ** -n, and have 64 "
-                "bits, and a list of numbers is an array"
+                f"{stage.score} moves, {stage.legal_moves()[index]} scores {plain[0]} in Python "
+                f"and {compiled[0]} compiled. There, whole numbers have 64 bits and stay whole, "
+                "so that 2 ** -n is 0, and a list of numbers is an array"
             )
 
 
@@ -63,7 +63,9 @@ def _in_python(function: FunctionType, position: Any, index: int) -> Any:
         return type(error).__name__
 
 
-def _agree(compiled: float, plain: Any) -> bool:
-    with suppress(TypeError, OverflowError):  # The tolerance is for arrays of float32.
-        return math.isclose(compiled, plain, rel_tol=1e-5, abs_tol=1e-9)
+def _overlap(compiled: list[float], plain: list) -> bool:
+    with suppress(TypeError, OverflowError):
+        low, high = max(min(compiled), min(plain)), min(max(compiled), max(plain))
+        # The tolerance is for arrays of float32.
+        return low <= high or math.isclose(low, high, rel_tol=1e-5, abs_tol=1e-9)
     return False

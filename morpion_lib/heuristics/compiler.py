@@ -144,7 +144,7 @@ def _why_it_failed(function: FunctionType, files: set[str], position: Any, index
     """Compiled code keeps no traceback, so the same call is made again in plain Python."""
     start = f"`{function.__name__}` failed after {position.score} moves"
     if loop := rewriting.endless_loop():
-        return f"{start}: {_place(*loop)}: the loop had not ended after {rewriting.ROUNDS:,} rounds"
+        return f"{start}: {_place(*loop)}: the loop had not ended after {rewriting.SECONDS} s"
     try:
         value = function(position, position.legal_move(index))
     except Exception as error:

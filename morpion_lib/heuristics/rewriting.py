@@ -4,33 +4,39 @@ import ast
 import copy
 import ctypes
 import threading
+import time
 from types import CodeType, FunctionType
 from typing import Any
 
 from ..util import source
 
-ROUNDS = 1_000_000  # Of all loops in one call. Ctrl-C cannot reach a compiled loop, so it must end.
+SECONDS = 2  # For one call. Ctrl-C cannot reach a compiled loop, so it must end by itself.
+_ROUNDS = 4096  # Between looks at the clock, so that an ordinary call never looks.
 _GUARD = f"""
 _rounds += 1
-if _rounds > {ROUNDS}:
-    _report_endless({{number}})
+if _rounds % {_ROUNDS} == 0 and _is_endless({{function}}, {{line}}, _rounds):
     raise RuntimeError
 """
-_loops: list[tuple[str, int]] = []  # The file and the line of each.
-_reports = threading.local()
+_files: list[str] = []  # Of each function that has been rewritten.
+_thread = threading.local()
 
 
-@ctypes.CFUNCTYPE(None, ctypes.c_int64)
-def _report_endless(number: int) -> None:
-    _reports.loop = _loops[number]
+@ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
+def _is_endless(function: int, line: int, rounds: int) -> bool:
+    began = vars(_thread).setdefault("began", {})
+    if rounds == _ROUNDS:
+        began[function] = time.thread_time()
+    if is_endless := time.thread_time() - began[function] > SECONDS:
+        _thread.loop = _files[function], line
+    return is_endless
 
 
-NAMES = {"_report_endless": _report_endless}  # The rewritten code needs these among its globals.
+NAMES = {"_is_endless": _is_endless}  # The rewritten code needs these among its globals.
 
 
 def endless_loop() -> tuple[str, int] | None:
     """The file and line of a loop that has just been stopped on this thread, if one has."""
-    return vars(_reports).pop("loop", None)
+    return vars(_thread).pop("loop", None)
 
 
 def rewritten(function: FunctionType) -> CodeType:
@@ -46,7 +52,8 @@ def rewritten(function: FunctionType) -> CodeType:
 
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, file: str) -> None:
-        self._file = file
+        _files.append(file)
+        self._number = len(_files) - 1
 
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.AST:
         """numba compiles `sum([... for ...])`, but not `sum(... for ...)`, which people write."""
@@ -57,8 +64,7 @@ class _Rewriter(ast.NodeTransformer):
         return self._beginning_with("_rounds = 0", node)
 
     def visit_While(self, node: Any) -> ast.AST:
-        _loops.append((self._file, node.lineno))
-        return self._beginning_with(_GUARD.format(number=len(_loops) - 1), node)
+        return self._beginning_with(_GUARD.format(function=self._number, line=node.lineno), node)
 
     visit_For = visit_While
 

@@ -15,10 +15,22 @@ import uuid
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from enum import Enum
 from functools import cache, cached_property, partial
 from importlib.util import find_spec
+from logging import Logger
+from operator import attrgetter, itemgetter
 from pathlib import PurePath
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    FunctionType,
+    GenericAlias,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+    UnionType,
+)
 from typing import Any
 
 import numpy as np
@@ -29,12 +41,18 @@ from . import arguments, source
 _OURS = "morpion_lib"
 _CACHED = type(cache(len))
 _BY_NAME = (BuiltinFunctionType, type(str.join), type(int.__add__), np.ufunc, type(np.sum))
-_BY_REPR = (range, slice, complex, PurePath, np.dtype)
+_BY_REPR = (
+    range,
+    slice,
+    complex,
+    PurePath,
+    np.dtype,
+    GenericAlias,
+    UnionType,
+    itemgetter,
+    attrgetter,
+)
 _MODULES_BY_REPR = ("datetime", "decimal", "fractions", "typing", "__future__")
-
-
-class UnknownKindError(Exception):
-    """A value that no digest can stand for, such as an open file or a random generator."""
 
 
 def digest(data: Any, length: int = 12) -> str:
@@ -59,13 +77,17 @@ class Dependencies:
         self._classes: dict[type, str] = {}
         self._resets: list[Callable[[], Any]] = []
         self._inside: list[int] = []
+        self._met: set[int] = set()  # The functions and classes that were met.
         self._name = ""
         try:
             self.names[""] = digest(self._describe(value))
-        except (UnknownKindError, RecursionError) as error:
-            kind = error if isinstance(error, UnknownKindError) else "deeply nested value"
-            self.unknown = f"{f'`{self._name}`' if self._name else 'its code'} holds a {kind}"
-            self.names = {"": uuid.uuid4().hex}
+        except RecursionError:
+            self.names[""] = self._unknown("deeply nested value")
+
+    def reset(self) -> None:
+        """A function's cache may hold what older code, values or files gave."""
+        for reset in self._resets:
+            reset()
 
     @contextmanager
     def alone(self) -> Iterator[None]:
@@ -73,23 +95,22 @@ class Dependencies:
         if self.unknown:
             yield
             return
-        for reset in self._resets:  # A cache may hold what older code, values or files gave.
-            reset()
         modules, hidden = source.own_modules(), []
         reached = [f"{each.get('__name__')}." for each, _ in self._covered.values()]
         others = [name for name in modules if not any(r.startswith(f"{name}.") for r in reached)]
         try:
             sys.modules.update(dict.fromkeys(others))  # type: ignore[arg-type]
             for namespace, covered in self._covered.values():
-                names = [name for name in namespace.keys() - covered if not source.is_special(name)]
-                hidden.append((namespace, {name: namespace[name] for name in names}))
-                for name in names:
+                values = {name: namespace[name] for name in namespace.keys() - covered}
+                values = {name: x for name, x in values.items() if not self._may_stay(name, x)}
+                hidden.append((namespace, values))
+                for name in values:
                     del namespace[name]
             yield
         except (NameError, ImportError) as error:
-            error.add_note(
-                "A long result sees only the names and modules that its code spells out."
-            )
+            names = [*others, *(name for _, values in hidden for name in values)]
+            if any(repr(name) in str(error) or name == error.name for name in names):
+                raise NameError(f"{error}: a long result sees only what its code names") from error
             raise
         finally:
             for namespace, values in hidden:
@@ -97,6 +118,15 @@ class Dependencies:
             for name in source.own_modules().keys() - modules.keys():
                 del sys.modules[name]  # It counts as a file, so it must be read again next time.
             sys.modules.update(modules)
+
+    def _may_stay(self, name: str, value: Any) -> bool:
+        """pickle finds a function or a class by its name, even if our walk did not."""
+        return source.is_special(name) or (id(value) in self._met and value.__name__ == name)
+
+    def _unknown(self, kind: str) -> str:
+        """In place of a value that no digest can stand for, such as an open file."""
+        self.unknown = f"{f'`{self._name}`' if self._name else 'its code'} holds a {kind}"
+        return uuid.uuid4().hex
 
     def _describe(self, value: Any) -> Any:
         """A value as JSON can hold it."""
@@ -128,7 +158,12 @@ class Dependencies:
             if source.is_own(value.__wrapped__):
                 self._resets.append(value.cache_clear if kind is _CACHED else value.recompile)
             return [digest(inner)]
-        if kind in _BY_NAME:
+        if kind is np.vectorize:
+            return [value.pyfunc, value.otypes, value.signature, value.excluded]
+        if kind in _BY_NAME or kind.__name__ in (
+            "cython_function_or_method",
+            "fused_cython_function",
+        ):
             owner = getattr(value, "__self__", None)
             return [self._installed(value), None if type(owner) is ModuleType else owner]
         parts = {
@@ -143,10 +178,16 @@ class Dependencies:
 
     def _data(self, value: Any, kind: type) -> list:
         names = {_name_of(each) for each in kind.__mro__}
-        if issubclass(kind, _BY_REPR) or kind.__module__ in _MODULES_BY_REPR:
+        if issubclass(kind, _BY_REPR) or _module_of(kind) in _MODULES_BY_REPR:
             return [str(value) if issubclass(kind, PurePath) else repr(value)]
         if kind in (bytes, bytearray):
             return [hashlib.sha256(value).hexdigest()]
+        if issubclass(kind, Enum):
+            return [kind, value.name, value.value]
+        if issubclass(kind, Logger):  # It gives nothing back.
+            return [value.name]
+        if kind is SimpleNamespace:
+            return [vars(value)]
         if kind is re.Pattern:
             return [value.pattern, value.flags]
         if kind is np.ndarray or issubclass(kind, np.generic):
@@ -159,7 +200,7 @@ class Dependencies:
             return [value.dtype, value.requires_grad, exact.numpy(force=True)]
         if kind.__module__ == "torch.autograd.grad_mode":  # As in `@torch.no_grad()`.
             return [vars(value).get("mode")]
-        if kind.__module__.partition(".")[0] == "pandas" and (parts := _table(value)):
+        if _module_of(kind).partition(".")[0] == "pandas" and (parts := _table(value)):
             return parts
         return [kind, *self._instance(value, kind, names)]
 
@@ -184,14 +225,18 @@ class Dependencies:
                 (each.name, given) for each, given in fields if repr(given) != repr(each.default)
             ]
         bases = [each for each in kind.__mro__ if not source.is_own(each)]
-        known = (_OURS, "builtins.object", "abc.", "typing.", "enum.")
+        known = (_OURS, "builtins.object", "abc.", "typing.")
         if (is_own or is_ours) and all(_name_of(each).startswith(known) for each in bases):
             return [object.__getstate__(value)]
-        raise UnknownKindError(_name_of(kind))
+        module = sys.modules.get(_module_of(kind))
+        if module and not is_own:  # A package's own object, such as `scipy.stats.norm`.
+            for name in (name for name, each in vars(module).items() if each is value):
+                return [name]
+        return [self._unknown(_name_of(kind))]
 
     def _installed(self, value: Any) -> str:
         is_module = issubclass(type(value), ModuleType)
-        module = value.__name__ if is_module else getattr(value, "__module__", None) or ""
+        module = value.__name__ if is_module else _module_of(value)
         self.modules.add(module)
         return module if is_module else _name_of(value)
 
@@ -199,6 +244,7 @@ class Dependencies:
         if function.__globals__ is vars(arguments):  # `checked` only explains errors.
             function = vars(function).get("unchecked", function)
         code, namespace = function.__code__, function.__globals__
+        self._met.add(id(function))
         if _is_generated(inspect.unwrap(function)):
             return ["generated"]
         given = [function.__defaults__, function.__kwdefaults__, source.closure_of(function)]
@@ -242,6 +288,9 @@ class Dependencies:
     def _class(self, kind: type) -> str:
         if kind not in self._classes:
             self._classes[kind] = kind.__qualname__
+            self._met.add(id(kind))
+            if module := sys.modules.get(kind.__module__):
+                self._cover(vars(module), [])
             members = {
                 name: each
                 for name, each in vars(kind).items()
@@ -257,9 +306,14 @@ class Dependencies:
         return self._classes[kind]
 
 
+def _module_of(value: Any) -> str:
+    module = getattr(value, "__module__", None)
+    return module if isinstance(module, str) else ""  # The types of Cython have none.
+
+
 def _name_of(value: Any) -> str:
     """With its module, but for the private parts, which a package moves between versions."""
-    module = (getattr(value, "__module__", None) or "").partition("._")[0].lstrip("_")
+    module = _module_of(value).partition("._")[0].lstrip("_")
     return f"{module}.{getattr(value, '__qualname__', value.__name__)}"
 
 
@@ -286,7 +340,7 @@ def _field(field: dataclasses.Field) -> list:
 def _table(value: Any) -> list:
     pandas = sys.modules["pandas"]
     if type(value) is pandas.DataFrame:
-        return [value.columns, *(column for _, column in value.items()), value.index]
+        return [value.columns, *(column for _, column in value.items()), value.index, value.attrs]
     if type(value) is pandas.Series or isinstance(value, pandas.Index):
         labels = [*value.names] if isinstance(value, pandas.Index) else [value.name, value.index]
         categories = getattr(value.dtype, "categories", None)

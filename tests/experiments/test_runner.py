@@ -16,7 +16,7 @@ from notebook_files import MORPION, ROOT, printed, read, write_notebook
 
 from morpion_lib import load
 from morpion_lib.cli import main
-from morpion_lib.experiments import commits, runner
+from morpion_lib.experiments import commits, parameters, runner, tables
 
 CELL = 'size = 2  # A comment.\nword = "a"\nseed = 0'
 SET_UP = """
@@ -89,6 +89,7 @@ def test_only_a_commit_writes_committed_files(clone, git, morpion):
         assert read(clone, "20_mine").cells[0].source == CELL.replace("2", "9")
         assert (clone / "data/results/20_long.csv").read_text() == "size,word\n18,a\n"
         assert not list(clone.glob("figures/20_mine/plot.*")) and BEST in git.status()
+        assert not (clone / "runs/default/data/results/20_long.csv").exists()
         git.commit()
         for cell in (CODE, RECORD):  # The older kernel is still open.
             assert kernel.execute_interactive(cell, timeout=600)["content"]["status"] == "ok"
@@ -117,6 +118,17 @@ def test_a_commit_moves_all_files_or_none(home, git):
     with pytest.raises(ValueError, match="cannot be written"):
         commits.commit("20_mine", notebook, gathered, home / "runs/default")
     assert not git.status() and not list(home.rglob("*.partial"))
+
+
+def test_a_commit_takes_away_a_table_that_is_no_longer_made(home):
+    gathered, usual = home / "runs/committing", home / "runs/default"
+    for folder, name in ((home, "old"), (gathered, "new")):
+        tables.save_table(pd.DataFrame({"a": [1]}), folder / f"data/results/20_{name}.csv", {})
+        record = folder / "figures/20_mine/parameters.json"
+        parameters.write_record(record, {}, [f"data/results/20_{name}.csv"])
+    commits.commit("20_mine", nbformat.v4.new_notebook(), gathered, usual)
+    assert {path.stem for path in home.glob("data/results/*")} == {"20_new"}
+    assert list(usual.glob("replaced/*/data/results/20_old.csv"))
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,27 @@ EDITS = {
         "        except OSError: pass",
         {"dN": ""},
     ),
+    "file that is looked for": (
+        "import os\ndef work(): return 5 if os.path.exists('d5.txt') else 3",
+        {"dN.txt": ""},
+    ),
+    "file in a forked process": (
+        "import multiprocessing as mp\ndef one(n): return int(open(f'd{n}').read())\nWAYS = [one]\n"
+        "def work():\n    with mp.get_context('fork').Pool(1) as p: return p.map(WAYS[0], [0])[0]",
+        {"d0": "N"},
+    ),
+    "pickled object": (
+        "import pickle\nclass S:\n    n = N\ns = S()\n"
+        "work = lambda: pickle.loads(pickle.dumps(s)).n",
+        {},
+    ),
+    "objects of packages": (
+        "import enum, logging, types\nfrom numpy.random import default_rng\n"
+        "from scipy.stats import norm\nclass E(enum.IntEnum):\n    A = N\n"
+        "log, box = logging.getLogger('mine'), types.SimpleNamespace(n=E.A)\n"
+        "def work(): return default_rng and norm and log and int(box.n)",
+        {},
+    ),
     "listing": (
         "import glob\ndef work(): return int(max(glob.glob('all/*'))[4:])",
         {"all/N": ""},
@@ -213,7 +234,9 @@ answer = run.long_table("long", compute)["n"].sum()
 def test_the_time_on_record_includes_that_before_an_interruption(home, answer, monkeypatch):
     ticks = itertools.count(0, 1000)
     monkeypatch.setattr(stored, "time", SimpleNamespace(perf_counter=lambda: next(ticks)))
-    long = LONG.replace('print("computed")', "if not folder.exists(): folder.mkdir(); 1 / 0")
+    long = LONG.replace(
+        'print("computed")', "if not any(folder.iterdir()): (folder / 'a').touch(); 1 / 0"
+    )
     with pytest.raises(ZeroDivisionError):
         answer(PLAYS, long=long)
     answer(PLAYS, long=long)
@@ -259,6 +282,44 @@ def test_a_file_that_an_extension_opens_counts(home, answer):
     for number, is_new in ((3, True), (3, False), (5, True)):
         save_file({"n": np.array([number])}, home / "notebooks/d.tensors")
         assert answer(cell) == (number, is_new)
+
+
+def test_a_file_that_it_made_and_read_counts_from_then_on(home, answer):
+    cell = """
+from pathlib import Path
+def work():
+    if not Path("settings").exists():
+        Path("settings").write_text("3")
+    return int(Path("settings").read_text())
+"""
+    assert [answer(cell), answer(cell)] == [(3, True), (3, False)]
+    (home / "notebooks/settings").write_text("5")
+    assert answer(cell) == (5, True)
+
+
+def test_an_earlier_table_counts_before_it_exists(answer):
+    cell = "def work(): return run.earlier_table('20_base') is not None"
+    assert answer(cell) == (False, True)
+    assert answer(cell, "run.save_table(pd.DataFrame({'a': [1]}), 'base')") == (True, True)
+
+
+def test_an_acceptance_follows_a_renamed_file(home, answer, monkeypatch):
+    cell = "def work(): return int(open('a.txt').read())"
+    (home / "notebooks/a.txt").write_text("1")
+    answer(cell)
+    renamed, cell = (home / "notebooks/a.txt").rename("b.txt"), cell.replace("a.txt", "b.txt")
+    with monkeypatch.context() as accepting:
+        accepting.setenv("MORPION_ORDERS", '{"accept": "Renamed."}')
+        assert answer(cell) == (1, False)
+    renamed.write_text("7")
+    assert answer(cell) == (7, True)
+
+
+def test_a_result_that_is_computed_each_time_goes_out_of_date_too(answer, edit_library):
+    answer("it = iter([1])", PLAYS + " * bool(it)")
+    edit_library("core.playouts", "\nNEW = 1")
+    with pytest.raises(OutOfDateError):
+        answer("run.earlier_table('20_long')", long="answer = 0")
 
 
 def test_the_best_game_on_file_is_no_input(home, answer, kernel):
@@ -311,6 +372,9 @@ def test_a_long_result_waits_for_its_author(home, answer, edit_library, results,
         assert "20_long.csv: morpion_lib.core.playouts has changed" in results(status=1)
         results("--accept", f"Reason {number}.")
         assert answer(PLAYS) == (100, False)
+    (damaged := home / "runs/other/data/results").mkdir(parents=True)
+    (damaged / "20_long.json").write_text("{")
+    assert "damaged" in results()
     (only,) = json.loads((home / "data/accepted.json").read_text())["acceptances"]
     assert only["reason"] == "Reason 1."
     assert answer(PLAYS + " + 1") == (101, True)

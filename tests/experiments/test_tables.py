@@ -1,6 +1,7 @@
 """A table comes back as it went in, or is refused."""
 
 import csv
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,7 @@ TABLES = {
     "only missing": pd.DataFrame({"a": [np.nan, np.nan]}),
     "narrow": RAW.astype({"kind": "category", "seed": "uint8", "score": "float32"}),
     "nullable": pd.DataFrame({"a": pd.array([2**62 + 1, None]), "b": pd.array([True, None])}),
+    "dates": pd.DataFrame({"a": [date(2011, 8, 12)]}),
     "times": pd.DataFrame({"a": pd.to_datetime(["2011-08-12", None]), "b": pd.Timedelta("1s")}),
 }
 

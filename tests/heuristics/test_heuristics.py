@@ -16,6 +16,7 @@ from morpion_lib import Game, HeuristicPlayer, MorpionError, WeightedPlayer, pla
 from morpion_lib.search import hunt
 
 AROUND = [(1, 0), (0, 1), (-1, 0), (0, -1)]
+random = np.random.random
 TABLE, WEIGHT = [1, 2, 3], 1
 
 
@@ -262,6 +263,10 @@ def test_the_view_shows_the_segments_that_are_drawn(variant, method):
     ("heuristic", "scores"),
     [
         (lambda position, move: 2 ** -(move.position + 1), r"0\.\d+ in Python and 0\.0 compiled"),
+        (
+            lambda position, move: random() / 999 + 2 ** -(move.position + 1),
+            r"0\.\d+ in Python and \S+ compiled",
+        ),
         (lambda position, move: (TABLE + TABLE)[1], r"2 in Python and 4\.0 compiled"),
         (lambda position, move: 3 ** (position.score + 35) % 7, r"\d in Python and \d\.0 compiled"),
     ],
@@ -272,18 +277,26 @@ def test_a_heuristic_that_would_mean_something_else_is_refused(heuristic, scores
 
 
 def test_a_heuristic_may_draw_random_numbers():
-    noisy = HeuristicPlayer(lambda position, move: np.random.random() < 0.1)  # noqa: NPY002
+    noisy = HeuristicPlayer(lambda position, move: random() < 0.1)
     assert play_games(noisy, 3).min() >= 20
+
+
+def dots_on_board(position, left):
+    total = 0
+    for cell in range(10_000):
+        total += position.has_dot(left + cell % 100, cell // 100)
+    return total
 
 
 def endless_late(position, move):
     x = move.x
-    while position.score > 3 and not position.has_dot(x, 99):
+    while position.score > 3 and dots_on_board(position, x % 2):
         x += 1
     return x
 
 
-def test_an_endless_loop_is_stopped_and_named():
+def test_an_endless_loop_is_stopped_and_named(monkeypatch):
+    monkeypatch.setattr("morpion_lib.heuristics.rewriting.SECONDS", 0.3)
     with pytest.raises(MorpionError, match=r"after 4 moves: line \d+, `while .*had not ended"):
         play_games(HeuristicPlayer(endless_late), 10)
 
