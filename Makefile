@@ -32,8 +32,10 @@ bench: $(FOR_TESTS)
 	$(BIN)/python benchmarks/speed.py $(if $(RANDOM_PEER),--random-peer "$(RANDOM_PEER)") \
 		$(if $(NRPA_PEER),--nrpa-peer "$(NRPA_PEER)")
 
+# The shell is named, or JupyterLab may start a login shell, which takes `morpion` off the PATH.
 lab: $(FOR_SERIES)
-	. $(BIN)/activate && jupyter lab --LabApp.default_url=/lab/tree/notebooks
+	. $(BIN)/activate && jupyter lab --LabApp.default_url=/lab/tree/notebooks \
+		--ServerApp.terminado_settings="{'shell_command': ['$${SHELL:-sh}']}"
 
 $(FOR_SERIES): EXTRAS =
 $(FOR_TESTS): EXTRAS = [dev]
