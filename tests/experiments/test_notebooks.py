@@ -55,6 +55,8 @@ def test_a_notebooks_answer_is_what_it_computed(name):
 @pytest.mark.parametrize("name", SERIES)
 def test_a_notebook_is_short_cells_over_public_names(name):
     cells = [cell.source for cell in read(ROOT, name).cells if cell.cell_type == "code"]
+    # Only then can the library tell torch's threads not to spin.
+    assert "torch" not in "\n".join(cells).partition("from morpion_lib")[0]
     lengths = [len(cell.splitlines()) for cell in cells[2:]]  # After the parameters and imports.
     assert max(lengths) <= 32 and sum(length > 25 for length in lengths) <= 2
     docs = " ".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
