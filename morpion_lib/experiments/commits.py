@@ -19,7 +19,7 @@ def commit(name: str, notebook: NotebookNode, gathered: Path, usual_folder: Path
     for other in gathered.glob(series.record_file("*")):
         if other.parent.name != name:
             raise MorpionError(f'{name} calls itself {other.parent.name}: write Run("{name}", ...)')
-    dropped = {*_files_of(home / record_file)} - {*_files_of(gathered / record_file)}
+    before, after = ({*_files_of(top / record_file)} for top in (home, gathered))
     if (gathered / record_file).exists():
         record = parameters.read_record(gathered / record_file)
         _refuse_others_files(name, record["files"])
@@ -45,13 +45,13 @@ def commit(name: str, notebook: NotebookNode, gathered: Path, usual_folder: Path
     for path in (home / figures).glob("*"):
         if path.stem in earlier and figures / path.name not in files:
             path.unlink()
-    for table in (home / each for each in dropped if each.endswith(".csv")):
+    for table in (home / each for each in before - after if each.endswith(".csv")):
         if table.exists():
             stored.copy(table, usual_folder / table.relative_to(home))
             table.unlink()
             table.with_suffix(".json").unlink()
     # Those in `runs` would stand in for the committed ones, whose parameters are now the default.
-    for each in {*dropped, *_files_of(home / record_file)}:
+    for each in before | after:
         for folder in {usual_folder, parameters.folder_for({}, "")}:
             if not each.endswith(".msr"):
                 stored.set_aside(folder / each)

@@ -33,14 +33,9 @@ def edited_notebooks(names: Sequence[str]) -> list[Path]:
 
 def chosen(names: Sequence[str], out_dir: str = "") -> tuple[list[Path], list[str]]:
     """The files of the results among `names`, or of all if there is none, and the notebooks."""
-    folders = [
-        *sorted(paths.home().glob("runs/*")),
-        *(
-            [parameters.folder_for({}, os.path.abspath(os.path.expanduser(out_dir)))]
-            if out_dir
-            else []
-        ),
-    ]
+    folders = sorted(paths.home().glob("runs/*"))
+    if out_dir:
+        folders.append(parameters.folder_for({}, os.path.abspath(os.path.expanduser(out_dir))))
     files = [*committed_files(), *(path for folder in folders for path in _in(folder))]
     stems = {name.removesuffix(".csv").removesuffix(".safetensors"): name for name in names}
     named = [path for path in files if path.stem in stems]
