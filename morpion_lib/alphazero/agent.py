@@ -130,7 +130,7 @@ def load_agent(path: FilePath, into: Any = None) -> Agent:
 
 @checked
 def find_agent(name: str, *folders: Path) -> Agent:
-    """Notebook 10's "tic-tac-toe", "connect-4" or "five-in-a-row": from `folders`, or ours.
+    """Notebook 12's "tic-tac-toe", "connect-4" or "five-in-a-row": from `folders`, or ours.
 
     If the agent went on to a second training, it is the result of that.
     """

@@ -7,7 +7,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", required=True, metavar="DIR", help="gets index.html and its files")
     agents = parser.add_mutually_exclusive_group()
-    agents.add_argument("--agent", action="append", metavar="FILE", help="default: notebook 10's")
+    agents.add_argument("--agent", action="append", metavar="FILE", help="default: notebook 12's")
     agents.add_argument("--no-agents", action="store_true", help="Morpion Solitaire alone")
     add("--runtime", metavar="TGZ", help="onnxruntime-web; default: npm fetches it")
 

@@ -248,12 +248,12 @@ class Run:
         return self._store().current(path, weights.load_network)
 
     def earlier_value(self, *, practised: bool = False) -> ValueModel:
-        """Notebook 08's value for this variant: this run's if it has one."""
+        """Notebook 10's value for this variant: this run's if it has one."""
         path = value_file(self.setting.get("variant", "5T"), self.folder, practised=practised)
         return self._store().current(path, load_value)
 
     def earlier_agent(self, name: str) -> "Agent":
-        """Notebook 10's agent for a game such as "connect-4": this run's if it has one."""
+        """Notebook 12's agent for a game such as "connect-4": this run's if it has one."""
         from ..alphazero import agent
 
         return self._store().current(agent.agent_file(name, self.folder), agent.load_agent)

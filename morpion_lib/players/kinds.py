@@ -123,7 +123,7 @@ class NetworkPlayer(Player):
 class ValuePlayer(Player):
     """Plays move i with probability ∝ exp(beta * v_i); a learned value expects v_i moves after it.
 
-    `model` is a `ValueModel`, its file or "general"; by default, notebook 08's practised one.
+    `model` is a `ValueModel`, its file or "general"; by default, notebook 10's practised one.
     """
 
     def __init__(self, model: ValueModel | FilePath | None = None, beta: float = 5.0) -> None:

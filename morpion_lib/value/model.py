@@ -21,7 +21,7 @@ from .evaluator import EMBEDDING_LIMIT, EMBEDDING_SCALE, HIDDEN, WIDTH, Layers, 
 from .patterns import pattern_numbers
 
 _KIND = "value model"
-GENERAL = "general"  # The short name of notebook 15's value.
+GENERAL = "general"  # The short name of notebook 14's value.
 LARGEST = 1e6  # Below this, no sum in the head can overflow.
 
 
@@ -119,7 +119,7 @@ def load_value(path: FilePath) -> ValueModel:
 
 @checked
 def find_value(variant: str = "5T", *folders: Path, practised: bool = False) -> ValueModel:
-    """The value that notebook 08 trained for `variant`: from a run's folder, or the default.
+    """The value that notebook 10 trained for `variant`: from a run's folder, or the default.
 
     `practised` asks for its copy that went on to practise playing alone, if there is one.
     """
@@ -132,7 +132,7 @@ def value_file(variant: str, *folders: Path, practised: bool = False) -> Path:
         copy = path.with_stem(f"practised_{variant}")
         return copy if practised and copy.is_file() else path
     raise MorpionError(
-        f"no value is trained for {variant}: `morpion run 08 -p variant {variant}` trains one"
+        f"no value is trained for {variant}: `morpion run 10 -p variant {variant}` trains one"
     )
 
 

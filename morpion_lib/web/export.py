@@ -74,7 +74,7 @@ def to_onnx(agent: Agent) -> bytes:
 def export_page(
     folder: FilePath, agents: Iterable[Agent] | None = None, runtime: FilePath | None = None
 ) -> Path:
-    """Write `morpion.html`, and an `index.html` that plays the agents: by default, notebook 10's.
+    """Write `morpion.html`, and an `index.html` that plays the agents: by default, notebook 12's.
 
     `runtime` is the file that `npm pack` gives for `RUNTIME`. Without it, npm fetches that. With
     an empty list of agents no runtime is needed, and `index.html` is the Morpion page too.

@@ -42,7 +42,7 @@ def _search(method: str, game: Game, seed: int) -> Game:
 
 
 def _strongest_search(game: Game) -> str:
-    """In a second, by the races of notebooks 08 and 15. Only those two variants have a value."""
+    """In a second, by the races of notebook 14. Only those two variants have a value."""
     if game.variant in ("5T", "5D") and game.start == Game(game.variant).start:
         return "guided"
     return "learned" if game.variant == "5T" else "pool"

@@ -77,13 +77,13 @@ def test_a_runs_values_and_agents_reach_its_later_notebooks(home):
     shutil.copytree(ROOT / "data", home / "data")
     game, own = alphazero.Connect.named("tic-tac-toe"), {"seed": 3}
     recipe = alphazero.Recipe(2, simulations=2)
-    agent = Run("10", own).long_agent(game, alphazero.ResidualNet(game, 2, 0), recipe)
-    value = Run("08", own).long_value(Recipe(1), "5T")
+    agent = Run("12", own).long_agent(game, alphazero.ResidualNet(game, 2, 0), recipe)
+    value = Run("10", own).long_value(Recipe(1), "5T")
     for parameters, is_own in ((own, True), ({}, False)):
         assert (
-            Run("12", parameters).earlier_agent(game.name).fingerprint == agent.fingerprint
+            Run("15", parameters).earlier_agent(game.name).fingerprint == agent.fingerprint
         ) == is_own
-        assert (Run("09", parameters).earlier_value().fingerprint == value.fingerprint) == is_own
+        assert (Run("14", parameters).earlier_value().fingerprint == value.fingerprint) == is_own
 
 
 def test_retrained_weights_reach_the_later_notebooks_of_their_run_alone(home):
@@ -106,7 +106,7 @@ def test_a_game_is_kept_only_if_it_beats_those_on_file(home):
     worst, middle, best = sorted(
         (Game().play_out(seed=seed) for seed in range(3)), key=lambda game: game.score
     )
-    committed, own = Run("09", {}), Run("09", {"seed": 1})
+    committed, own = Run("08", {}), Run("08", {"seed": 1})
     file = "data/records/best_5T_cross.msr"
     assert committed.best_game("5T") == Game() and committed.keep_if_better(middle)
     shutil.move(committed.folder / "data", home)

@@ -155,7 +155,7 @@ def test_the_committed_values_are_small_and_play_well(variant, at_least, capsys)
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--variant 4T", "no value is trained for 4T: `morpion run 08 -p variant 4T` trains one"),
+        ("--variant 4T", "no value is trained for 4T: `morpion run 10 -p variant 4T` trains one"),
         ("--model good --variant 5D", "good: the value is trained for 5T, but the variant is 5D"),
         ("--model absent", "absent: No such file"),
         ("--model cut", "cut: not a whole safetensors file"),
