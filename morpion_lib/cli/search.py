@@ -7,23 +7,25 @@ import numpy as np
 
 from ..core.rules import rules_name, variant_label
 from ..records import load
-from ..search import HuntInterrupted, hunt
-from ..search.plan import FREE_METHODS, METHODS
+from ..search import HuntInterrupted, hunt, status
+from ..search.hunts.reports import PROOF
+from ..search.methods import FREE_METHODS, METHODS
 from .common import INTERRUPTED
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--method", required=True, type=str.lower, choices=METHODS | FREE_METHODS)
+    add("--method", type=str.lower, choices=METHODS | FREE_METHODS, help="default our best")
     budget = parser.add_mutually_exclusive_group(required=True)
     budget.add_argument("--seconds", type=float, metavar="T", help="each run's search time")
     budget.add_argument("--playouts", type=int, metavar="N", help="each run's games; reproducible")
     add("--out", required=True, metavar="DIR", help="gets best.msr and checkpoints")
+    add("--improve", metavar="GAME", help="a game file to lengthen; any move may change")
     add("--from", dest="from_game", metavar="GAME", help="a game file to continue")
     add("--moves", type=int, metavar="K", help="keep its first K; default all")
     add("--level", type=int, metavar="L", help="for nrpa (default 4) and nmcs (3)")
     add("--model", metavar="FILE", help="a value for beam, guided or learned; or general")
-    add("--policy", metavar="FILE", help="a completion policy for learned; default notebook 15's")
+    add("--policy", metavar="FILE", help="a completion policy for learned; default notebook 14's")
     add("--variant", help="5T, 5D, 4T, 4D, 5T# or 5D#; default 5T, or GAME's")
     add("--start", help="cross, pipe, free or a file of dots; default cross, or GAME's")
     add("--dots", type=int, metavar="N", help="of a free start; default 36")
@@ -35,14 +37,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(options: Namespace) -> int:
     # The other flags have the names of `hunt`'s arguments.
-    given, status = vars(options) | {"command": None}, 0
+    given, exit_code = vars(options) | {"command": None}, 0
+    rules = options.variant and rules_name(options.variant)
     if options.from_game is not None:
-        given["variant"] = options.variant and rules_name(options.variant)
-        given["from_game"] = load(options.from_game, given["variant"])
+        given |= {"variant": rules, "from_game": load(options.from_game, rules)}
+    if options.improve is not None:
+        given["improve"] = original = load(options.improve, rules)
     try:
         best, runs = hunt(**{name: value for name, value in given.items() if value is not None})
     except HuntInterrupted as stopped:
-        (best, runs), status = stopped.findings, INTERRUPTED
+        (best, runs), exit_code = stopped.findings, INTERRUPTED
         if not runs:
             raise
     playouts, seconds = sum(run.playouts for run in runs), sum(run.seconds for run in runs)
@@ -52,6 +56,10 @@ def main(options: Namespace) -> int:
         f"{Path(options.out) / 'best.msr'}: {label}, score {best.score}"
         f"{mean if len(runs) > 1 else ''}; {playouts:,} playouts in {seconds:,.1f} s"
         f"{'' if best.is_over else '; the game stops at the edge of the board'}"
-        f"{' (interrupted: the same command resumes)' if status else ''}"
+        f"{' (interrupted: the same command resumes)' if exit_code else ''}"
     )
-    return status
+    if options.improve is not None:
+        print(f"That is {best.score - original.score} more than {options.improve} has.")
+        is_full = status(options.out, most=1).is_full
+        print(PROOF if is_full else "Whether one more dot can be added has not been settled.")
+    return exit_code

@@ -185,7 +185,7 @@ def _slot(weights: Weights, memory: _Memory, level: int, cell: int) -> int:
     if key == 0:
         return 0
     last = (1 << _BUCKET_BITS) - 1
-    bucket = (key * 0x5851F42D4C957F2D >> 64 - _BUCKET_BITS) & last
+    bucket = (engine.wrapping_product(key, 0x5851F42D4C957F2D) >> 64 - _BUCKET_BITS) & last
     while memory.keys[level, bucket] != key:
         if memory.keys[level, bucket] == 0:
             _compute(weights, memory, level, key, memory.used[level])

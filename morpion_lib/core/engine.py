@@ -302,6 +302,12 @@ def count_after(
     return after
 
 
+@inlined
+def wrapping_product(first: int, second: int) -> np.int64:
+    """For hashes. The compiler may assume that a product of signed numbers never overflows."""
+    return np.int64(np.uint64(first) * np.uint64(second))
+
+
 @kernel
 def _scramble(bits: np.uint64) -> np.uint64:
     """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""

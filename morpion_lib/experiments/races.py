@@ -11,7 +11,8 @@ import pandas as pd
 from ..core.game import Game
 from ..core.starts import Start
 from ..search import Findings, hunt
-from ..search.plan import is_python, origin_of, wants_free_start
+from ..search.hunts.plan import origin_of, wants_free_start
+from ..search.methods import is_python
 from ..util import stats
 from ..util.arguments import checked
 from ..util.errors import MorpionError, brief, whole_number

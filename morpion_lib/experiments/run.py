@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from .. import records
 from ..core.game import Game
 from ..core.starts import NAMES, Start, start_dots
-from ..search.free_pool import DOTS
+from ..search.population.presets import DOTS
 from ..util import paths, source
 from ..util.arguments import checked
 from ..util.errors import MorpionError, brief

@@ -51,8 +51,12 @@ def to_write(fields: dict[str, Any]) -> dict[str, Any]:
     return found
 
 
-def credit(game: Game, kept: int) -> str:
-    """The description of another game that begins with `kept` moves of this one."""
+def described(game: Game) -> str:
     author = f" by {game.metadata['author']}" if game.metadata.get("author") else ""
     source = f" ({game.metadata['source']})" if game.metadata.get("source") else ""
-    return f"The first {kept} moves are those of a game of {game.score}{author}{source}."
+    return f"a game of {game.score}{author}{source}"
+
+
+def credit(game: Game, kept: int) -> str:
+    """The description of another game that begins with `kept` moves of this one."""
+    return f"The first {kept} moves are those of {described(game)}."

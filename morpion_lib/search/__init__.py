@@ -1,10 +1,10 @@
 """Searching for long games. docs/search.md describes the methods and the hunts."""
 
 from .exact import Verdict, play_dots
-from .findings import Findings, SeedResult
-from .hunts import HuntInterrupted, hunt, nested_search
-from .reports import status
-from .slices import Improvement
+from .hunts.findings import Findings, SeedResult
+from .hunts.reports import status
+from .hunts.running import HuntInterrupted, hunt, nested_search
+from .hunts.slices import Improvement
 
 __all__ = [
     "Findings",

@@ -3,7 +3,8 @@
 Beams follow one another, each wider than the last. Every position expanded counts as a playout.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,13 +12,26 @@ from ..core import engine, lanes
 from ..core.engine import Opening
 from ..core.kernels import kernel, lean
 from ..heuristics.scoring import score_moves
+from ..util.errors import number_between
 from ..value import evaluator
 from ..value.evaluator import WIDTH, Position, Weights, wide
 from ..value.playouts import walk
-from .search_state import PLAYOUTS, SCORE, State, Task, copy_moves, keep_if_best, new_search_state
+from .search_state import (
+    PLAYOUTS,
+    SCORE,
+    Method,
+    Scratch,
+    State,
+    Task,
+    arrays_in,
+    as_state,
+    copy_moves,
+    keep_if_best,
+)
 
 WIDEST = 4096
 DETOUR = 3.0
+MOST_NOISE = 10**6
 _MOVES = WIDEST * 192  # A beam of longer games holds fewer.
 _CHILDREN = 4  # At most, for one position.
 _MOST_WORK = 250_000_000  # Pairs of legal moves compared, between two readings of the clock.
@@ -30,6 +44,12 @@ class Beam(NamedTuple):
     sums: np.ndarray  # [depth % 2 * WIDEST + slot, channel] Before the path's last move.
     hashes: np.ndarray  # [depth % 2, slot] Of the set of dots.
     stage: np.ndarray
+
+
+class Settings(NamedTuple):
+    width: int
+    detour: float
+    noise: float
 
 
 class _Children(NamedTuple):
@@ -47,13 +67,24 @@ def new_beam() -> Beam:
     )
 
 
-def new_state(noise: float, detour: float) -> State:
-    return new_search_state() | new_beam()._asdict() | {"options": np.array([noise, detour], float)}
+@dataclass
+class Beams(Method):
+    takes_heuristic = True  # In place of the model.
+    model: Any = None
+    noise: float = 1.0
+    detour: float = DETOUR
 
+    def __post_init__(self) -> None:
+        self.noise = number_between("noise", self.noise, 0, MOST_NOISE)
+        self.detour = number_between("detour", self.detour, 0, MOST_NOISE)
 
-def advance(task: Task, weights: Weights, options: np.ndarray, **state: np.ndarray) -> None:
-    beam, (noise, detour) = Beam(**state), options.tolist()
-    keep_if_best(task, deepen(task, weights, beam, width_of(beam, 1, 3), detour, noise))
+    def new_state(self) -> State:
+        return super().new_state() | as_state(new_beam())
+
+    def advance(self, task: Task, state: State, _scratch: Scratch) -> None:
+        beam = arrays_in(state, Beam)
+        width = width_of(beam, 1, 3)
+        keep_if_best(task, deepen(task, self.model, beam, width, self.detour, self.noise))
 
 
 def width_of(beam: Beam, first: int, growth: float) -> int:

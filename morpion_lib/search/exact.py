@@ -1,18 +1,25 @@
 """Whether a game can end on given dots, decided by the solver clingo. Internal."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import count, takewhile
 from typing import NamedTuple
 
-from ..core.game import STEPS, Game
+from ..core.engine import STEPS, Opening
+from ..core.game import Game
 from ..core.starts import Dot, Start, given_dot
 from ..util.errors import MorpionError, given_list, whole_number
 
 MOST_DOTS = 1000
+CONFLICTS_A_STEP = 2000  # A fraction of a second, so that Ctrl-C and the clock are heard.
 Line = tuple[Dot, ...]
 
 _RULES = """
-{ drawn(L) } :- in_row(L, _).
+% A game has every movable dot but perhaps one, and one dot of the border if there is a border.
+{ new(P) } :- movable(P).
+1 { new(P) : border(P) } 1 :- border(_).
+barred(L) :- through(L, P), not new(P).
+
+{ drawn(L) } :- in_row(L, _), not barred(L).
 :- drawn(L), drawn(M), clash(L, M).
 
 % Each line adds one dot, and each dot is added by one line.
@@ -24,11 +31,12 @@ placed(start).
 placed(P) :- adds(L, P), needs(L, P, A, B, C, D), placed(A), placed(B), placed(C), placed(D).
 :- new(P), not placed(P).
 
-% The rows fall short of their room by the spare lines in all. This follows from the rules
-% above, but the solver cannot count well enough to see it.
-short(R, K) :- room(R, N), spare(S), K = 1..N, K <= S + 1, { drawn(L) : in_row(L, R) } N - K.
-:- spare(S), not S { short(R, K) } S.
-#show drawn/1.
+% Packing each row from one end gives its room. All the room, less what the rows fall short of it,
+% is the number of new dots. This follows from the rules above, but the solver cannot see that.
+packed(M) :- in_row(M, _), not barred(M), not packed(L) : clash(L, M).
+short(R, K) :- most(R, N), K = 1..N,
+    #sum { 1, L : packed(L), in_row(L, R); -1, L : drawn(L), in_row(L, R) } >= K.
+:- #sum { 1, L : packed(L); -1, R, K : short(R, K); -1, P : new(P) } != 0.
 """
 
 
@@ -39,34 +47,84 @@ class Verdict(NamedTuple):
     decided: bool
 
 
+class Answer(NamedTuple):
+    lines: list[Line] | None
+    decided: bool
+    conflicts: int
+
+
+class Solver:
+    """Looks for the lines of a game that adds the `new` dots to the `given` ones.
+
+    If there is a `border`, the game adds one dot of that too. What the solver learns from one
+    question helps it with the next. Only the rules are taken from `opening`.
+    """
+
+    def __init__(
+        self,
+        opening: Opening,
+        given: set[Dot],
+        new: set[Dot],
+        movable: Collection[Dot] = (),
+        border: Collection[Dot] = (),
+        is_barred: Callable[[Line], bool] = lambda _line: False,
+    ) -> None:
+        import clingo  # Late: most searches do not need it.
+
+        numbers = {dot: number for number, dot in enumerate(sorted(new.union(border)))}
+        rows = list(_rows(given.union(numbers), opening.length))
+        lines = [line for row in rows for line in row]
+        facts = [*_facts(rows, numbers, {*movable, *border}, opening.reach)]
+        facts += [f"barred({number})." for number, line in enumerate(lines) if is_barred(line)]
+        for dot, number in numbers.items():
+            kind = "border" if dot in border else "movable" if dot in movable else "new"
+            facts.append(f"{kind}({number}).")
+        self._control = clingo.Control(["--warn=none"])
+        self._control.add("\n".join([*facts, _RULES]))
+        self._control.ground()
+
+        def literals(name: str) -> dict[int, int]:
+            atoms = self._control.symbolic_atoms.by_signature(name, 1)
+            return {atom.symbol.arguments[0].number: atom.literal for atom in atoms}
+
+        is_new = literals("new")
+        self._has = {dot: is_new[numbers[dot]] for dot in (*movable, *border)}
+        self._drawn = {lines[number]: literal for number, literal in literals("drawn").items()}
+        self._movable = movable
+
+    def ask(
+        self, taken: Dot | None = None, tried: Iterable[Dot] = (), conflicts: int = CONFLICTS_A_STEP
+    ) -> Answer:
+        """Work for a while on a game without the movable dot `taken`, and the border's `tried`."""
+        absent = {taken, *tried}
+        assumed = [
+            -literal if dot in absent else literal
+            for dot, literal in self._has.items()
+            if dot in absent or dot in self._movable
+        ]
+        self._control.configuration.solve.solve_limit = str(conflicts)  # type: ignore[union-attr]
+        with self._control.solve(assumed, yield_=True) as solving:
+            model, lines = solving.model(), None
+            if model is not None:
+                lines = [line for line, literal in self._drawn.items() if model.is_true(literal)]
+            decided = not solving.get().unknown
+        spent = self._control.statistics["solving"]["solvers"]["conflicts"]
+        return Answer(lines, decided, int(spent))
+
+
 def play_dots(
     dots: Iterable[Dot], *, variant: str = "5T", start: Start = "cross", conflicts: int = 1_000_000
 ) -> Verdict:
     """Find a game that adds exactly these dots to the start, or prove that there is none."""
-    import clingo  # Late: no other search needs it.
-
     game, conflicts = Game(variant, start), whole_number("conflicts", conflicts, 1, 10**9)
-    new = _given_dots(dots) - set(game.start)
-    opening = game._opening()
-    rows = list(_rows(new.union(game.start), opening.length))
-    rooms = [-(-len(row) // (opening.reach + 1)) for row in rows]
-    if sum(rooms) < len(new):
-        return Verdict(None, True)
-    solver = clingo.Control(["--warn=none", f"--solve-limit={conflicts}"])
-    solver.add("\n".join([*_facts(rows, rooms, new, opening.reach), _RULES]))
-    solver.ground()
-    drawn: list[list[clingo.Symbol]] = []
-
-    def keep(model: clingo.Model) -> None:
-        drawn.extend(atom.arguments[0].arguments for atom in model.symbols(shown=True))
-
-    with solver.solve(on_model=keep, async_=True) as solving:
-        while not solving.wait(0.1):  # In short waits, so that Ctrl-C is heard.
-            pass
-        result = solving.get()
-    if not result.satisfiable:
-        return Verdict(None, not result.unknown)
-    lines = {rows[row.number][place.number] for row, place in drawn}
+    solver = Solver(game._opening(), set(game.start), _given_dots(dots) - set(game.start))
+    for left in range(conflicts, 0, -CONFLICTS_A_STEP):
+        answer = solver.ask(conflicts=min(left, CONFLICTS_A_STEP))
+        if answer.decided:
+            break
+    if answer.lines is None:
+        return Verdict(None, answer.decided)
+    lines = set(answer.lines)
     while lines:
         move = min(move for move in game.legal_moves() if tuple(game.line(move)) in lines)
         lines.remove(tuple(game.line(move)))
@@ -83,7 +141,7 @@ def _given_dots(dots: Iterable[Dot]) -> set[Dot]:
 
 def _rows(dots: set[Dot], length: int) -> Iterator[list[Line]]:
     """For each unbroken row of dots, in any direction, the lines that fit in it, in order."""
-    for dx, dy in STEPS.values():
+    for dx, dy in STEPS:
         for x, y in sorted(dots):
             if (x - dx, y - dy) not in dots:
                 ray = ((x + step * dx, y + step * dy) for step in count())
@@ -92,15 +150,18 @@ def _rows(dots: set[Dot], length: int) -> Iterator[list[Line]]:
                     yield [row[at : at + length] for at in range(len(row) - length + 1)]
 
 
-def _facts(rows: list[list[Line]], rooms: list[int], new: set[Dot], reach: int) -> Iterator[str]:
-    numbers = {dot: str(number) for number, dot in enumerate(sorted(new))}
-    yield f"spare({sum(rooms) - len(new)}). new(0..{len(new) - 1})."
-    for row, (lines, room) in enumerate(zip(rows, rooms, strict=True)):
-        yield f"room({row}, {room})."
+def _facts(
+    rows: list[list[Line]], numbers: dict[Dot, int], optional: set[Dot], reach: int
+) -> Iterator[str]:
+    number = 0  # Of the line.
+    for row, lines in enumerate(rows):
+        yield f"most({row}, {-(-len(lines) // (reach + 1))})."
         for place, line in enumerate(lines):
-            yield f"in_row({(row, place)}, {row})."
-            yield f"clash({(row, place)}, ({row}, {place + 1}..{place + reach}))."
-            on_line = [numbers[dot] for dot in line if dot in new]
+            yield f"in_row({number}, {row})."
+            yield f"clash({number - min(place, reach)}..{number - 1}, {number})."
+            yield from (f"through({number}, {numbers[dot]})." for dot in line if dot in optional)
+            on_line = [str(numbers[dot]) for dot in line if dot in numbers]
             for dot in on_line:
                 others = [other for other in on_line if other != dot] + ["start"] * 4
-                yield f"needs({(row, place)}, {dot}, {', '.join(others[:4])})."
+                yield f"needs({number}, {dot}, {', '.join(others[:4])})."
+            number += 1

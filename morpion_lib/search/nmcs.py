@@ -5,30 +5,58 @@ tries each legal move with a search of the level below, then plays the next move
 that it has seen.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ..core import engine
 from ..core.kernels import kernel, lean
 from ..heuristics.scoring import score_moves
-from .search_state import PASSES, PLAYOUTS, State, Task, copy_moves, count_playout, new_search_state
+from ..util.errors import whole_number
+from .search_state import (
+    MAX_LEVEL,
+    PASSES,
+    PLAYOUTS,
+    Method,
+    Scratch,
+    State,
+    Task,
+    copy_moves,
+    count_playout,
+)
 
 _DEPTH, _COUNT, _TRIED, _SCORE = range(4)  # The columns of `frames`.
 
 
-def new_state(level: int) -> State:
-    return new_search_state() | {
-        "boards": np.zeros((level + 1, 2 * engine.BLOCKED), np.int64),
-        "moves": np.zeros((level + 1, engine.MAX_MOVES), np.int32),
-        "leaders": np.zeros((level + 1, engine.MAX_SCORE), np.int32),  # Each level's best game.
-        # Moves played, legal moves, how many of those are tried, and the leader's length.
-        "frames": np.zeros((level + 1, 4), np.int64),
-        "game": np.zeros(engine.MAX_SCORE, np.int32),
-        "active": np.full(1, level + 1),  # The level at work; above the top between passes.
-    }
+@dataclass
+class Nmcs(Method):
+    takes_heuristic = True
+    level: int = 3
+
+    def __post_init__(self) -> None:
+        self.level = whole_number("level", self.level, 1, MAX_LEVEL)
+
+    def new_state(self) -> State:
+        level = self.level
+        return super().new_state() | {
+            "boards": np.zeros((level + 1, 2 * engine.BLOCKED), np.int64),
+            "moves": np.zeros((level + 1, engine.MAX_MOVES), np.int32),
+            "leaders": np.zeros((level + 1, engine.MAX_SCORE), np.int32),  # Each level's best game.
+            # Moves played, legal moves, how many of those are tried, and the leader's length.
+            "frames": np.zeros((level + 1, 4), np.int64),
+            "game": np.zeros(engine.MAX_SCORE, np.int32),
+            "active": np.full(1, level + 1),  # The level at work; above the top between passes.
+        }
+
+    def advance(self, task: Task, state: State, _scratch: Scratch) -> None:
+        _search(
+            task,
+            *(state[name] for name in ("boards", "moves", "leaders", "frames", "game", "active")),
+        )
 
 
 @kernel
-def advance(
+def _search(
     task: Task,
     boards: np.ndarray,
     moves: np.ndarray,

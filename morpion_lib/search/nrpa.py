@@ -3,6 +3,7 @@
 Row i of each array belongs to level i + 1. `odds` holds exp(weight) for every line.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,18 @@ from ..core import engine
 from ..core.engine import LINE_MASK
 from ..core.kernels import inlined, kernel, lean
 from ..heuristics.scoring import score_moves
-from .search_state import PASSES, PLAYOUTS, State, Task, copy_moves, count_playout, new_search_state
+from ..util.errors import whole_number
+from .search_state import (
+    MAX_LEVEL,
+    PASSES,
+    PLAYOUTS,
+    Method,
+    Scratch,
+    State,
+    Task,
+    copy_moves,
+    count_playout,
+)
 
 ITERATIONS = 100
 _LEAST_ODDS = 1e-290  # So that the odds of a position's moves never add up to 0.
@@ -26,17 +38,33 @@ class _Work(NamedTuple):
     game: np.ndarray
 
 
-def new_state(level: int) -> State:
-    return new_search_state() | {
-        "odds": np.ones((level, engine.MAX_MOVES)),
-        "leaders": np.zeros((level, engine.MAX_SCORE), np.int32),  # Each level's best game,
-        "scores": np.zeros(level, np.int64),  # its length,
-        "iterations": np.zeros(level, np.int64),  # and how many games the level has been given.
-    }
+@dataclass
+class Nrpa(Method):
+    takes_heuristic = True
+    level: int = 4
+
+    def __post_init__(self) -> None:
+        self.level = whole_number("level", self.level, 1, MAX_LEVEL)
+
+    def new_state(self) -> State:
+        level = self.level
+        return super().new_state() | {
+            "odds": np.ones((level, engine.MAX_MOVES)),
+            "leaders": np.zeros((level, engine.MAX_SCORE), np.int32),  # Each level's best game,
+            "scores": np.zeros(level, np.int64),  # its length,
+            "iterations": np.zeros(level, np.int64),  # and how many games the level has been given.
+        }
+
+    def advance(self, task: Task, state: State, _scratch: Scratch) -> None:
+        _search(task, *(state[name] for name in ("odds", "leaders", "scores", "iterations")))
+
+    def leader(self, state: State) -> np.ndarray:
+        level = state["scores"].argmax()
+        return state["leaders"][level, : state["scores"][level]]
 
 
 @kernel
-def advance(
+def _search(
     task: Task, odds: np.ndarray, leaders: np.ndarray, scores: np.ndarray, iterations: np.ndarray
 ) -> None:
     opening, counts = task.opening, task.counts

@@ -7,9 +7,7 @@ import numpy as np
 from ..core.engine import Opening
 from ..core.game import Game
 from ..core.likeness import Shape
-from . import free_pool, pool
-from .peeling import CELL_SHIFT
-from .search_state import SCORE, State
+from .search_state import CELL_SHIFT, SCORE, State
 
 INTERVAL = 100_000  # Playouts between looks. By the clock, a seed would not repeat them.
 MOST_FAMILIES = 30  # For a run.
@@ -21,6 +19,11 @@ class Peak(NamedTuple):
     playouts: int
     start: list[int]  # Empty unless the start is free.
     moves: list[int]
+
+    @classmethod
+    def of(cls, game: np.ndarray, dots: int, playouts: int = 0) -> "Peak":
+        """From a method's array, which begins with so many `dots` of a free start."""
+        return cls(playouts, game[:dots].tolist(), game[dots:].tolist())
 
     def shape(self, opening: Opening) -> Shape:
         codes = np.array([*self.start, *opening.played, *self.moves], np.int64)
@@ -45,17 +48,6 @@ class Peak(NamedTuple):
 def best_of(state: State, playouts: int) -> Peak:
     start = state["best_start"].tolist() if "best_start" in state else []
     return Peak(playouts, start, state["best"][: state["counts"][SCORE]].tolist())
-
-
-def leader_of(state: State, playouts: int) -> Peak:
-    """The longest game since the search last started again, if it knows that; else its best."""
-    if "clock" in state and (top := state["clock"][pool.TOP]):
-        game, dots = state["games"][top % pool.BUCKETS, :top], len(state.get("best_start", ()))
-        if not dots or free_pool.fits(game, dots):
-            return Peak(playouts, game[:dots].tolist(), game[dots:].tolist())
-    elif "odds" in state and (top := state["scores"].max()):
-        return Peak(playouts, [], state["leaders"][state["scores"].argmax(), :top].tolist())
-    return best_of(state, playouts)
 
 
 def with_peak(opening: Opening, peaks: tuple[Peak, ...], new: Peak) -> tuple[Peak, ...]:

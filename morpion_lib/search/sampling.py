@@ -1,6 +1,7 @@
 """Players as search methods: play game after game, and keep the best. Internal."""
 
 import threading
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -8,26 +9,44 @@ import numpy as np
 from ..core import playouts
 from ..core.game import Game
 from ..players.kinds import Kernel, Player
-from .search_state import PLAYOUTS, SCORE, State, Task, new_search_state
+from ..util.errors import finite_number
+from .search_state import PLAYOUTS, SCORE, Method, Scratch, State, Task
 
 
-def new_state(beta: float = 0.0) -> State:
-    return new_search_state() | {"beta": np.full(1, beta)}
+@dataclass
+class RandomGames(Method):
+    def advance(self, task: Task, _state: State, _scratch: Scratch) -> None:
+        _keep_best(task, partial(playouts.random_games, task.opening))
 
 
-def advance(task: Task, beta: np.ndarray) -> None:
-    play = partial(playouts.weighted_games, beta=beta[0]) if beta[0] else playouts.random_games
-    _keep_best(task, partial(play, task.opening))
+@dataclass
+class WeightedGames(RandomGames):
+    beta: float = 10.0
+
+    def __post_init__(self) -> None:
+        self.beta = finite_number("beta", self.beta)
+
+    def advance(self, task: Task, state: State, scratch: Scratch) -> None:
+        if self.beta:
+            _keep_best(task, partial(playouts.weighted_games, task.opening, beta=self.beta))
+        else:
+            super().advance(task, state, scratch)
 
 
-class PlayerMethod:
+class PlayerMethod(Method):
     """Any player as a method."""
 
     def __init__(self, player: Player, origin: Game) -> None:
         self._player, self._origin, self._thread = player, origin, threading.local()
-        self.new_state = new_search_state
 
-    def advance(self, task: Task) -> None:
+    def rehearse(self, _task: Task, _state: State) -> None:
+        """A player is compiled for its own position, in `catch_up`."""
+
+    def catch_up(self, task: Task, state: State, scratch: Scratch) -> bool:
+        self.advance(task._replace(until=int(task.counts[PLAYOUTS])), state, scratch)
+        return True
+
+    def advance(self, task: Task, _state: State, _scratch: Scratch) -> None:
         if not hasattr(self._thread, "play"):  # A kernel may have working memory.
             self._thread.play = self._player._kernel(self._origin)
         if not self._player._compiled:  # It may not play the same game twice.

@@ -1,12 +1,11 @@
 """What all search methods share. Internal.
 
-A method is a module with `new_state(**options)` and `advance(task, **arrays)`. A run's state is a
-dict of arrays, so that it can be saved or sent anywhere. `advance` plays on until `task.until`
-playouts are done, and returns early at a new best game. Each random number is a hash of the key and
-the playout's number, so where a search is cut into slices makes no difference to it.
+A run's state is a dict of arrays, so that it can be saved or sent anywhere. Each random number is a
+hash of the key and the playout's number, so where a search is cut into slices makes no difference.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -15,11 +14,16 @@ from ..core.kernels import inlined
 from ..heuristics.scoring import NO_SCORER, Scorer
 
 PLAYOUTS, SCORE, PASSES = range(3)  # The entries of `counts`.
+MAX_PLAYOUTS = 10**18
+MAX_LEVEL = 6  # One more, and NRPA's odds could overflow.
+CELL_SHIFT = 14  # Of a move's new dot.
+NO_MOVES = np.zeros(0, np.int32)
 State = dict[str, np.ndarray]
+Scratch = dict[str, Any]  # What a run cannot save, and can make again from its state.
 
 
 class Task(NamedTuple):
-    """What `advance` is to do, and the two arrays that every state has."""
+    """What a method is to do, and the arrays that hold the best game."""
 
     opening: engine.Opening
     key: int
@@ -27,10 +31,67 @@ class Task(NamedTuple):
     counts: np.ndarray
     best: np.ndarray
     scorer: Scorer = NO_SCORER  # A reader's heuristic.
+    best_start: np.ndarray = NO_MOVES  # Empty unless the start is free.
 
 
-def new_search_state() -> State:
-    return {"counts": np.zeros(3, np.int64), "best": np.zeros(engine.MAX_SCORE, np.int32)}
+@dataclass
+class Method:
+    """A way to search. Its fields are its options, which it checks.
+
+    A game that it hands over is an array of moves. With a free start, the start's dots come first,
+    each as a move with no line.
+    """
+
+    takes_heuristic: ClassVar[bool] = False
+
+    def new_state(self) -> State:
+        return {"counts": np.zeros(3, np.int64), "best": np.zeros(engine.MAX_SCORE, np.int32)}
+
+    def advance(self, task: Task, state: State, scratch: Scratch) -> np.ndarray | None:
+        """Play toward `task.until` playouts, and stop at a new best game if not before.
+
+        It may return a game that is the best so far of its family.
+        """
+        raise NotImplementedError
+
+    def rehearse(self, task: Task, state: State) -> None:
+        """Call every kernel on a spare state, so that compiling is off the clock."""
+        self.advance(task._replace(until=1), state, {})
+
+    def catch_up(self, _task: Task, _state: State, _scratch: Scratch) -> bool:
+        """Do a little toward making a lost `scratch` again, and say whether it is ready."""
+        return True
+
+    def leader(self, _state: State) -> np.ndarray:
+        """The longest game since the search last started again, if it knows that."""
+        return NO_MOVES
+
+    def has_proved_full(self, _state: State) -> bool:
+        """Whether it has proved that no game has the best game's dots and one more."""
+        return False
+
+
+def arrays_in(state: State, kind: Any, prefix: str = "") -> Any:
+    """Some of a state's arrays, as a named tuple."""
+    return kind(*(state[prefix + name] for name in kind._fields))
+
+
+def as_state(arrays: Any, prefix: str = "") -> State:
+    return {prefix + name: array for name, array in arrays._asdict().items()}
+
+
+@inlined
+def draw(rng: np.ndarray, count: int) -> int:
+    """A random index below `count`, by Knuth's linear congruential generator."""
+    rng[0] = np.uint64(rng[0]) * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return engine.pick(rng[0] >> 32 & 0xFFFFFFFF, count)
+
+
+@inlined
+def seed_rng(rng: np.ndarray, key: int, playout: int, turn: int) -> None:
+    """Seed `draw` from two of a playout's random numbers."""
+    rng[0] = engine.random_bits(key, playout, turn) << 31
+    rng[0] ^= engine.random_bits(key, playout, turn + 1)
 
 
 @inlined
@@ -48,8 +109,26 @@ def count_playout(task: Task, game: np.ndarray, score: int) -> bool:
 
 @inlined
 def keep_if_best(task: Task, game: np.ndarray) -> bool:
-    better = len(game) > task.counts[SCORE]
+    dots = len(task.best_start)
+    better = len(game) - dots > task.counts[SCORE] and fits(game, dots)
     if better:
-        task.counts[SCORE] = len(game)
-        copy_moves(task.best, game, len(game))
+        task.counts[SCORE] = len(game) - dots
+        copy_moves(task.best_start, game, dots)
+        copy_moves(task.best, game[dots:], len(game) - dots)
     return better
+
+
+@inlined
+def fits(game: np.ndarray, dots: int) -> bool:
+    """Whether a game stays on a board that is centred on its free start, as a `Game`'s is."""
+    if not dots:
+        return True
+    for shift in (CELL_SHIFT, CELL_SHIFT + 6):
+        low, high = engine.SIZE, 0
+        for dot in game[:dots]:
+            low, high = min(low, dot >> shift & 63), max(high, dot >> shift & 63)
+        for move in game:
+            place = (move >> shift & 63) + (engine.SIZE - 1 - low - high) // 2
+            if not engine.MARGIN <= place < engine.SIZE - engine.MARGIN:
+                return False
+    return True

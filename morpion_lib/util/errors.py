@@ -51,6 +51,12 @@ def positive_number(name: str, value: Any) -> float:
     return float(value)
 
 
+def number_between(name: str, value: Any, low: int, high: int) -> float:
+    if not low <= finite_number(name, value) <= high:
+        raise MorpionError(f"{name} must be from {low:,} to {high:,}, not {value}")
+    return float(value)
+
+
 def share(name: str, value: Any) -> float:
     """`value` as a float from 0 to 1, or an error that names it."""
     if not 0 <= finite_number(name, value) <= 1:

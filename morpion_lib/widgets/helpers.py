@@ -8,6 +8,7 @@ from ..core.game import Game
 from ..players import Strategy
 from ..players.registry import PLAYERS, network_player
 from ..search import hunt
+from ..search.methods import default_method
 from ..value.model import GENERAL, find_value, model_for
 
 Hint = Callable[[Game], Any]  # A number for each legal move; more is better.
@@ -41,16 +42,10 @@ def _search(method: str, game: Game, seed: int) -> Game:
     return hunt(method, seconds=SEARCH_SECONDS, from_game=game, seed=seed, progress=False).best
 
 
-def _strongest_search(game: Game) -> str:
-    """In a second, by the races of notebook 14. Only those two variants have a value."""
-    if game.variant in ("5T", "5D") and game.start == Game(game.variant).start:
-        return "guided"
-    return "learned" if game.variant == "5T" else "pool"
-
-
 def usual_finishers(game: Game) -> dict[str, Finisher]:
     finishers: dict[str, Finisher] = {f"{name} player": partial(_play, name) for name in PLAYERS}
-    for method in ("pool", "guided", "learned"):
-        advice = " ★" * (method == _strongest_search(game))
+    strongest = default_method(game, False, SEARCH_SECONDS)
+    for method in dict.fromkeys(["pool", "guided", "learned", strongest]):
+        advice = " ★" if method == strongest else ""
         finishers[f"{method} search, {SEARCH_SECONDS} s{advice}"] = partial(_search, method)
     return finishers

@@ -9,13 +9,16 @@ import numpy as np
 from ...core import engine
 from ...core.engine import LINE_MASK, Opening
 from ...core.kernels import kernel
-from ...search import beam, breeding, learned, pool, repair
-from ...search.search_state import PLAYOUTS, SCORE, Task, count_playout, keep_if_best
+from ...search import beam
+from ...search.population import beginnings, pool, replay
+from ...search.population.presets import ChancePool, Learned, Population, Repair
+from ...search.search_state import PLAYOUTS, SCORE, State, Task, arrays_in, count_playout
 from ..evaluator import Weights
 
 COLUMNS = 2 + 256  # No game from the cross is known to come near 256 moves.
 FEWEST_RANDOM, MOST_RANDOM = 2, 12
-_REPLAYS, _RECENT, _BEAM_WIDTH, _BEAM_NOISE = 1000, 1000, 30, 0.3
+_REPLAYS, _RECENT = 1000, 1000
+_BEAM = beam.Settings(width=30, detour=beam.DETOUR, noise=0.3)
 _STEPS = np.array(engine.STEPS)
 
 
@@ -34,18 +37,11 @@ def find_demonstration(
     cross: Opening, key: int, earlier: np.ndarray, weights: Weights, playouts: int, number: int
 ) -> np.ndarray:
     """Search one opening. The pool begins from a beam's game and the `earlier` demonstrations."""
-    opening, state = opening_of(cross, key, number), pool.new_state(0, True, 0.0, 0)
-    own_key, counts = key ^ engine.random_bits(key, number, -1), state.pop("counts")
-    task = Task(opening, own_key, playouts, counts, state.pop("best"))
-    one_beam = task._replace(until=1, counts=counts.copy())
-    game = beam.deepen(one_beam, weights, beam.new_beam(), _BEAM_WIDTH, beam.DETOUR, _BEAM_NOISE)
-    keep_if_best(task, game)
-    pool.offer(pool.pool_in(state), game, own_key, 0)
+    method, own_key = ChancePool(patience=0), key ^ engine.random_bits(key, number, -1)
+    task, state = _after_a_beam(method, opening_of(cross, key, number), own_key, weights, playouts)
     if len(earlier):
-        _replay_earlier(task, earlier[-_RECENT:], pool.pool_in(state))
-    while counts[PLAYOUTS] < playouts:
-        pool.advance(task, **state)
-    return _as_row(task)
+        _replay_earlier(task, earlier[-_RECENT:], arrays_in(state, pool.Pool))
+    return _search(method, task, state)
 
 
 def find_from_start(
@@ -58,19 +54,28 @@ def find_from_start(
     number: int,
 ) -> np.ndarray:
     """Search a start that the caller gave. The pool begins from a beam's game and a `known` one."""
-    state, own_key = repair.new_state(0), key ^ engine.random_bits(key, number, -1)
-    task = Task(start, own_key, playouts, state.pop("counts"), state.pop("best"))
-    one_beam, games = task._replace(until=1, counts=task.counts.copy()), pool.pool_in(state)
-    found = beam.deepen(one_beam, weights, beam.new_beam(), _BEAM_WIDTH, beam.DETOUR, _BEAM_NOISE)
-    for game in (found, known):
-        keep_if_best(task, game)
-        pool.offer(games, game, own_key, 0)
-    while task.counts[PLAYOUTS] < playouts:
-        repair.advance(task, **state) if odds is None else learned.evolve(task, games, odds, 0)
-    return _as_row(task)
+    method = Repair(patience=0) if odds is None else Learned(policy=odds, width=0, patience=0)
+    own_key = key ^ engine.random_bits(key, number, -1)
+    task, state = _after_a_beam(method, start, own_key, weights, playouts)
+    beginnings.add_game(task, arrays_in(state, pool.Pool), known)
+    return _search(method, task, state)
 
 
-def _as_row(task: Task) -> np.ndarray:
+def _after_a_beam(
+    method: Population, opening: Opening, key: int, weights: Weights, playouts: int
+) -> tuple[Task, State]:
+    """A new run whose pool has a beam's game. The beam's playouts are not counted."""
+    state = method.new_state()
+    task = Task(opening, key, playouts, state["counts"], state["best"])
+    games = arrays_in(state, pool.Pool)
+    beginnings.add_beam(task._replace(until=1), games, weights, beam.new_beam(), _BEAM)
+    task.counts[PLAYOUTS] = games.clock[pool.LAST_GAIN] = 0
+    return task, state
+
+
+def _search(method: Population, task: Task, state: State) -> np.ndarray:
+    while task.counts[PLAYOUTS] < task.until:
+        method.advance(task, state, {})
     first = task.opening.played
     moves = [*first, *task.best[: task.counts[SCORE]]][: COLUMNS - 2]
     return np.array([len(first), len(moves), *moves] + [0] * COLUMNS, np.int32)[:COLUMNS]
@@ -97,15 +102,14 @@ def turned_line(move: int, symmetry: int, cross: Opening) -> int:
 def _replay_earlier(task: Task, earlier: np.ndarray, population: pool.Pool) -> None:
     """Seed the pool with playouts that prefer the lines of earlier demonstrations."""
     opening, key = task.opening, task.key
-    workspace, lines = breeding.new_workspace(task.scorer), np.empty(COLUMNS, np.int32)
+    workspace, lines = replay.new_workspace(task.scorer), np.empty(COLUMNS, np.int32)
     for playout in range(_REPLAYS):
         demonstration = earlier[engine.pick(engine.random_bits(key, playout, 0), len(earlier))]
         symmetry, parent = engine.random_bits(key, playout, 1) & 7, lines[: demonstration[1]]
         for turn in range(len(parent)):
             parent[turn] = turned_line(demonstration[2 + turn], symmetry, opening)
-        breeding.rank_parent(workspace, parent, True)
+        replay.rank_parent(workspace, parent)
         salt = engine.random_bits(key, playout, 2) << 20 | 1
-        score = breeding.replay(opening, workspace, parent[:0], breeding.OWN, salt)
-        breeding.rank_parent(workspace, parent, False)
+        score = replay.replay(opening, workspace, parent[:0], replay.OWN, salt)
         count_playout(task, workspace.child, score)
         pool.offer(population, workspace.child[:score], key, playout)

@@ -9,11 +9,11 @@ import numpy as np
 
 from ...core import engine
 from ...core.game import Game
-from ...core.kernels import kernel
 from ...core.rules import variant_name
-from ...search import completing, pool, repair
-from ...search.pool import TOP, Pool
-from ...search.search_state import PLAYOUTS, SCORE, Task, count_playout
+from ...search.population import by_policy
+from ...search.population.loop import Schedule, loop_for
+from ...search.population.pool import Pool, new_pool
+from ...search.search_state import PLAYOUTS, SCORE, Method, Task
 from ...util.arguments import checked
 from ...util.checkpoints import is_curve_point, run_to_end
 from ...util.errors import positive_number, whole_number
@@ -26,7 +26,7 @@ from ..features import SHAPE, mirror_images
 from .start_table import StartTable
 
 _POOLS, _CHILDREN_A_STEP = 8, 1250  # So many pools go side by side, and each makes so many.
-_SQUARES, _SMALLEST_REWARD, _SEEN = 0.99, 0.005, 1 << 22
+_SQUARES, _SEEN = 0.99, 1 << 22
 
 
 @dataclass(frozen=True)
@@ -96,14 +96,15 @@ class _Training:
     def _run_pools(self, playouts: int) -> list[int]:
         recipe, done, runs = self.settings, self.state["rounds"], []
         for number in range(done * _POOLS, (done + 1) * _POOLS):
-            state, key = repair.new_state(0), engine.random_key(self.seed, number)
+            state, key = Method().new_state(), engine.random_key(self.seed, number)
             task = Task(self.table.game(number)[0], key, 0, state["counts"], state["best"])
-            runs.append((task, pool.pool_in(state), np.zeros(_SEEN, np.bool_)))
+            runs.append((task, new_pool(by_policy.BUCKET_GAMES), np.zeros(_SEEN, np.bool_)))
         for until in range(_CHILDREN_A_STEP, max(1, playouts) + _CHILDREN_A_STEP, _CHILDREN_A_STEP):
             odds, gradient = odds_of(self.arrays["weights"]), np.zeros_like(self.arrays["weights"])
             for task, games, seen in runs:
-                task = task._replace(until=min(until, playouts))
-                _learn(task, games, seen, odds, float(recipe.temperature), recipe.deepest, gradient)
+                temperature = float(recipe.temperature)
+                policy = by_policy.Policy(odds, gradient, seen, temperature, recipe.deepest)
+                _breed(task._replace(until=min(until, playouts)), games, policy)
             if playouts:
                 left = 1 - (done + (until - _CHILDREN_A_STEP) / playouts) / recipe.rounds
                 self._climb(gradient + gradient[mirror_images()], recipe.learning_rate * left)
@@ -123,31 +124,8 @@ class _Training:
         self.arrays = arrays
 
 
-@kernel
-def _learn(
-    task: Task,
-    games: Pool,
-    seen: np.ndarray,
-    odds: np.ndarray,
-    temperature: float,
-    deepest: int,
-    gradient: np.ndarray,
-) -> None:
-    """Breed as `learned` does. A child with new dots is bred again, for its gradient."""
-    key, counts, opening = task.key, task.counts, task.opening
-    breeder = completing.new_breeder(odds, task.scorer, games)
-    child = breeder.workspace.child
-    while counts[PLAYOUTS] < task.until:
-        playout, top = counts[PLAYOUTS], games.clock[TOP]
-        window = pool.window_at(games, playout)
-        parent = games.parent[: completing.next_parent(breeder, games, window, key, playout)]
-        score, lost = completing.breed(opening, breeder, parent, key, playout, 0.0, gradient)
-        count_playout(task, child, score)
-        if score < top - window:
-            continue
-        pool.admit(games, child[:score], key, playout)
-        dots = pool.hash_of_dots(child[:score]) % len(seen)
-        reward = np.exp(min(score - top, 2) / temperature) * 2 * min(lost, deepest) / deepest
-        if not seen[dots] and reward > _SMALLEST_REWARD:
-            completing.breed(opening, breeder, parent, key, playout, reward, gradient)
-        seen[dots] = True
+def _breed(task: Task, pool: Pool, policy: by_policy.Policy) -> None:
+    while True:  # Once at least, for the call that only compiles.
+        loop_for(by_policy)(task, pool, Schedule(patience=0), policy)
+        if task.counts[PLAYOUTS] == task.until:
+            return

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from ..core.game import Game
-from ..util.checkpoints import Checkpoint
-from ..util.files import write_file
+from ...core.game import Game
+from ...util.checkpoints import Checkpoint
+from ...util.files import write_file
+from ..peaks import best_of
 from .folder import Folder
-from .peaks import best_of
 from .plan import Plan
 from .slices import Improvement, Progress
 
@@ -44,7 +44,9 @@ class Recorder:
         self._checkpoints[seed] = checkpoint
         if not (stored := checkpoint.load()):
             return Progress(seed, self._plan.new_state())
-        self._note(progress := Progress.restored(seed, *stored))
+        # Released checkpoints also have arrays for options, and for a pool's NRPA.
+        state = {name: stored[0][name] for name in self._plan.new_state()}
+        self._note(progress := Progress.restored(seed, state, stored[1]))
         return progress
 
     def enter(self, progress: Progress) -> None:
@@ -53,7 +55,7 @@ class Recorder:
         # A kill costs little of a short run, and a run of days does not wear out the disk.
         interval = min(max(1, progress.seconds / 10), 60)
         due = self._checkpoints[progress.seed].is_older_than(interval)
-        if due or progress.spent(self._plan) == self._plan.budget:
+        if due or progress.is_over(self._plan):
             self._save(progress)
 
     def close(self) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..util.checkpoints import Checkpoint
-from ..util.tensors import Arrays, Header
+from ...util.checkpoints import Checkpoint
+from ...util.tensors import Arrays, Header
 
 _WORDS = 8  # In a block, of 8 bytes each.
 

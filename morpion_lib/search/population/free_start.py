@@ -1,26 +1,27 @@
-"""Making a new game from an old one when the start may change too. Internal.
-
-A game is laid out as `peeling` describes.
-"""
+"""Children whose start may change too. A game is laid out as `peeling` describes."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core import engine
-from ..core.engine import BLOCKED, LINE_MASK, MARGIN, SIZE, Opening
-from ..core.kernels import inlined, kernel, lean
-from ..heuristics.scoring import Scorer
-from . import breeding, peeling
-from .breeding import DEMOTED, OTHER, OWN
-from .peeling import CELL_SHIFT, draw
-from .search_state import copy_moves
+from ...core import engine
+from ...core.engine import BLOCKED, LINE_MASK, MARGIN, SIZE, Opening
+from ...core.kernels import inlined, kernel, lean
+from ..free import annealing, peeling
+from ..search_state import CELL_SHIFT, PLAYOUTS, Task, copy_moves, draw, seed_rng
+from . import by_chance, replay
+from .pool import OFFSPRING_LEFT, PARENT_SCORE, Pool, is_stalled
+from .replay import DEMOTED, OTHER, OWN
 
+OFFSPRING, BUCKET_GAMES = 16, 256
+SEED_DRAW = 100  # After the pool's own random numbers.
+_CELLS_A_DOT = 1.4  # In the square of a random start.
 _MOST_TAKEN_OUT, _MOST_DRAWN = 2, 4  # Lines, in one swap.
+_SWAPS_IN_TEN, _SWAPS_IF_STALLED = 3, 5
 
 
 class Workspace(NamedTuple):
-    breeding: breeding.Workspace
+    replay: replay.Workspace
     peeler: peeling.Peeler
     opening: Opening  # Its board has the start of the game being bred.
     fence: np.ndarray  # An empty board.
@@ -31,12 +32,12 @@ class Workspace(NamedTuple):
 
 
 @kernel
-def new_workspace(fenced: Opening, scorer: Scorer) -> Workspace:
-    fence = fenced.board.copy()
+def new_workspace(task: Task, _model: None) -> Workspace:
+    fence = task.opening.board.copy()
     fence[:BLOCKED] = 0
-    _, moves, dots, played, length, reach = fenced
+    _, moves, dots, played, length, reach = task.opening
     return Workspace(
-        breeding.new_workspace(scorer),
+        replay.new_workspace(task.scorer),
         peeling.new_peeler(),
         Opening(fence.copy(), moves, dots, played, length, reach),
         fence,
@@ -45,6 +46,29 @@ def new_workspace(fenced: Opening, scorer: Scorer) -> Workspace:
         np.empty(engine.MAX_MOVES, np.int32),
         np.empty(engine.MAX_SCORE, np.int32),
     )
+
+
+@inlined
+def mark(work: Workspace, parent: np.ndarray) -> None:
+    replay.rank_parent(work.replay, parent)
+
+
+@lean
+def make_child(task: Task, work: Workspace, pool: Pool, _shortest: int) -> int:
+    playout, dots = task.counts[PLAYOUTS], len(task.best_start)
+    parent = pool.parent[: pool.clock[PARENT_SCORE]]
+    seed_rng(work.peeler.rng, task.key, playout, SEED_DRAW)
+    if pool.clock[OFFSPRING_LEFT] == OFFSPRING:
+        _restart_elsewhere(work, parent, dots)
+    way = draw(work.peeler.rng, 10)
+    swaps = _SWAPS_IF_STALLED if is_stalled(pool, playout) else _SWAPS_IN_TEN
+    if not len(parent):
+        return _from_random_dots(work, dots)
+    if way < swaps:
+        return _swap_lines(work, parent, dots)
+    if way == swaps:
+        return _move_a_dot(work, parent, dots)
+    return _same_start(work, parent, dots, task.key, playout)
 
 
 @inlined
@@ -71,7 +95,7 @@ def _add_start_dots(work: Workspace, placed: int, dots: int, near: np.ndarray) -
 
 
 @lean
-def restart_elsewhere(work: Workspace, game: np.ndarray, dots: int) -> None:
+def _restart_elsewhere(work: Workspace, game: np.ndarray, dots: int) -> None:
     """Give a game another start and order, for the same lines."""
     peeler = work.peeler
     needed = peeling.peel(peeler, game[dots:])
@@ -89,24 +113,25 @@ def _finish(work: Workspace, dots: int, moves: np.ndarray) -> int:
     """Replay the ranked `moves` from the child's start, and return its length with the start."""
     _lay_dots(work.opening.board, work.fence, work.child[:dots])
     draw(work.peeler.rng, 1)
-    score = breeding.replay(work.opening, work.breeding, moves, OWN, work.peeler.rng[0] | 1)
-    copy_moves(work.child[dots:], work.breeding.child, score)
+    score = replay.replay(work.opening, work.replay, moves, OWN, work.peeler.rng[0] | 1)
+    copy_moves(work.child[dots:], work.replay.child, score)
     return dots + score
 
 
 @lean
-def same_start(work: Workspace, parent: np.ndarray, dots: int, key: int, playout: int) -> int:
+def _same_start(work: Workspace, parent: np.ndarray, dots: int, key: int, playout: int) -> int:
     """A child as the usual pool makes it."""
     copy_moves(work.child, parent, dots)
     _lay_dots(work.opening.board, work.fence, parent[:dots])
-    score = breeding.breed(work.opening, work.breeding, parent[dots:], key, playout, 0.0)
-    copy_moves(work.child[dots:], work.breeding.child, score)
+    score = by_chance.breed(work.opening, work.replay, parent[dots:], key, playout)
+    copy_moves(work.child[dots:], work.replay.child, score)
     return dots + score
 
 
 @lean
-def from_random_dots(work: Workspace, dots: int, side: int) -> int:
+def _from_random_dots(work: Workspace, dots: int) -> int:
     """A child with no parent. Its start lies in a square, and allows at least one move."""
+    side = max(5, int(np.sqrt(dots * _CELLS_A_DOT)))
     length, corner, rng = dots, (SIZE - side) // 2, work.peeler.rng
     while length == dots:
         _lay_dots(work.grid, work.fence, work.child[:0])
@@ -121,7 +146,7 @@ def from_random_dots(work: Workspace, dots: int, side: int) -> int:
 
 
 @lean
-def move_a_dot(work: Workspace, parent: np.ndarray, dots: int) -> int:
+def _move_a_dot(work: Workspace, parent: np.ndarray, dots: int) -> int:
     """A child with one start dot moved beside the parent's grid."""
     copy_moves(work.child, parent, dots)
     work.child[draw(work.peeler.rng, dots)] = parent[dots - 1]
@@ -144,16 +169,17 @@ def _fit_start(work: Workspace, needed: int, dots: int, near: np.ndarray) -> Non
 
 @lean
 def from_lines(work: Workspace, lines: np.ndarray, dots: int) -> int:
-    """A child that plays what it can of some lines that peel, from a start of any size."""
-    needed, moves = peeling.peel(work.peeler, lines), work.peeler.moves[: len(lines)]
+    """A child that plays what it can of some annealed lines, whose start may be of any size."""
+    for index in range(len(lines)):
+        work.lines[index] = annealing.as_move(lines[index])
+    needed = peeling.peel(work.peeler, work.lines[: len(lines)])
+    moves = work.peeler.moves[: len(lines)]
     _lay_dots(work.grid, work.fence, moves)
     for cell in work.peeler.start[:needed]:
         engine.add_dot(work.grid, cell & 63, cell >> 6)
     _fit_start(work, needed, dots, moves)
-    breeding.rank_parent(work.breeding, moves, True)
-    length = _finish(work, dots, moves)
-    breeding.rank_parent(work.breeding, moves, False)
-    return length
+    replay.rank_parent(work.replay, moves)
+    return _finish(work, dots, moves)
 
 
 @inlined
@@ -165,15 +191,15 @@ def _full_rows(work: Workspace) -> int:
         full &= full >> 2 & grid[row] >> 4 & ~grid[BLOCKED + row]
         while full:
             line, full = row << 6 | engine.lowest_bit(full), full & full - 1
-            work.options[found], found = line, found + (work.breeding.ranks[line] != DEMOTED)
+            work.options[found], found = line, found + (work.replay.ranks[line] != DEMOTED)
     return found
 
 
 @lean
-def swap_lines(work: Workspace, parent: np.ndarray, dots: int) -> int:
+def _swap_lines(work: Workspace, parent: np.ndarray, dots: int) -> int:
     """A child with a line or two taken out, and others drawn through dots that are there."""
     peeler, grid, lines, options = work.peeler, work.grid, work.lines, work.options
-    rng, ranks, score = peeler.rng, work.breeding.ranks, len(parent) - dots
+    rng, ranks, score = peeler.rng, work.replay.ranks, len(parent) - dots
     _lay_dots(grid, work.fence, parent)
     for _ in range(1 + draw(rng, _MOST_TAKEN_OUT)):
         ranks[parent[dots + draw(rng, score)] & LINE_MASK] = DEMOTED
@@ -194,7 +220,7 @@ def swap_lines(work: Workspace, parent: np.ndarray, dots: int) -> int:
                 engine.block(grid, new, work.opening.reach)
                 ranks[new], total = OWN, total + 1
     if total == kept:  # The usual children cover this case.
-        breeding.rank_parent(work.breeding, parent[dots:], True)
+        replay.rank_lines(work.replay, parent[dots:], OWN)
         return 0
     if needed < 0:
         needed = peeling.peel(peeler, lines[:total])
@@ -202,5 +228,5 @@ def swap_lines(work: Workspace, parent: np.ndarray, dots: int) -> int:
     length = _finish(work, dots, peeler.moves[:total])
     for new in lines[kept:total]:
         ranks[new] = OTHER
-    breeding.rank_parent(work.breeding, parent[dots:], True)
+    replay.rank_lines(work.replay, parent[dots:], OWN)
     return length

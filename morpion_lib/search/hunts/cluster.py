@@ -1,4 +1,4 @@
-"""A Dask cluster as an executor. Internal."""
+"""A Dask cluster as an executor."""
 
 import logging
 import sys
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 
-from ..util.errors import MorpionError, brief
+from ...util.errors import MorpionError, brief
 
 _CONNECT_SECONDS = 10
 

@@ -1,4 +1,4 @@
-"""A hunt's folder: its settings, its lock, its best game and its checkpoints. Internal."""
+"""A hunt's folder: its settings, its lock, its best game and its checkpoints."""
 
 import hashlib
 import json
@@ -8,27 +8,29 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..core.game import Game
-from ..records import load, save
-from ..util.checkpoints import Checkpoint
-from ..util.errors import MorpionError, brief
-from ..util.files import FilePath, as_path, locked, naming, read_text, write_file
+from ...core.game import Game
+from ...records import load, save
+from ...util.checkpoints import Checkpoint
+from ...util.errors import MorpionError, brief
+from ...util.files import FilePath, as_path, locked, naming, read_text, write_file
+from ..search_state import State
 from .packing import SearchCheckpoint
 from .plan import Plan
-from .search_state import State
 
 FORMAT = 1
 MAX_SETTINGS_BYTES = 1_000_000
 # A hunt may name a reader's code by a digest of an earlier kind, which we cannot make. It keeps it,
 # since its checkpoints' checksums cover that digest.
 _RELEASED_DIGITS = 12
+# It keeps the options that have gone too, for the same reason, and goes on without them.
+_RETIRED = {"by_family", "refill", "nrpa_playouts"}
 
 
 class Folder:
     def __init__(self, path: Path, plan: Plan, origin: Game, seed: int) -> None:
         self.path, self._plan, self._origin = path, plan, origin
         self._settings = {
-            "method": plan.method,
+            "method": plan.name,
             **plan.options,
             "variant": origin.variant,
             "start": "free" if plan.is_free else [list(dot) for dot in origin.start],
@@ -44,6 +46,7 @@ class Folder:
             for name in self._settings.keys() & {"code", "heuristic"}:
                 if len(str(settings.get(name))) == _RELEASED_DIGITS:
                     self._settings[name] = settings[name]
+            self._settings |= {name: settings[name] for name in settings if name in _RETIRED}
             if difference := _difference(settings, self._settings, earlier, effort):
                 raise MorpionError(
                     f"{self.path} holds a hunt with {difference}: "
@@ -128,6 +131,8 @@ def _difference(
         if old.get(name) != (value := new.get(name)):
             if name in ("start", "fixed moves"):
                 return "another start" if name == "start" else "other fixed moves"
+            if name == "improving":
+                return "another game to improve" if name in old else "no game to improve"
             return f"{name} {brief(old.get(name))}, not {brief(value)}"
     for name, value in asked.items():
         if name not in spent:

@@ -1,4 +1,4 @@
-"""Games as sets of lines, from which a start and an order can be worked out. Internal.
+"""Games as sets of lines, from which a start and an order can be worked out.
 
 A set of lines is a game exactly when its lines can be peeled off one by one, each having a dot that
 no remaining line touches. The reverse order plays it, and the dots never claimed are its start.
@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core import engine
-from ..core.engine import LINE_MASK, MAX_SCORE, SIZE
-from ..core.kernels import inlined, kernel, lean
+from ...core import engine
+from ...core.engine import LINE_MASK, MAX_SCORE, SIZE
+from ...core.kernels import inlined, kernel, lean
+from ..search_state import CELL_SHIFT, draw
 
 LENGTH = 5
-CELL_SHIFT = 14  # Of a move's new dot.
 CELL_STEPS = np.array([dy * SIZE + dx for dx, dy in engine.STEPS])
 
 
@@ -39,13 +39,6 @@ def new_peeler() -> Peeler:
         np.empty(cells, np.int32),
         np.zeros(1, np.int64),
     )
-
-
-@inlined
-def draw(rng: np.ndarray, count: int) -> int:
-    """A random index below `count`, by Knuth's linear congruential generator."""
-    rng[0] = rng[0] * 6364136223846793005 + 1442695040888963407
-    return engine.pick(rng[0] >> 32 & 0xFFFFFFFF, count)
 
 
 @inlined

@@ -1,19 +1,16 @@
-"""Making a new game from an old one, by replaying it with a few lines ranked last. Internal."""
+"""Making a new game from an old one, by replaying it with a few lines ranked last."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core import engine
-from ..core.engine import LINE_MASK, Opening
-from ..core.kernels import inlined, kernel, lean
-from ..heuristics.scoring import Scorer, score_moves
+from ...core import engine
+from ...core.engine import LINE_MASK, Opening
+from ...core.kernels import inlined, kernel, lean
+from ...heuristics.scoring import Scorer, score_moves
 
-REWIND_SHARE = 0.2
 MOST_DEMOTED = 3
 DEMOTED, OTHER, OWN = range(3)  # A line's rank.
-# Which of a playout's random numbers does what.
-_WAY, _AMOUNT, _SALT, _MORE_SALT, _DEMOTION, FIRST_FREE_DRAW = 0, 1, 2, 3, 4, 4 + MOST_DEMOTED
 _MOVE_BITS = 26
 
 
@@ -43,49 +40,23 @@ def new_workspace(scorer: Scorer) -> Workspace:
 
 
 @inlined
-def rank_parent(workspace: Workspace, parent: np.ndarray, on_top: bool) -> None:
-    """Put a parent's lines above all others, or back among them."""
-    for move in parent:
-        workspace.ranks[move & LINE_MASK] = OWN if on_top else OTHER
-
-
-@lean
-def breed(
-    opening: Opening,
-    workspace: Workspace,
-    parent: np.ndarray,
-    key: int,
-    playout: int,
-    refill: float,
-) -> int:
-    """Leave a child of the ranked `parent` in `workspace.child`, and return its score."""
-    way, amount = (
-        engine.random_bits(key, playout, _WAY) * 2.0**-32,
-        engine.random_bits(key, playout, _AMOUNT),
-    )
-    salt = (
-        engine.random_bits(key, playout, _SALT) << 32
-        | engine.random_bits(key, playout, _MORE_SALT)
-        | 1
-    )
-    if way < REWIND_SHARE or not len(parent):
-        kept = max(0, len(parent) - 1 - engine.pick(amount, len(parent) * 2 // 5))
-        return replay(opening, workspace, parent[:kept], OTHER, salt)
-    at_random = way < REWIND_SHARE + refill * (1 - REWIND_SHARE)
-    demoted = 1 if at_random else 1 + engine.pick(amount, MOST_DEMOTED)
-    _rank_demoted(workspace, parent, key, playout, demoted, DEMOTED)
-    score = replay(opening, workspace, parent, OTHER if at_random else OWN, salt)
-    _rank_demoted(workspace, parent, key, playout, demoted, OWN)
-    return score
+def rank_parent(workspace: Workspace, parent: np.ndarray) -> None:
+    """Put a parent's lines above all others."""
+    for line in range(engine.MAX_MOVES):
+        workspace.ranks[line] = OTHER
+    rank_lines(workspace, parent, OWN)
 
 
 @inlined
-def _rank_demoted(
-    workspace: Workspace, parent: np.ndarray, key: int, playout: int, count: int, rank: int
-) -> None:
-    for number in range(count):
-        turn = engine.pick(engine.random_bits(key, playout, _DEMOTION + number), len(parent))
-        workspace.ranks[parent[turn] & LINE_MASK] = rank
+def rank_lines(workspace: Workspace, moves: np.ndarray, rank: int) -> None:
+    for move in moves:
+        workspace.ranks[move & LINE_MASK] = rank
+
+
+@inlined
+def shuffled(move: int, salt: int) -> int:
+    """A hash whose high bits put moves in an order that is random, but the same at every turn."""
+    return engine.wrapping_product(engine.wrapping_product(move, 0x2545F4914F6CDD1D) ^ salt, salt)
 
 
 @inlined
@@ -120,7 +91,7 @@ def replay(
         for index in range(count):
             move = moves[index]
             rank = min(ranks[move & LINE_MASK], top_rank)
-            tie_break = ((move * 0x2545F4914F6CDD1D ^ salt) * salt >> 44) & 0xFFFFF
+            tie_break = shuffled(move, salt) >> 44 & 0xFFFFF
             favourite = max(favourite, (rank << 20 | tie_break) << _MOVE_BITS | move)
         move = favourite & (1 << _MOVE_BITS) - 1
         if scorer.address and favourite >> _MOVE_BITS + 20 == OTHER:

@@ -4,19 +4,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.game import Game
-from ..core.likeness import group_shapes
-from ..core.rules import variant_label
-from ..util.arguments import checked
-from ..util.errors import MorpionError, whole_number
-from ..util.files import FilePath, as_path, naming
+from ...core.game import Game
+from ...core.likeness import group_shapes
+from ...core.rules import variant_label
+from ...util.arguments import checked
+from ...util.errors import MorpionError, whole_number
+from ...util.files import FilePath, as_path, naming
+from ..peaks import Peak, best_of
 from .findings import SeedResult, rank
 from .folder import checkpoint_of, read_settings, saved_best
-from .hunts import MAX_RUNS
-from .peaks import Peak, best_of
+from .running import MAX_RUNS
 from .slices import Progress
 
 _MOST_ROWS = 20  # Of each printed table.
+PROOF = "The solver has proved that no game has the dots of the best game and one more."
 
 
 class HuntFamily(NamedTuple):
@@ -27,12 +28,16 @@ class HuntFamily(NamedTuple):
 
 
 class HuntStatus(NamedTuple):
-    """A hunt as its checkpoints have it. `effort` is the number of runs, and each one's budget."""
+    """A hunt as its checkpoints have it. `effort` is the number of runs, and each one's budget.
+
+    `is_full` says that the solver has proved that no game has the best game's dots and one more.
+    """
 
     best: Game
     runs: list[SeedResult]
     families: list[HuntFamily]
     effort: dict[str, float]
+    is_full: bool
 
     def __str__(self) -> str:
         unit = "seconds" if "seconds" in self.effort else "playouts"
@@ -61,6 +66,8 @@ class HuntStatus(NamedTuple):
                 ],
             ),
         ]
+        if self.is_full:
+            parts[0] += f"\n{PROOF}"
         return "\n\n".join(parts if self.runs else parts[:1])
 
     def _progress(self) -> list[tuple]:
@@ -100,7 +107,7 @@ def status(out: FilePath, within: int | None = None, most: int = 100) -> HuntSta
     with naming(folder / "hunt.json"):
         origin, seeds = _origin_and_seeds(settings, effort)
     best = saved_best(folder / "best.msr", origin, settings) or origin
-    runs, met = [], list[tuple[int, Peak]]()
+    runs, met, full = [], list[tuple[int, Peak]](), []
 
     def game_of(seed: int, peak: Peak) -> Game:
         game, method = peak.game(origin), best.metadata.get("solver", {}).get("method", "")
@@ -122,13 +129,15 @@ def status(out: FilePath, within: int | None = None, most: int = 100) -> HuntSta
             game = game_of(seed, own)
             runs.append(SeedResult(seed, game, run.seconds, run.playouts, run.improvements))
             met += [(seed, peak) for peak in (own, *run.peaks)]
+            if run.is_full:
+                full.append(game)
     groups = group_shapes([peak.shape(origin._opening()) for _, peak in met], within, most)
     families = [
         HuntFamily(game_of(*met[members[0]]), sorted({met[each][0] for each in members}))
         for members in groups
     ]
     best = max([best, *(run.game for run in runs)], key=rank)
-    return HuntStatus(best, runs, families, effort)
+    return HuntStatus(best, runs, families, effort, best in full)
 
 
 def _origin_and_seeds(settings: dict[str, Any], effort: dict[str, Any]) -> tuple[Game, range]:

@@ -11,32 +11,27 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from tqdm import tqdm
 
-from ..core.engine import random_key
-from ..core.game import Game
-from ..core.starts import Start
-from ..util.errors import MorpionError, brief, whole_number
-from ..util.files import FilePath, real_path
-from ..util.machine import check_disk, check_memory, worker_count
-from ..util.progress import progress_bar, saying_if_slow
+from ...core.engine import random_key
+from ...core.game import Game, given_game
+from ...core.starts import Start
+from ...records.metadata import described
+from ...util.errors import MorpionError, brief, whole_number
+from ...util.files import FilePath, real_path
+from ...util.machine import check_disk, check_memory, worker_count
+from ...util.progress import progress_bar, saying_if_slow
+from ..methods import is_python
+from ..search_state import MAX_PLAYOUTS, PASSES, PLAYOUTS
 from . import slices
 from .cluster import dask_executor
 from .findings import Findings, Recorder
 from .folder import hunt_folder
-from .plan import (
-    MAX_PLAYOUTS,
-    Plan,
-    is_python,
-    make_free_plan,
-    make_plan,
-    origin_of,
-    wants_free_start,
-)
-from .search_state import PASSES, PLAYOUTS
+from .plan import PLAYOUTS_A_SECOND, Plan, make_plan, origin_of, wants_free_start
 from .slices import Progress
 
 MAX_RUNS = 10_000
@@ -46,7 +41,7 @@ _THREAD_SLICE_SECONDS = 0.5  # Ctrl-C waits for a thread's slice.
 # Any other slice sends a run's state there and back, so with more runs the slices are longer.
 _REMOTE_SLICE_SECONDS, _REMOTE_SLICES_A_SECOND = 10.0, 2
 # Roughly how a checkpoint grows, until its arrays are full.
-_CHECKPOINT_BYTES, _BYTES_A_PLAYOUT, _PLAYOUTS_A_SECOND = 10_000, 50, 100_000
+_CHECKPOINT_BYTES, _BYTES_A_PLAYOUT = 10_000, 50
 
 
 class HuntInterrupted(KeyboardInterrupt):
@@ -58,7 +53,7 @@ class HuntInterrupted(KeyboardInterrupt):
 
 
 def hunt(
-    method: Any,
+    method: Any = None,
     *,
     seconds: float | None = None,
     playouts: int | None = None,
@@ -67,6 +62,8 @@ def hunt(
     start: Start | None = None,
     from_game: Game | None = None,
     moves: int | None = None,
+    improve: Game | None = None,
+    goal: int | None = None,
     seed: int = 0,
     runs: int = 1,
     workers: int | None = None,
@@ -78,17 +75,29 @@ def hunt(
     """Search for long games: `runs` runs, with seeds from `seed` up, each with the whole budget.
 
     The search begins at the `start` (5T and the cross by default), or after the first `moves` of
-    `from_game`. With `out`, the best game so far is always in `out/best.msr`, and the same call
+    `from_game`, or from the whole of the game to `improve`. With `start="free"`, it chooses the
+    start too. With `out`, the best game so far is always in `out/best.msr`, and the same call
     resumes. `workers` runs go at once, on threads, on `executor`, or on the Dask cluster at the
-    address `scheduler`. docs/search.md has the methods and their options. A method may also be
-    a player, or a function that yields games. With `start="free"`, the search chooses the start.
+    address `scheduler`. docs/search.md has the methods and their options; the default is the best
+    that we have. A method may also be a player, or a function that yields games. A run that has
+    reached the score `goal` stops early.
     """
     is_free = wants_free_start(variant, start)
     if is_free and from_game is not None:
         raise MorpionError("a game to continue has its own start, which cannot be free")
-    origin = origin_of(variant, None if is_free else start, from_game, moves)
-    plan = (make_free_plan if is_free else make_plan)(method, options, origin, seconds, playouts)
+    if improve is None:
+        origin = origin_of(variant, None if is_free else start, from_game, moves)
+    elif from_game is not None or moves is not None:
+        raise MorpionError("any move of a game to improve may change, so none can be kept")
+    else:
+        original = given_game("improve", improve)
+        improve = origin_of(variant, None if is_free else start, original, None)
+        origin = Game(improve.variant, "cross" if is_free else improve.start)
+        origin.metadata["description"] = f"The search began from {described(original)}."
+    plan = make_plan(method, options, origin, seconds, playouts, is_free, improve)
     seed, runs = whole_number("seed", seed, 0, MAX_SEED), whole_number("runs", runs, 1, MAX_RUNS)
+    if goal is not None:
+        plan = replace(plan, goal=whole_number("goal", goal, 1))
     if not isinstance(executor, Executor | None):
         raise MorpionError(
             "executor must be a concurrent.futures.Executor, such as Dask's "
@@ -96,7 +105,7 @@ def hunt(
         )
     if executor and scheduler is not None:
         raise MorpionError("give an executor or a scheduler, not both")
-    if (plan.own or plan.scorer.address) and not (
+    if (not isinstance(method, str | None) or plan.scorer.address) and not (
         scheduler is None and isinstance(executor, ThreadPoolExecutor | None)
     ):
         raise MorpionError("a player, a heuristic or a method of your own runs on threads only")
@@ -111,7 +120,7 @@ def hunt(
         recorder = Recorder(plan, origin, stack.enter_context(folder))
         try:
             executor = executor or stack.enter_context(ThreadPoolExecutor(workers))
-            bar = progress_bar(plan.method, runs * plan.budget, f" {plan.unit}", show=progress)
+            bar = progress_bar(plan.name, runs * plan.budget, f" {plan.unit}", show=progress)
             seeds = iter(range(seed, seed + runs))
             _schedule(plan, seeds, min(workers, runs), executor, recorder, stack.enter_context(bar))
             return recorder.findings()
@@ -130,7 +139,7 @@ def nested_search(
     plan = make_plan(method, {"level": level}, game, None, MAX_PLAYOUTS)
     state, key = plan.new_state(), random_key(whole_number("seed", seed, 0, MAX_SEED))
     while not state["counts"][PASSES]:
-        plan.advance(state, key, int(state["counts"][PLAYOUTS]) + 1000)
+        plan.advance(state, key, int(state["counts"][PLAYOUTS]) + 1000, {})
     for code in Progress(seed, state).moves:
         game.play(game._decode(code))
     return game
@@ -142,7 +151,7 @@ def _check_room(plan: Plan, runs: int, at_once: int, is_local: bool, out: FilePa
         f"{at_once:,} runs at once", 2 * size * at_once, at_once * is_local, "use fewer workers"
     )
     if out is not None:
-        playouts = plan.budget * (1 if plan.unit == "playouts" else _PLAYOUTS_A_SECOND)
+        playouts = plan.budget * (1 if plan.unit == "playouts" else PLAYOUTS_A_SECOND)
         each = int(min(size, _CHECKPOINT_BYTES + playouts * _BYTES_A_PLAYOUT))
         begun = len(glob.glob("checkpoints/seed-*", root_dir=real_path(out)))
         check_disk(f"{runs:,} runs", each * (runs - begun), real_path(out), "ask for fewer runs")
@@ -158,20 +167,20 @@ def _schedule(
 ) -> None:
     """Keep `workers` runs going, slice after slice, until every run has spent its budget."""
     seconds = max(_REMOTE_SLICE_SECONDS, workers / _REMOTE_SLICES_A_SECOND)
-    if isinstance(executor, ThreadPoolExecutor):
+    is_remote = not isinstance(executor, ThreadPoolExecutor)
+    if not is_remote:
         seconds = _THREAD_SLICE_SECONDS
-        with saying_if_slow(
-            f"Compiling {plan.method}, which is needed only once.", not bar.disable
-        ):
-            slices.compile_kernels(plan)  # Here, where Ctrl-C can reach.
+        with saying_if_slow(f"Compiling {plan.name}, which is needed only once.", not bar.disable):
+            plan.compile()  # Here, where Ctrl-C can reach.
     going: dict[Future[Progress], Progress] = {}
 
     def carry_on(progress: Progress, newly_spent: float) -> None:
         bar.set_postfix_str(f"best {recorder.best.score}", refresh=False)
         bar.update(min(newly_spent, bar.total - bar.n))
-        if progress.spent(plan) < plan.budget:
+        if not progress.is_over(plan):
             # One opaque callable, or Dask would look through the arguments for its own keys.
-            task = partial(slices.next_slice, plan, progress, seconds, recorder.best.score)
+            to_beat = recorder.best.score
+            task = partial(slices.next_slice, plan, progress, seconds, to_beat, is_remote)
             with _on_a_worker(progress.seed):
                 going[executor.submit(task)] = progress
 

@@ -1,0 +1,1 @@
+"""Games as sets of lines, free of any order and of any one start. Internal."""

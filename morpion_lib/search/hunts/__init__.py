@@ -1,0 +1,1 @@
+"""Budgets, folders, workers and reports: nothing about any one method. Internal."""

@@ -1,0 +1,1 @@
+"""The population loop, with its ways to begin, to make a child and to restart. Internal."""

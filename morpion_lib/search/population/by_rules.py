@@ -1,0 +1,102 @@
+"""Children whose new moves try to repair their parent's grid, by a few written rules."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core import engine
+from ...core.engine import BLOCKED, LINE_MASK, Opening
+from ...core.kernels import inlined, kernel, lean
+from ..search_state import CELL_SHIFT, PLAYOUTS, Task, draw, seed_rng
+from . import replay
+from .pool import PARENT_SCORE, Pool
+from .replay import DEMOTED, OTHER, OWN
+
+OFFSPRING, BUCKET_GAMES = 8, 64
+_REWIND_ONE_IN = 10
+# What a line that is not the parent's gains or loses, beside a random amount below 1,024.
+_RESTORES_A_DOT, _OVERLAPS_THE_PARENT, _TOUCHES, _LEAVES_A_GAP = 1024, -1536, 300, -400
+_RANK_SHIFT, _MOVE_BITS = 14, 26
+
+
+class Workspace(NamedTuple):
+    replay: replay.Workspace
+    child: np.ndarray
+    parent_dots: np.ndarray  # [cell]
+    rng: np.ndarray
+
+
+@kernel
+def new_workspace(task: Task, _model: None) -> Workspace:
+    work = replay.new_workspace(task.scorer)
+    return Workspace(work, work.child, np.zeros(engine.SIZE**2, np.uint8), np.zeros(1, np.int64))
+
+
+@inlined
+def mark(work: Workspace, parent: np.ndarray) -> None:
+    replay.rank_parent(work.replay, parent)
+    for cell in range(engine.SIZE**2):
+        work.parent_dots[cell] = 0
+    for move in parent:
+        work.parent_dots[move >> CELL_SHIFT] = 1
+
+
+@inlined
+def make_child(task: Task, work: Workspace, pool: Pool, _shortest: int) -> int:
+    seed_rng(work.rng, task.key, task.counts[PLAYOUTS], 0)
+    parent = pool.parent[: pool.clock[PARENT_SCORE]]
+    return _breed(task.opening, work.replay, parent, work.parent_dots, work.rng)
+
+
+@lean
+def _breed(
+    opening: Opening,
+    workspace: replay.Workspace,
+    parent: np.ndarray,
+    dots: np.ndarray,
+    rng: np.ndarray,
+) -> int:
+    board, moves, spare, ranks, child, _, _ = workspace
+    length, reach, kept = opening.length, opening.reach, len(parent)
+    repairs = draw(rng, _REWIND_ONE_IN) > 0 and kept > 0
+    if repairs:
+        for _ in range(1 + draw(rng, replay.MOST_DEMOTED)):
+            ranks[parent[draw(rng, kept)] & LINE_MASK] = DEMOTED
+    else:
+        kept = max(0, kept - 1 - draw(rng, kept * 2 // 5))
+    score, salt = replay.lay_parent(opening, workspace, parent[:kept]), rng[0] | 1
+    count = engine.find_moves(board, moves, spare, length)
+    while count:
+        favourite = 0
+        for index in range(count):
+            move = moves[index]
+            line = move & LINE_MASK
+            priority = replay.shuffled(move, salt) >> 54 & 1023
+            rank = np.int64(ranks[line]) if repairs else OTHER
+            if rank == OTHER:
+                priority += _neatness(board, line)
+                if repairs:
+                    priority += _RESTORES_A_DOT * dots[move >> CELL_SHIFT]
+                    priority += _OVERLAPS_THE_PARENT * _overlaps(ranks, line, reach)
+            favourite = max(favourite, ((rank + 1 << _RANK_SHIFT) + priority) << _MOVE_BITS | move)
+        child[np.uint64(score)] = move = favourite & (1 << _MOVE_BITS) - 1
+        score, count = score + 1, engine.play(board, moves, count, move, length, reach)
+    replay.rank_lines(workspace, parent, OWN)
+    return score
+
+
+@inlined
+def _overlaps(ranks: np.ndarray, line: int, reach: int) -> int:
+    found = False
+    for apart in range(1, reach + 1):
+        found |= (ranks[np.uint64(line - apart)] == OWN) | (ranks[np.uint64(line + apart)] == OWN)
+    return found
+
+
+@inlined
+def _neatness(board: np.ndarray, line: int) -> int:
+    """A line should begin where the last on its track ends, and leave no gap too short to use."""
+    near = board[np.uint64(BLOCKED + (line >> 6))] >> (line & 63) - 4
+    behind, ahead = near >> 3 & 1, near >> 5 & 1
+    gaps = np.int64(near & 7 != 0) * (1 - behind) + np.int64(near >> 6 & 7 != 0) * (1 - ahead)
+    return _TOUCHES * (behind + ahead) + _LEAVES_A_GAP * gaps

@@ -1,0 +1,230 @@
+"""The default search: fresh pools find peaks, and annealing and the solver redraw them.
+
+A run does one thing at a time. It runs a fresh pool; or it kicks a peak, by annealing its lines and
+breeding briefly from the result; or it asks the solver for a peak with a dot added or moved.
+"""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from ..free import borrowing
+from ..free.annealing import LineSet, new_line_set
+from ..free.borrowing import Walk
+from ..free.peeling import LENGTH
+from ..search_state import PLAYOUTS, SCORE, Scratch, State, Task, arrays_in, as_state, keep_if_best
+from . import beginnings
+from .dot_trials import dot_trials
+from .loop import ALL_ALIKE, Schedule, Window
+from .peak_table import ASKED_TO_MOVE, LONGEST, UNASKED, PeakTable, new_peak_table
+from .pool import STARTED_AT, TOP, Pool, empty, hash_of_dots, longest
+from .presets import Anneal, Population, Repair
+
+KICK_PLAYOUTS = 30_000  # Of annealing, which is about a fifth of a second.
+FIRST_KICKS = 5  # For a family that is new, or that has just gained.
+KICKS_BEFORE_SOLVING = 40  # Since the family last gained.
+_FRESH_SHARE = 0.5  # Of the playouts, at the least. Only a fresh pool finds a new family.
+_SHORT_POOL = Schedule(patience=3000, usual=Window(10, 10))
+
+FRESH_POOL, KICK, SOLVER = range(3)
+# The entries of `agenda`. First the work in hand, with its peak and family.
+WORK, PEAK, FAMILY = range(3)
+MOVING, TRIALS = range(3, 5)  # Whether the solver is to move a dot, and its trials so far.
+POOLS, POOL_LENGTHS, POOL_PLAYOUTS = range(5, 8)  # Sums over the fresh pools.
+PROVED = 8  # The score of the last best game that the solver has proved full.
+
+
+class _Run(NamedTuple):
+    """A run's arrays, by their kinds."""
+
+    pool: Pool
+    peaks: PeakTable
+    line_set: LineSet
+    walk: Walk
+    agenda: np.ndarray
+    subject: np.ndarray  # The game that the solver is asked about.
+
+
+def _run_in(state: State) -> _Run:
+    return _Run(
+        arrays_in(state, Pool),
+        arrays_in(state, PeakTable, "peak_"),
+        arrays_in(state, LineSet, "set_"),
+        arrays_in(state, Walk, "walk_"),
+        state["agenda"],
+        state["subject"],
+    )
+
+
+@dataclass
+class Redrawing(Population):
+    """If a state has a `given` game, every pool begins from that or from what it has led to."""
+
+    def new_state(self) -> State:
+        state = super().new_state() | as_state(new_peak_table(), "peak_")
+        state |= as_state(new_line_set(), "set_") | as_state(borrowing.new_walk(), "walk_")
+        return state | {"agenda": np.zeros(9, np.int64), "subject": np.zeros(LONGEST, np.int32)}
+
+    def advance(self, task: Task, state: State, scratch: Scratch) -> np.ndarray | None:
+        run = _run_in(state)
+        if run.agenda[WORK] == SOLVER:
+            return self._ask_solver(task, state, scratch)
+        if run.agenda[WORK] == KICK:
+            until, schedule = _anneal_peak(task, run), _SHORT_POOL
+        elif "given" in state:
+            until, schedule = _begin_from(state["given"], task, run.pool), _SHORT_POOL
+        else:
+            # A pool is not measured against the run's best, which has had its kicks.
+            until, schedule = self.begin(task, state), self.schedule()._replace(waiting=ALL_ALIKE)
+        if not self.breed(task, state, until, schedule):
+            return None
+        peak = longest(run.pool)
+        if run.agenda[WORK] == FRESH_POOL:
+            run.agenda[FAMILY] = run.peaks.family_of(task.opening, peak, len(task.best_start))
+            run.agenda[POOLS] += 1
+            run.agenda[POOL_LENGTHS] += len(peak)
+            run.agenda[POOL_PLAYOUTS] += task.counts[PLAYOUTS] - run.pool.clock[STARTED_AT]
+        is_gain = _add_peak(run, peak)
+        _choose_work(task, run, "given" in state)
+        return peak if is_gain else None
+
+    def _ask_solver(self, task: Task, state: State, scratch: Scratch) -> np.ndarray | None:
+        run = _run_in(state)
+        while not self.catch_up(task, state, scratch):
+            pass
+        trial = next(scratch["trials"], None)
+        if trial is None:
+            scratch.clear()
+            _choose_work(task, run, "given" in state)
+            return None
+        scratch["done"] = run.agenda[TRIALS] = scratch["done"] + 1
+        task.counts[PLAYOUTS] += trial.playouts
+        run.peaks.solving[run.peaks.families[run.agenda[PEAK]]] += trial.playouts
+        best = task.best[: task.counts[SCORE]]
+        if trial.proves_full and hash_of_dots(_subject(run)) == hash_of_dots(best):
+            run.agenda[PROVED] = len(best)
+        if not len(trial.lines):
+            return None
+        game = beginnings.game_from_lines(task, trial.lines)
+        keep_if_best(task, game)
+        return game if _add_peak(run, game) else None
+
+    def catch_up(self, task: Task, state: State, scratch: Scratch) -> bool:
+        """A solver cannot be saved, so a new one goes through the same trials again."""
+        run = _run_in(state)
+        if run.agenda[WORK] != SOLVER:
+            return True
+        if not scratch:
+            trials = dot_trials(task.opening, _subject(run), bool(run.agenda[MOVING]))
+            scratch.update(trials=trials, done=0)
+        if scratch["done"] < run.agenda[TRIALS]:
+            next(scratch["trials"], None)
+            scratch["done"] += 1
+        return scratch["done"] == run.agenda[TRIALS]
+
+    def rehearse(self, task: Task, state: State) -> None:
+        super().rehearse(task, state)
+        run, game = _run_in(state), self.leader(state)
+        borrowing.begin(task, run.line_set, run.walk, game[len(task.best_start) :])
+        end = int(task.counts[PLAYOUTS]) + 1
+        _anneal(task._replace(until=end), run, end)
+        if not len(task.best_start):
+            hash_of_dots(game)
+            list(islice(dot_trials(task.opening, game[:1], False), 2))
+
+    def has_proved_full(self, state: State) -> bool:
+        return bool(0 < state["agenda"][PROVED] == state["counts"][SCORE])
+
+
+def _subject(run: _Run) -> np.ndarray:
+    return run.subject[run.subject > 0]
+
+
+def _begin_from(given: np.ndarray, task: Task, pool: Pool) -> int:
+    if pool.clock[TOP]:
+        return task.until
+    keep_if_best(task, given)
+    beginnings.add_game(task, pool, np.r_[task.best_start, task.best[: task.counts[SCORE]]])
+    return 0
+
+
+def _add_peak(run: _Run, game: np.ndarray) -> bool:
+    if len(game) > LONGEST:
+        return False
+    place, is_gain = run.peaks.add(game, run.agenda[FAMILY])
+    run.agenda[FAMILY] = run.peaks.families[place]
+    return is_gain
+
+
+def _choose_work(task: Task, run: _Run, is_improving: bool) -> None:
+    agenda, peaks, playouts = run.agenda, run.peaks, task.counts[PLAYOUTS]
+    empty(run.pool, playouts)
+    priorities, latest = peaks.priorities(), peaks.members(agenda[FAMILY])
+    peak = int(priorities.argmax())
+    is_pool_due = agenda[POOL_PLAYOUTS] < _FRESH_SHARE * playouts
+    is_promising = priorities[peak] > agenda[POOL_LENGTHS] / agenda[POOLS]
+    if len(latest) and peaks.kicks[agenda[FAMILY]] < FIRST_KICKS:
+        peak = latest[priorities[latest].argmax()]
+    elif not peaks.lengths[peak] or (not is_improving and (is_pool_due or not is_promising)):
+        agenda[WORK] = FRESH_POOL
+        return
+    agenda[FAMILY] = family = peaks.families[peak]
+    if not len(task.best_start) and (unsolved := _for_the_solver(peaks, family)) is not None:
+        agenda[WORK], agenda[PEAK], agenda[TRIALS] = SOLVER, unsolved, 0
+        agenda[MOVING] = peaks.asked[unsolved] != UNASKED
+        run.subject[:] = 0
+        run.subject[: peaks.lengths[unsolved]] = peaks.game(unsolved)
+        peaks.asked[unsolved] += 1
+        return
+    agenda[WORK], agenda[PEAK] = KICK, peak
+    peaks.visits[peak] += 1
+    peaks.kicks[family] += 1
+    if task.opening.length == LENGTH:
+        borrowing.begin(task, run.line_set, run.walk, peaks.game(peak)[len(task.best_start) :])
+
+
+def _for_the_solver(peaks: PeakTable, family: int) -> int | None:
+    """Once kicks have stopped gaining, the solver gets as much time as they do."""
+    kicks = peaks.kicks[family]
+    if kicks < KICKS_BEFORE_SOLVING or peaks.solving[family] > kicks * KICK_PLAYOUTS:
+        return None
+    members = peaks.members(family)
+    heads = members[peaks.lengths[members] == peaks.lengths[members].max()]
+    least_asked = int(heads[peaks.asked[heads].argmin()])
+    return least_asked if peaks.asked[least_asked] < ASKED_TO_MOVE else None
+
+
+def _anneal_peak(task: Task, run: _Run) -> int:
+    """A kick's way to begin its pool. Lines of four are not annealed."""
+    if run.pool.clock[TOP]:
+        return task.until
+    if task.opening.length == LENGTH:
+        _anneal(task, run, int(run.pool.clock[STARTED_AT]) + KICK_PLAYOUTS)
+    else:
+        beginnings.add_game(task, run.pool, run.peaks.game(run.agenda[PEAK]))
+    return 0
+
+
+def _anneal(task: Task, run: _Run, end: int) -> None:
+    walk, dots = run.walk, len(task.best_start)
+    borrowing.anneal(task._replace(until=min(task.until, end)), run.line_set, walk)
+    if task.counts[PLAYOUTS] == end:
+        # Without a gain, the game that it has wandered to is the more promising.
+        has_gained = walk.longest[0] + dots > run.peaks.lengths[run.agenda[PEAK]]
+        kept = walk.longest if has_gained else walk.latest
+        to_game = beginnings.free_game_from_lines if dots else beginnings.game_from_lines
+        beginnings.add_game(task, run.pool, to_game(task, kept[1 : 1 + kept[0]]))
+
+
+@dataclass
+class Redraw(Redrawing, Repair):
+    """Its fresh pools are those of `repair`."""
+
+
+@dataclass
+class FreeRedraw(Redrawing, Anneal):
+    """Its fresh pools are those of `anneal`, but short, since kicks finish their games better."""
+
+    patience: int = 50_000
