@@ -49,6 +49,7 @@ def mean(values: ArrayLike) -> Estimate:
 @checked
 def scores_at(table: pd.DataFrame, seconds: float) -> pd.DataFrame:
     """Seeds down, methods across: the best score by then, of the runs that lasted so long."""
+    table = table.reset_index(drop=True)  # Tables that were joined repeat their row numbers.
     lasted = table.groupby(["method", "seed"])["seconds"].transform("max") >= seconds - 1e-5
     so_far = table["score"].where(table["seconds"] <= seconds, 0)[lasted]
     return so_far.groupby([table["seed"], table["method"]]).max().unstack()

@@ -14,6 +14,7 @@ METHOD_STYLES = {
     "nmcs": (COLOURS[4], "-."),
     "nrpa": (COLOURS[1], "--"),
     "pool": (COLOURS[0], "-"),
+    "redraw": ("#332288", "-"),
     "repair": ("#117733", "-."),
     "anneal": ("#882255", "--"),
     "value": ("#CC6677", "-"),

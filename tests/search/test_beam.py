@@ -7,8 +7,9 @@ from values import untrained
 
 from morpion_lib import Game, MorpionError, ValuePlayer
 from morpion_lib.core.rules import VARIANTS
-from morpion_lib.search import beam, hunt, pool
-from morpion_lib.search.plan import make_plan
+from morpion_lib.search import beam, hunt
+from morpion_lib.search.hunts.plan import make_plan
+from morpion_lib.search.population import pool, presets
 from morpion_lib.search.search_state import Task
 from morpion_lib.value import find_value
 
@@ -81,8 +82,7 @@ def test_slices_make_no_difference(method, options):
     for step in (10**9, 37):
         states.append(state := plan.new_state())
         while (done := int(state["counts"][0])) < 30_000:
-            plan.advance(state, 5, done)  # As each slice begins.
-            plan.advance(state, 5, min(30_000, done + step))
+            plan.advance(state, 5, min(30_000, done + step), {})
     assert all(np.array_equal(states[0][name], states[1][name]) for name in states[0])
 
 
@@ -125,12 +125,12 @@ def test_bad_options(method, options, message):
 
 
 def test_guided_runs_no_more_beams_once_its_pool_has_restarted(monkeypatch):
-    monkeypatch.setattr(pool, "PATIENCE", 20_000)
+    monkeypatch.setattr(presets, "_PATIENCE", 20_000)
     plan = make_plan("guided", {"model": untrained("4D")}, Game("4D"), None, 1)
     state, beams = plan.new_state(), []
     for until in range(20_000, 600_000, 20_000):
         while state["counts"][0] < until:
-            plan.advance(state, 0, until)
-        beams.append((pool.has_restarted(pool.pool_in(state)), state["stage"][beam.ROUND]))
+            plan.advance(state, 0, until, {})
+        beams.append((state["clock"][pool.STARTED_AT] > 0, state["stage"][beam.ROUND]))
     after = [rounds for restarted, rounds in beams if restarted]
     assert len(after) > 10 and set(after) == {after[0]} and after[0] > beams[0][1]

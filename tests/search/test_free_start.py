@@ -12,7 +12,10 @@ from morpion_lib import Game, MorpionError, Move, load
 from morpion_lib.cli import main
 from morpion_lib.core import engine
 from morpion_lib.experiments.races import race
-from morpion_lib.search import annealing, free_pool, hunt, peeling
+from morpion_lib.search import hunt
+from morpion_lib.search.free import annealing, peeling
+from morpion_lib.search.hunts.plan import fenced
+from morpion_lib.search.search_state import fits
 
 
 def plain_score(game):
@@ -73,7 +76,7 @@ def test_only_a_game_that_fits_its_own_board_is_kept(gap):
         cells = np.array([(y + 9 << 6 | x + 4) << peeling.CELL_SHIFT for x, y in dots], np.int32)
         game = Game("5T", start)
         on_board = engine.on_board(game._encode(Move(gap + beyond, 1, "H", 4)))
-        assert free_pool.fits(cells, len(start)) == on_board == (gap + 2 * beyond <= 56)
+        assert fits(cells, len(start)) == on_board == (gap + 2 * beyond <= 56)
 
 
 def test_a_hunt_resumes_and_repeats_under_either_name(tmp_path):
@@ -116,13 +119,14 @@ def plain_start_size(lines, variant):
     return size
 
 
-@pytest.mark.parametrize(("variant", "reach"), [("5T", 3), ("5D", 4)])
+@pytest.mark.parametrize("variant", ["5T", "5D"])
 @pytest.mark.parametrize(("temperature", "target"), [(0.25, 60.0), (3.0, 500.0)])
-def test_annealed_lines_always_peel_and_never_overlap(variant, reach, temperature, target):
+def test_annealed_lines_always_peel_and_never_overlap(variant, temperature, target):
     own, rng = annealing.new_line_set(), np.array([1])
+    conditions = annealing.Conditions(temperature, target, 22)
     annealing.begin(own)
     for _ in range(8):
-        annealing.walk(own, rng, 30_000, temperature, target, reach, 22)
+        annealing.walk(own, rng, 30_000, conditions, fenced(Game(variant))._opening())
         lines, dots = own.sizes
         assert plain_start_size(own.lines[:lines].tolist(), variant) == dots - lines
     assert lines > target / 3
@@ -138,7 +142,7 @@ def test_a_race_with_a_free_start():
 @pytest.mark.parametrize(
     ("method", "settings", "message"),
     [
-        ("nrpa", {"start": "free"}, "only the methods pool and anneal"),
+        ("nrpa", {"start": "free"}, "only the methods redraw, anneal and pool"),
         ("pool", {"start": "free", "variant": "4T"}, "for 5T and 5D"),
         ("pool", {"start": "free", "dots": 65}, "dots must be 64 or less"),
         ("pool", {"start": "free", "refill": 1}, "it takes dots, patience"),

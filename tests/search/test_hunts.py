@@ -16,8 +16,9 @@ import pytest
 
 from morpion_lib import Game, IllegalMoveError, MorpionError, load, save
 from morpion_lib.cli import main
-from morpion_lib.search import HuntInterrupted, hunt, slices
-from morpion_lib.search.plan import METHODS
+from morpion_lib.search import HuntInterrupted, hunt
+from morpion_lib.search.hunts import slices
+from morpion_lib.search.methods import METHODS
 
 MORPION = [sys.executable, "-m", "morpion_lib"]
 SEARCH = "search --method pool --playouts 500 --out hunt"
@@ -70,6 +71,14 @@ def test_a_time_budget_is_spent_and_its_result_can_be_repeated_by_playouts():
     solver = run.game.metadata["solver"]
     assert run.seconds >= 0.3 and 0 < solver["elapsed_secs"] <= run.seconds + 0.001
     assert hunt("nrpa", playouts=solver["nodes_explored"]).best == run.game
+
+
+def test_a_run_stops_at_its_goal_and_can_go_on():
+    (run,) = hunt("pool", seconds=3600, goal=100, out="hunt").runs
+    assert run.game.score >= 100 and run.seconds < 60
+    assert (
+        hunt("pool", seconds=3600, goal=run.game.score + 1, out="hunt").best.score > run.game.score
+    )
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -148,8 +157,9 @@ def test_bad_input_gets_one_line_and_changes_nothing(capsys, flags, message):
         ({"seconds": 0}, "seconds must be above 0"),
         ({"seconds": float("nan")}, "seconds must be a finite number"),
         ({"seconds": 1, "method": "best"}, "unknown method 'best'"),
-        ({"seconds": 1, "refill": 2}, "refill must be a share"),
-        ({"seconds": 1, "by_family": "no"}, "by_family must be True or False"),
+        ({"seconds": 1, "refill": 0.5}, "pool has no option 'refill': it takes patience"),
+        ({"seconds": 1, "patience": 1.5}, "patience must be a whole number"),
+        ({"seconds": 1, "goal": 0}, "goal must be 1 or more"),
         ({"seconds": 1, "from_game": "game.msr"}, "from_game must be a Game"),
         ({"seconds": 1, "executor": "local"}, "executor must be"),
     ],

@@ -7,9 +7,10 @@ from values import untrained
 
 from morpion_lib import Game, MorpionError
 from morpion_lib.cli import main
-from morpion_lib.heuristics.scoring import NO_SCORER
-from morpion_lib.search import completing, hunt, pool, repair
-from morpion_lib.search.plan import make_plan
+from morpion_lib.search import hunt
+from morpion_lib.search.hunts.plan import make_plan
+from morpion_lib.search.population import by_policy
+from morpion_lib.search.search_state import Task
 from morpion_lib.value import CompletionPolicy, features, save_policy, save_value
 
 WEIGHTS = np.random.default_rng(0).normal(0, 0.5, features.SHAPE)
@@ -63,15 +64,17 @@ def plain_features(game, parent, demoted, move, stage):
 
 def child_of(parent, playout):
     """The child, the lines demoted, the moves lost, and the gradient of its log-probability."""
-    origin, games = Game(parent.variant), pool.pool_in(repair.new_state(0))
-    codes = games.parent[: parent.score]
-    codes[:], games.clock[pool.PARENT_SCORE] = parent._played, parent.score
-    breeder = completing.new_breeder(CompletionPolicy("5T", WEIGHTS)._odds(), NO_SCORER, games)
-    breeder.demoted[:], gradient = 0, np.zeros(features.SHAPE, np.float32)
+    origin, codes = Game(parent.variant), np.array(parent._played, np.int32)
     opening = make_plan("pool", {}, origin, None, 1).opening
-    score, lost = completing.breed(opening, breeder, codes, 1, playout, 1.0, gradient.ravel())
-    demoted = {line_of(origin._decode(code)) for code in breeder.demoted.tolist() if code}
-    return [*map(origin._decode, breeder.workspace.child[:score].tolist())], demoted, lost, gradient
+    task = Task(opening, 1, 0, np.array([playout, 0, 0]), codes.copy())
+    gradient = np.zeros(features.SHAPE, np.float32)
+    policy = by_policy.Policy(CompletionPolicy("5T", WEIGHTS)._odds(), gradient.ravel())
+    work = by_policy.new_workspace(task, policy)
+    by_policy.mark(work, codes)
+    work.demoted[:] = 0
+    score, lost = by_policy.breed(task, work, codes, 1.0)
+    demoted = {line_of(origin._decode(code)) for code in work.demoted.tolist() if code}
+    return [*map(origin._decode, work.child[:score].tolist())], demoted, lost, gradient
 
 
 @pytest.mark.parametrize("variant", ["5T", "5D"])
@@ -125,7 +128,7 @@ def test_slices_make_no_difference_through_beams_and_restarts(variant):
     states = plan.new_state(), plan.new_state()
     for state, step in zip(states, (10**9, 37), strict=True):
         while (done := int(state["counts"][0])) < 12_000:
-            plan.advance(state, 5, min(12_000, done + step))
+            plan.advance(state, 5, min(12_000, done + step), {})
     assert states[0]["seeded"][0] > 0  # A later pool than the first has had its beam.
     assert all(np.array_equal(states[0][name], states[1][name]) for name in states[0])
     plain = PlainGame(variant, Game(variant).start)
@@ -164,7 +167,7 @@ def test_the_command_takes_short_names_and_files(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"variant": "5D"}, "no general model is trained for 5D: `morpion run 15"),
+        ({"variant": "5D"}, "no general model is trained for 5D: `morpion run 14"),
         ({"variant": "4T"}, "is for 5T and 5D, not 4T"),
         ({"policy": 3}, "policy must be a CompletionPolicy or its file"),
         ({"policy": "absent"}, "absent: No such file"),

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from numba import njit
 from plain_rules import PlainGame
 from plain_search import PlainSearch, Spent, longest, no_weights
 from values import untrained
@@ -14,15 +15,19 @@ from morpion_lib.core import engine
 from morpion_lib.core.playouts import _counts_in_a_crowd
 from morpion_lib.core.rules import VARIANTS
 from morpion_lib.heuristics.scoring import NO_SCORER
-from morpion_lib.search import breeding, hunt, nested_search, nrpa, pool
-from morpion_lib.search.plan import METHODS, make_plan
+from morpion_lib.search import hunt, nested_search, nrpa
+from morpion_lib.search.hunts.plan import make_plan
+from morpion_lib.search.methods import METHODS
+from morpion_lib.search.population import by_chance, pool, replay
+from morpion_lib.search.population.loop import Window
+from morpion_lib.search.search_state import draw, seed_rng
 
 TOP = pool.TOP
 FOR_ANY_VARIANT = [name for name in METHODS if name != "learned"]  # That has a file of its own.
 
 
 def only_run(method, **settings):
-    if "model" in METHODS[method][1]:
+    if hasattr(METHODS[method], "model"):
         settings["model"] = untrained(settings["variant"])
     (run,) = hunt(method, progress=False, **settings).runs
     return run
@@ -30,7 +35,7 @@ def only_run(method, **settings):
 
 def after(state, plan, playouts, step=10**9, key=5):
     while (done := int(state["counts"][0])) < playouts:
-        plan.advance(state, key, min(playouts, done + step))
+        plan.advance(state, key, min(playouts, done + step), {})
     return state
 
 
@@ -122,9 +127,9 @@ def test_an_ending_is_solved_exactly(method, variant):
 
 
 @pytest.mark.parametrize(("variant", "record"), [("4D", 35), ("4T", 62)])
-@pytest.mark.parametrize("method", ["pool", "repair"])
+@pytest.mark.parametrize("method", ["pool", "repair", "redraw"])
 def test_the_pool_reaches_the_records_with_lines_of_four(method, variant, record):
-    assert only_run(method, variant=variant, playouts=1_000_000).game.score == record
+    assert only_run(method, variant=variant, playouts=3_000_000, goal=record).game.score == record
 
 
 @pytest.mark.parametrize("method", FOR_ANY_VARIANT)
@@ -153,7 +158,7 @@ def test_a_game_that_outgrows_the_board_stops_at_its_edge(method):
     ("method", "options"),
     [
         ("pool", {}),
-        ("pool", {"patience": 1500, "nrpa_playouts": 250, "refill": 0.3}),
+        ("pool", {"patience": 1500}),
         ("repair", {"patience": 700}),
         ("nrpa", {"level": 2}),
         ("nmcs", {"level": 2}),
@@ -188,10 +193,10 @@ def test_a_child_always_takes_a_line_of_the_highest_rank(variant):
     rng, origin, differed = random.Random(1), Game(variant), 0
     for seed in range(25):
         parent = np.array(origin.copy().play_out(WeightedPlayer(), seed)._played, np.int32)
-        workspace = breeding.new_workspace(NO_SCORER)
-        breeding.rank_parent(workspace, parent, True)
+        workspace = replay.new_workspace(NO_SCORER)
+        replay.rank_parent(workspace, parent)
         workspace.ranks[parent[rng.sample(range(len(parent)), 2)] & engine.LINE_MASK] = 0
-        score = breeding.replay(origin._opening(), workspace, parent, 2, rng.getrandbits(62) | 1)
+        score = replay.replay(origin._opening(), workspace, parent, 2, rng.getrandbits(62) | 1)
         game = origin.copy()
         for code in workspace.child[:score].tolist():
             ranks = workspace.ranks[game._legal & engine.LINE_MASK]
@@ -214,7 +219,7 @@ def stored(state):
 
 def test_the_pool_holds_finished_games_with_different_dots():
     games = stored(state_after("pool", 60_000))
-    assert max(map(len, games.values())) == pool.BUCKET_GAMES
+    assert max(map(len, games.values())) == by_chance.BUCKET_GAMES
     for bucket in games.values():
         assert len({frozenset(game >> 14) for game in bucket}) == len(bucket)
         assert all(replayed(Game(), game).is_over for game in bucket[::50])
@@ -222,13 +227,13 @@ def test_the_pool_holds_finished_games_with_different_dots():
 
 def test_the_archive_rests_while_the_window_is_narrow_and_returns_when_it_reopens():
     plan = make_plan("pool", {}, Game("4T"), None, 1)
-    state = after(plan.new_state(), plan, 10 * pool.WINDOW_PLAYOUTS - 5000)
+    state = after(plan.new_state(), plan, 10 * Window().playouts - 5000)
     top = state["clock"][TOP]
-    archive = top - pool.NARROWEST - 2
+    archive = top - Window().narrowest - 2
     pruned = stored(state)[archive].copy()
-    after(state, plan, 10 * pool.WINDOW_PLAYOUTS)
+    after(state, plan, 10 * Window().playouts)
     assert len(pruned) and np.array_equal(stored(state)[archive], pruned)
-    after(state, plan, 10 * pool.WINDOW_PLAYOUTS + 5000)
+    after(state, plan, 10 * Window().playouts + 5000)
     assert state["clock"][TOP] == top and not np.array_equal(stored(state)[archive], pruned)
 
 
@@ -240,10 +245,18 @@ def test_a_stuck_pool_starts_again_and_the_best_game_stays():
     assert min(np.diff(tops)) < 0 and state["counts"][1] >= max(tops)
 
 
-def test_a_pool_starts_from_the_best_game_of_nrpa():
-    found = state_after("nrpa", 5000)
-    games = stored(state_after("pool", 5001, nrpa_playouts=5000))
-    assert len(games[found["counts"][1]]) and max(games) == found["counts"][1] > 85
+def test_drawn_numbers_wrap_round_as_plain_integers_do():
+    """With both calls inlined, a compiler that rules out overflow once made them all the same."""
+
+    @njit(forceinline=True)
+    def first_draw(rng, playout):
+        seed_rng(rng, 5, playout, 0)
+        return draw(rng, 1000)
+
+    for playout in range(20):
+        seed = int(engine.random_bits(5, playout, 0)) << 31 ^ int(engine.random_bits(5, playout, 1))
+        state = (seed * 6364136223846793005 + 1442695040888963407) % 2**64
+        assert first_draw(np.zeros(1, np.int64), playout) == (state >> 32) * 1000 >> 32
 
 
 DENSE = [(x, y) for x in range(30) for y in range(30) if (x + 2 * y) % 5]

@@ -143,7 +143,7 @@ def _subject(run: _Run) -> np.ndarray:
 
 
 def _begin_from(given: np.ndarray, task: Task, pool: Pool) -> int:
-    if pool.clock[TOP]:
+    if pool.clock[TOP] or len(given) == len(task.best_start):
         return task.until
     keep_if_best(task, given)
     beginnings.add_game(task, pool, np.r_[task.best_start, task.best[: task.counts[SCORE]]])
