@@ -38,7 +38,7 @@ def test_a_python_example_runs(code, monkeypatch):
     if "dask_jobqueue" in code:  # With no Slurm here, the hunt runs briefly on threads.
         hunt, short = search.hunt, {"seconds": 0.01, "runs": 1, "scheduler": None}
         monkeypatch.setitem(sys.modules, "dask_jobqueue", MagicMock())
-        monkeypatch.setattr(search, "hunt", lambda method, **given: hunt(method, **given | short))
+        monkeypatch.setattr(search, "hunt", lambda **given: hunt(**given | short))
     Path("example.py").write_text(code)
     exec(compile(code, Path("example.py").absolute(), "exec"), {"__name__": "__main__"})
 

@@ -89,7 +89,8 @@ def test_table_2():
 def goes_on(folder, method, **options):
     """Resume a stored hunt, and check that it keeps all that it had."""
     stored, (row,) = load(folder / "best.msr"), pd.read_csv(folder / "runs.csv").itertuples()
-    budget = json.loads((folder / "hunt.json").read_text())["effort"]["playouts"] + 2000
+    asked = json.loads((folder / "hunt.json").read_text())["effort"]["playouts"]
+    budget = max(asked, row.playouts) + 2000
     with safe_open(next(folder.glob("checkpoints/*")), "np") as file:
         earlier = json.loads(file.metadata()["morpion"])["improvements"]
     best, (run,) = hunt(method, playouts=budget, out=folder, **options)
@@ -199,6 +200,11 @@ def test_search_checkpoint_2_keeps_its_families_and_resumes(tmp_path, method, op
     scores = [str(family.best.score) for family in status(tmp_path / method).families]
     assert scores == (tmp_path / f"{method}-families").read_text().split()
     goes_on(tmp_path / method, method, **options)
+
+
+def test_a_redrawing_hunt_resumes_from_within_a_question_to_the_solver(tmp_path):
+    shutil.unpack_archive(FIXTURES / "hunt-2-redraw.tar.xz", tmp_path, filter="data")
+    goes_on(tmp_path / "hunt", "redraw", improve=load(tmp_path / "given.msr"))
 
 
 @pytest.fixture

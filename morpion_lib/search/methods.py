@@ -36,8 +36,8 @@ METHODS: dict[str, type[Method]] = {
 }
 FREE_METHODS: dict[str, type[Method]] = {"redraw": FreeRedraw, "anneal": Anneal, "pool": FreePool}
 IMPROVER = "redraw"
-# Redrawing waits for its first pools to end. By the notebooks' races, the others lead until then.
-_SHORT_SECONDS = 10.0
+# Redrawing waits for its first pools to end. In the notebooks' races, these lead for so long.
+_SECONDS_AHEAD = {"guided": 15, "learned": 30, "pool": 10}
 
 
 class Choice(NamedTuple):
@@ -51,13 +51,15 @@ class Choice(NamedTuple):
 
 def default_method(origin: Game, is_free: bool, seconds: float) -> str:
     """The best that we have measured, for a run of about so many seconds."""
-    if seconds >= _SHORT_SECONDS:
-        return "redraw"
     if is_free:
-        return "pool"
-    if origin.variant in ("5T", "5D") and origin.start == Game(origin.variant).start:
-        return "guided"
-    return "learned" if origin.variant == "5T" else "redraw"
+        quick = "pool"
+    elif origin.variant in ("5T", "5D") and origin.start == Game(origin.variant).start:
+        quick = "guided"
+    elif origin.variant == "5T":
+        quick = "learned"
+    else:
+        return "redraw"
+    return quick if seconds < _SECONDS_AHEAD[quick] else "redraw"
 
 
 def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool) -> Choice:

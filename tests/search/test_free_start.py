@@ -17,6 +17,8 @@ from morpion_lib.search.free import annealing, peeling
 from morpion_lib.search.hunts.plan import fenced
 from morpion_lib.search.search_state import fits
 
+REDRAW = {"method": "redraw", "steps": 20_000, "patience": 300}
+
 
 def plain_score(game):
     plain = PlainGame(game.variant, game.start)
@@ -29,8 +31,11 @@ def plain_score(game):
 
 @pytest.mark.parametrize("variant", ["5T", "5D"])
 @pytest.mark.parametrize("dots", [4, 7, 20, 36, 64])
-@pytest.mark.parametrize("method", [{"method": "pool"}, {"method": "anneal", "steps": 50_000}])
-def test_games_are_legal_and_have_as_many_dots_as_asked(method, variant, dots):
+@pytest.mark.parametrize(
+    "method", [{"method": "pool"}, {"method": "anneal", "steps": 50_000}, REDRAW]
+)
+def test_games_are_legal_and_have_as_many_dots_as_asked(monkeypatch, method, variant, dots):
+    monkeypatch.setattr("morpion_lib.search.population.redrawing.KICK_PLAYOUTS", 1000)
     _, runs = hunt(**method, variant=variant, start="free", dots=dots, playouts=3000, runs=2)
     for run in runs:
         assert len(run.game.start) == dots and plain_score(run.game) == run.game.score >= 1

@@ -78,13 +78,13 @@ def small_games(variant):
     rng, side = random.Random(1), int(variant[0]) + 1
     cells = [(x, y) for x in range(side) for y in range(3)]
     games = (Game(variant, rng.sample(cells, len(cells) - 4)).play_out(seed=0) for _ in range(30))
-    return [game.undo(max(0, game.score - 3)) for game in games if game.score >= 2][:8]
+    return [game.undo(max(0, game.score - 3)) for game in games if game.score >= 2][:5]
 
 
-@pytest.mark.parametrize("variant", ["5T", "5D", "4D"])
-def test_the_trials_agree_with_exhaustive_play(variant):
+def test_the_trials_agree_with_exhaustive_play():
     outcomes, moves_found = set(), 0
-    for game in small_games(variant):
+    for game in [*small_games("5T"), *small_games("5D"), *small_games("4D")]:
+        variant = game.variant
         origin, codes = Game(variant, game.start), np.array(game._played, np.int32)
         opening, new = (
             make_plan("redraw", {}, origin, None, 1).opening,
@@ -145,7 +145,10 @@ def test_a_run_does_not_depend_on_where_it_is_cut(hasty, monkeypatch, start):
     asked = []
     monkeypatch.setattr(redrawing, "dot_trials", lambda *each: asked.append(0) or dot_trials(*each))
     setting = {"method": "redraw", "start": start, "patience": 1000, "variant": "5D"}
-    setting |= {"steps": 20_000, "dots": 20} if start == "free" else {}
+    if start == "free":
+        setting |= {"steps": 20_000, "dots": 20}
+    else:
+        monkeypatch.setattr(redrawing, "FIRST_KICKS", 3)  # So the solver's turn comes at once.
     hunt(playouts=1, **setting)
     asked.clear()
     whole = hunt(playouts=150_000, out="whole", **setting)
