@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import count, takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..core.engine import STEPS, Opening
 from ..core.game import Game
@@ -103,13 +103,16 @@ class Solver:
             if dot in absent or dot in self._movable
         ]
         self._control.configuration.solve.solve_limit = str(conflicts)  # type: ignore[union-attr]
-        with self._control.solve(assumed, yield_=True) as solving:
-            model, lines = solving.model(), None
-            if model is not None:
-                lines = [line for line, literal in self._drawn.items() if model.is_true(literal)]
-            decided = not solving.get().unknown
+        lines: list[Line] = []
+
+        def keep(model: Any) -> None:
+            lines.extend(line for line, literal in self._drawn.items() if model.is_true(literal))
+
+        # On its own thread: a Ctrl-C that landed in one of its callbacks would end the process.
+        with self._control.solve(assumed, on_model=keep, async_=True) as solving:
+            result = solving.get()
         spent = self._control.statistics["solving"]["solvers"]["conflicts"]
-        return Answer(lines, decided, int(spent))
+        return Answer(lines if result.satisfiable else None, not result.unknown, int(spent))
 
 
 def play_dots(

@@ -40,7 +40,7 @@ def test_a_wheel_runs_in_an_empty_folder(tmp_path, installed):
     subprocess.run([*MORPION, "run", "08"], cwd=tmp_path, env=installed, check=True)
     folder = tmp_path / "runs/default"
     output = printed(read(folder, "08_record_grids"))
-    assert "Read the stored 08_census" in output and "Computing" not in output
+    assert "Read the stored 08_race" in output and "Computing" not in output
     for path in (ROOT / "figures/08_record_grids").glob("*.csv"):
         assert (folder / "figures/08_record_grids" / path.name).read_text() == path.read_text()
     board = "from morpion_lib.widgets import Board; Board()"  # Its script must be in the wheel.

@@ -12,7 +12,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 from morpion_lib.cli import main
-from morpion_lib.search import cluster, hunt
+from morpion_lib.search import hunt
+from morpion_lib.search.hunts import cluster
 
 pytestmark = pytest.mark.system
 

@@ -7,7 +7,8 @@ import pytest
 
 from morpion_lib import Game, MorpionError, load, play_games
 from morpion_lib.experiments.races import race, scores_at
-from morpion_lib.search import hunt, own_methods
+from morpion_lib.search import hunt
+from morpion_lib.search.hunts import running
 
 
 def rewind(game, rng, most=20):
@@ -20,7 +21,7 @@ def rewind(game, rng, most=20):
 
 
 def test_a_generator_gets_budgets_seeds_and_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(own_methods, "_CATCH_UP_SECONDS", 0.002)
+    monkeypatch.setattr(running, "_THREAD_SLICE_SECONDS", 0.002)
     for playouts in (40, 150):
         best, runs = hunt(rewind, most=30, playouts=playouts, runs=2, variant="5D", out=tmp_path)
     assert [run.playouts for run in runs] == [150, 150] and runs[0].game != runs[1].game
