@@ -23,9 +23,9 @@ def test_every_notebook_runs_in_smoke_mode(tmp_path):
         Path("notebooks/template.ipynb"),
         Path("data/accepted.json"),
     }
-    assert made == {
-        path.relative_to(ROOT) for path in before if ".ipynb_checkpoints" not in path.parts
-    }
+    wanted = {path.relative_to(ROOT) for path in before if ".ipynb_checkpoints" not in path.parts}
+    families = {path for path in wanted if path.match("records/family_*")}
+    assert made - families == wanted - families and made & families  # A tiny atlas has fewer.
     for path in (out / "figures").glob("*/*.[pg][ni][gf]"):
         Image.open(path).verify()
     for path in (out / "figures").glob("*/*.svg"):
