@@ -47,7 +47,7 @@ class Evaluator(mcts.Evaluator):
 def positions(seed: int, count: int) -> list[list[int]]:
     """Where the agent's training games began."""
     rng, recipe = np.random.default_rng(seed), Recipe(1, random_moves=24)
-    return [new_episode(AGENT.game, recipe, [], rng).moves for _ in range(count)]
+    return [new_episode(AGENT.game, recipe, rng).moves for _ in range(count)]
 
 
 def ours(seed: int, batch: int, is_compiled: bool) -> int:

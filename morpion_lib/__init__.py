@@ -10,6 +10,7 @@ from .core.likeness import families, likeness
 from .core.symmetry import same_game
 from .players import (
     HeuristicPlayer,
+    ImagePlayer,
     Interrupted,
     LookaheadPlayer,
     ModelPlayer,
@@ -28,6 +29,7 @@ __all__ = [
     "Game",
     "HeuristicPlayer",
     "IllegalMoveError",
+    "ImagePlayer",
     "Interrupted",
     "LookaheadPlayer",
     "ModelPlayer",

@@ -9,9 +9,11 @@ import sys
 from pathlib import Path
 from unittest.mock import MagicMock
 
+import pandas as pd
 import pytest
 
 from morpion_lib import cli, search
+from morpion_lib.util import stats
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -68,3 +70,14 @@ def test_links_lead_to_files_and_headings(page):
             assert heading in [
                 re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in titles
             ]
+
+
+@pytest.mark.parametrize("method", ["random", "nrpa", "pool", "repair"])
+def test_the_figures_for_comparing_with_us_are_those_of_the_races(method):
+    race = pd.read_csv(ROOT / f"data/results/07_{'census' if method == 'repair' else 'race'}.csv")
+    own = race[race["method"] == method]
+    bests = [own[own["playouts"] <= 10**n].groupby("seed")["score"].max() for n in (4, 5, 6)]
+    row = " | ".join([f"`{method}`", *(f"{stats.mean(each):.1f}" for each in bests)])
+    assert f"| {row} |" in (ROOT / "docs/library.md").read_text()
+    again = search.hunt(method, playouts=10_000, runs=20, progress=False)
+    assert [run.game.score for run in again.runs] == bests[0].tolist()

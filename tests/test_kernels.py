@@ -27,6 +27,7 @@ def test_kernels_stay_within_their_arrays(tmp_path):
     files += [f"{ROOT}/tests/alphazero/test_fours.py"]
     files += [f"{ROOT}/tests/alphazero/test_patterns.py::test_games_are_legal_and_finished"]
     files += [f"{ROOT}/tests/search/test_learned.py::test_a_game_stops_at_the_edge_of_the_board"]
+    files += [f"{ROOT}/tests/cnn/test_any_network.py::test_the_quick_images_are_the_plain_ones"]
     # These are slow, and reach no kernel that the others miss.
     slow = "plain_versions plain_weights helps reaches_the_records published_means converges"
     files += ["-k", " and ".join(f"not {name}" for name in slow.split())]
@@ -60,6 +61,17 @@ def test_an_edit_reaches_the_cached_kernels_that_call_it(tmp_path, edited):
     text = (package / edited).read_text().replace("count) >> 32", "count) >> 33")
     (package / edited).write_text(text.replace(">> 0\n", ">> 1\n").replace("32, 7)", "32, 3)"))
     assert answer() == 3
+
+
+def test_a_cache_whose_files_were_mixed_up_gives_the_right_code(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from morpion_lib.core.kernels import kernel\n@kernel\ndef twice(x):\n    return 2 * x\n"
+    )
+    script = [sys.executable, "-c", "from mine import twice; print(twice(1), twice(0.75))"]
+    subprocess.run(script, cwd=tmp_path, check=True)
+    whole, fraction = sorted(tmp_path.rglob("*.nbc"))
+    shutil.copy(whole, fraction)
+    assert subprocess.check_output(script, cwd=tmp_path, text=True).split() == ["2", "1.5"]
 
 
 def test_ctrl_c_inside_llvm_is_not_dropped(monkeypatch):

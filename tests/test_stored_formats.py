@@ -158,12 +158,15 @@ def test_agent_1(self_play_1):
     assert agent.provenance["games"] == agent.provenance["curve"][-1]["games"] == 20
 
 
-@pytest.mark.parametrize("name", ["connect", "solitaire"])
-def test_self_play_checkpoint_1_resumes(self_play_1, name):
+def test_a_self_play_checkpoint_1_of_morpion_opens(self_play_1):
+    """Its learner has gone, so nothing can resume it."""
+    arrays, header = read_arrays(self_play_1 / "solitaire", "self-play checkpoint")
+    assert "network:first.weight" in arrays and len(header["state"]["curve"]) >= 10
+
+
+def test_self_play_checkpoint_1_resumes(self_play_1):
     game = alphazero.Connect(3, 4, 3, gravity=True)
-    if name == "solitaire":
-        game = alphazero.Solitaire("4D", side=14, revisits=1)
-    file, network = self_play_1 / name, patterned(alphazero.ResidualNet(game, 2, 1))
+    file, network = self_play_1 / "connect", patterned(alphazero.ResidualNet(game, 2, 1))
     curve = read_arrays(file, "self-play checkpoint")[1]["state"]["curve"]
     recipe = alphazero.Recipe(20, simulations=6, at_once=4)
     story = alphazero.train(game, network, recipe, checkpoint=file)

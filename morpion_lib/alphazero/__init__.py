@@ -5,14 +5,12 @@ from .connect import Connect
 from .learning import losses, train
 from .network import ResidualNet
 from .recipe import Recipe
-from .solitaire import Solitaire
 
 __all__ = [
     "Agent",
     "Connect",
     "Recipe",
     "ResidualNet",
-    "Solitaire",
     "Thought",
     "find_agent",
     "load_agent",

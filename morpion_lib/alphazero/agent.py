@@ -21,6 +21,7 @@ from .search import MAX_SIMULATIONS, Evaluate, Search
 
 _KIND = "agent"
 _NODES_AT_ONCE = 100_000
+_FILE_NAMES = {"five-in-a-row": "practised_five-in-a-row"}  # Notebook 12 trains it in two stages.
 
 
 class Thought(NamedTuple):
@@ -130,15 +131,11 @@ def load_agent(path: FilePath, into: Any = None) -> Agent:
 
 @checked
 def find_agent(name: str, *folders: Path) -> Agent:
-    """Notebook 12's "tic-tac-toe", "connect-4" or "five-in-a-row": from `folders`, or ours.
-
-    If the agent went on to a second training, it is the result of that.
-    """
+    """Notebook 12's "tic-tac-toe", "connect-4" or "five-in-a-row": from `folders`, or ours."""
     return load_agent(agent_file(name, *folders))
 
 
 def agent_file(name: str, *folders: Path) -> Path:
-    file = paths.model_file(Connect.named(name).name)
-    path = next(iter(paths.find(file, *folders)), paths.SHIPPED / file)
-    practised = path.with_stem(f"practised_{path.stem}")
-    return practised if practised.is_file() else path
+    name = Connect.named(name).name
+    file = paths.model_file(_FILE_NAMES.get(name, name))
+    return next(iter(paths.find(file, *folders)), paths.SHIPPED / file)

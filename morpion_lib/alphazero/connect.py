@@ -10,7 +10,7 @@ from ..core.kernels import inlined, kernel, lean
 from ..util.errors import IllegalMoveError, MorpionError, brief, one_of, true_or_false, whole_number
 from .fours import NONE, Fours, new_fours, winning_four
 from .search import observe
-from .tree import Leaves, Scoring
+from .tree import Leaves
 
 MAX_SIDE = 19
 OWN, OTHER, OWN_WINS, OTHER_WINS, FIRST_PLAYER, LEGAL = range(6)  # The planes.
@@ -34,13 +34,15 @@ class Connect:
         self.in_a_row = whole_number("in_a_row", in_a_row, 2, max(2, self.rows, self.columns))
         self.gravity = true_or_false("gravity", gravity)
         self.settings = dict(vars(self))
-        self.shape, self.move_planes = (LEGAL + 1, self.rows, self.columns), 1
+        self.shape = (LEGAL + 1, self.rows, self.columns)
         self.longest = self.rows * self.columns
         self.width = self.columns if gravity else self.longest
-        self.scoring = Scoring(sign=-1.0, reward=0.0, ceiling=1.0)
         grid = np.arange(self.longest).reshape(self.rows, self.columns)
-        views = [grid, grid[:, ::-1]] + [grid[::-1], grid[::-1, ::-1]] * (not gravity)
-        views += [view.T for view in views] * (rows == columns and not gravity)
+        views = [grid, grid[:, ::-1]]
+        if not gravity:
+            views += [grid[::-1], grid[::-1, ::-1]]
+        if not gravity and rows == columns:
+            views += [view.T for view in views]
         self.symmetries = np.array([view.ravel() for view in views])
         self.lines = np.array(
             [
@@ -110,12 +112,6 @@ class Connect:
     def planes(self, positions: Iterable[Iterable[int]]) -> np.ndarray:
         """What the network sees of each position: (positions, 6, rows, columns) of 0 and 1."""
         return observe(self, [self.unfinished(moves) for moves in positions]).planes
-
-    def keep(self, leaders: list[dict], moves: list[int]) -> None:
-        """Here a long game is no better than a short one, so none is revisited."""
-
-    def beginning(self, leaders: list[dict], rng: np.random.Generator) -> list[int]:
-        return []
 
     def observe(self, leaves: Leaves, which: np.ndarray) -> None:
         _observe(leaves, which, self._fours, self._drop)

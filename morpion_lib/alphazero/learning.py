@@ -65,15 +65,12 @@ def turned(game: Playable, examples: Arrays, symmetries: np.ndarray) -> tuple[np
     """The planes and the visit counts of all moves, each position under its own symmetry."""
     size, cells = len(symmetries), game.symmetries.shape[1]
     planes = np.unpackbits(examples["planes"], axis=1, count=int(np.prod(game.shape)))
-    visit_counts = np.zeros((size, game.move_planes * cells), np.float32)
+    visit_counts = np.zeros((size, cells), np.float32)
     rows, edges = np.nonzero(examples["shares"])
     visit_counts[rows, examples["moves"][rows, edges]] = examples["shares"][rows, edges]
     order = game.symmetries[symmetries][:, None]
-    planes, visit_counts = (
-        np.take_along_axis(each.reshape(size, -1, cells), order, axis=2)
-        for each in (planes, visit_counts)
-    )
-    return planes.reshape(size, *game.shape), visit_counts.reshape(size, -1)
+    seen = np.take_along_axis(planes.reshape(size, -1, cells), order, axis=2)
+    return seen.reshape(size, *game.shape), np.take_along_axis(visit_counts, order[:, 0], axis=1)
 
 
 class _Training:
@@ -97,10 +94,10 @@ class _Training:
         }
         self.state: dict[str, Any] = dict.fromkeys(("rounds", "games", "positions", "steps"), 0)
         self.state |= {"seconds": 0.0, "cpu_seconds": 0.0}
-        self.state |= {"curve": [], "longest": [], "leaders": []}
+        self.state |= {"curve": [], "longest": []}
         self.state["since_point"] = [0.0] * 5  # games, their moves, steps, the two losses
         rng = np.random.default_rng([seed, 0])
-        self.episodes = [selfplay.new_episode(game, recipe, [], rng) for _ in range(at_once)]
+        self.episodes = [selfplay.new_episode(game, recipe, rng) for _ in range(at_once)]
         self.search([[]], 1)  # Compiles, off the clock.
 
     def steps(self) -> Iterator[None]:
@@ -123,7 +120,7 @@ class _Training:
         for _ in range(_ROUND):
             for index, rows in selfplay.play_a_move(game, recipe, self.search, self.episodes, rng):
                 self._remember(self.episodes[index].moves, rows)
-                self.episodes[index] = selfplay.new_episode(game, recipe, state["leaders"], rng)
+                self.episodes[index] = selfplay.new_episode(game, recipe, rng)
                 if state["games"] % recipe.train_every == 0:
                     while state["steps"] * _BATCH < recipe.reuse * state["positions"]:
                         self._learn(rng)
@@ -151,7 +148,6 @@ class _Training:
             self._read_clocks()
             when = {name: state[name] for name in ("games", "seconds", "cpu_seconds")}
             state["longest"].append(when | {"moves": moves})
-        self.game.keep(state["leaders"], moves)
 
     def _learn(self, rng: np.random.Generator) -> None:
         state, recipe, known = self.state, self.settings, self.state["positions"]

@@ -22,7 +22,6 @@ class ResidualNet(nn.Module):
             "blocks": whole_number("blocks", blocks, 0, 40),
         }
         self.provenance: dict[str, Any] = {}  # How it was trained.
-        self.bounded = game.scoring.ceiling == 1
 
         def layer(inputs: int) -> nn.Conv2d:
             return nn.Conv2d(inputs, channels, 3, padding=1)
@@ -32,19 +31,19 @@ class ResidualNet(nn.Module):
             nn.Sequential(layer(channels), nn.ReLU(inplace=True), layer(channels))
             for _ in range(blocks)
         )
-        self.policy = nn.Conv2d(channels, game.move_planes, 1)
+        self.policy = nn.Conv2d(channels, 1, 1)
         self.value = nn.Sequential(nn.Linear(2 * channels, 64), nn.ReLU(), nn.Linear(64, 1))
 
     def forward(self, planes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         cells = self.first(planes).relu_()
         for block in self.blocks:
             cells = block(cells).add_(cells).relu_()
-        legal = planes[:, -self.policy.out_channels :]
+        legal = planes[:, -1:]
         # Not minus infinity, which times a probability of 0 would be NaN.
         logits = torch.where(legal > 0, self.policy(cells).float(), -1e4).flatten(1)
         pooled = torch.cat([cells.mean((2, 3)), cells.amax((2, 3))], dim=1)
         value = self.value(pooled)[:, 0].float()
-        return logits, value.tanh() if self.bounded else value
+        return logits, value.tanh()
 
 
 def quick_type(device: torch.device) -> torch.dtype:

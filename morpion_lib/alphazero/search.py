@@ -7,7 +7,7 @@ import numpy as np
 
 from ..util.errors import MorpionError
 from . import tree
-from .tree import Leaves, Scoring
+from .tree import WIN, Leaves
 
 # Planes, to a logit for each move and a value.
 Evaluate = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -19,17 +19,11 @@ _FULL_BATCH = 0.9
 class Playable(Protocol):
     """What the search and the training need of a game."""
 
-    shape: tuple[int, int, int]  # Planes, rows, columns.
-    move_planes: int  # The last planes mark the legal moves. A move is an index into them.
+    shape: tuple[int, int, int]  # Planes, rows, columns. The last plane marks the legal moves.
     width: int  # The most moves on offer.
     longest: int
-    scoring: Scoring
     symmetries: np.ndarray  # Each is an order of the cells.
     settings: dict
-
-    def keep(self, leaders: list[dict], moves: list[int]) -> None: ...
-
-    def beginning(self, leaders: list[dict], rng: np.random.Generator) -> list[int]: ...
 
     def observe(self, leaves: Leaves, which: np.ndarray) -> None: ...
 
@@ -98,12 +92,12 @@ class Search:
         return self._result(offered, planes)
 
     def _grow(self, size: int, simulations: int) -> None:
-        trees, leaves, cache, scoring = self._trees, self._leaves, self._cache, self._game.scoring
+        trees, leaves, cache = self._trees, self._leaves, self._cache
         trees.status[:size], trees.status[size:] = tree.RUNNING, tree.DONE
         while True:
-            which = tree.simulate(trees, leaves, simulations, self._exploration, scoring)
+            which = tree.simulate(trees, leaves, simulations, self._exploration)
             self._game.observe(leaves, which)
-            tree.resolve_leaves(trees, leaves, which, cache, scoring)
+            tree.resolve_leaves(trees, leaves, which, cache)
             waiting = np.flatnonzero(trees.status == tree.WAITING)
             if not (unfinished := np.count_nonzero(trees.status != tree.DONE)):
                 return
@@ -111,18 +105,19 @@ class Search:
                 logits, values = self._evaluate(leaves.planes[waiting])
                 if not np.isfinite(logits.sum() + values.sum()):
                     raise MorpionError("the network's output is not finite: has training diverged?")
-                tree.receive_evaluations(trees, leaves, waiting, (logits, values), cache, scoring)
+                tree.receive_evaluations(trees, leaves, waiting, (logits, values), cache)
                 self.evaluations += len(waiting)
 
     def _result(self, offered: np.ndarray, planes: np.ndarray) -> SearchResult:
         trees, size = self._trees, len(offered)
-        moves, priors, visits, totals, proofs, _ = (array[:size, 0] for array in trees[:6])
+        moves, priors = trees.moves[:size, 0], trees.priors[:size, 0]
+        visits, totals = trees.visits[:size, 0], trees.totals[:size, 0]
+        proofs = trees.proofs[:size, 0]
         proven = ~np.isnan(trees.proven[:size])
-        lost = proofs <= -self._game.scoring.ceiling
+        lost = proofs <= -WIN
         good = offered & np.where(proven[:, None], proofs == trees.proven[:size, None], ~lost)
-        visit_counts = good * (
-            visits + 1e-3 * priors.astype(float) + 1e-9
-        )  # The prior breaks ties.
+        # The prior breaks ties.
+        visit_counts = good * (visits + 1e-3 * priors.astype(float) + 1e-9)
         visit_counts /= visit_counts.sum(axis=1, keepdims=True).clip(1e-30)
         best = np.arange(size), visit_counts.argmax(axis=1)
         tries = visits[best]

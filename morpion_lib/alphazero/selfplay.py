@@ -40,11 +40,9 @@ def stacked(game: Playable, rows: list[Arrays]) -> Arrays:
     }
 
 
-def new_episode(
-    game: Playable, recipe: Recipe, leaders: list[dict], rng: np.random.Generator
-) -> Episode:
+def new_episode(game: Playable, recipe: Recipe, rng: np.random.Generator) -> Episode:
     """A game begins with some random moves, more often few than many."""
-    moves = game.beginning(leaders, rng)
+    moves: list[int] = []
     for _ in range(int(rng.random() ** 2 * (recipe.random_moves + 1))):
         before = observe(game, [moves])
         move = int(rng.choice(before.moves[0, : before.counts[0]]))
@@ -85,17 +83,16 @@ def play_a_move(
         last_values[is_drawn] = 0
     for index in np.flatnonzero(~np.isnan(last_values)).tolist():
         examples = stacked(game, episodes[index].rows)
-        compute_targets(game, examples, last_values[index], recipe.foresight)
+        compute_targets(examples, last_values[index], recipe.foresight)
         yield index, examples
 
 
-def compute_targets(game: Playable, examples: Arrays, last_value: float, td_lambda: float) -> None:
+def compute_targets(examples: Arrays, last_value: float, td_lambda: float) -> None:
     """Fill in the outcomes, and turn the search's values into λ-returns."""
-    sign, reward, _ = game.scoring
     outcome = target = last_value
     for turn in reversed(range(len(examples["value"]))):
-        outcome = examples["outcome"][turn] = reward + sign * outcome
+        outcome = examples["outcome"][turn] = -outcome
         # What follows a move made only to explore says little about the position.
         weight = td_lambda if examples["greedy"][turn] or td_lambda == 1 else 0
-        target = weight * (reward + sign * target) + (1 - weight) * examples["value"][turn]
+        target = weight * -target + (1 - weight) * examples["value"][turn]
         examples["value"][turn] = target

@@ -1,7 +1,7 @@
-"""Many search trees in flat arrays, for any game. Internal; web/static/search.js is its twin.
+"""Many search trees in flat arrays, for connect games. Internal; web/static/search.js is its twin.
 
-A position is the list of its moves. A value is for the player to move, and a move is worth
-`reward + sign * value` of the position after it. A value that is not known exactly is NaN.
+A position is the list of its moves. A value is for the player to move, so a move is worth minus
+the value of the position after it. A value that is not known exactly is NaN.
 """
 
 from typing import NamedTuple
@@ -11,13 +11,8 @@ import numpy as np
 from ..core.kernels import kernel, lean
 
 RUNNING, WAITING, DONE = range(3)
+WIN = 1.0  # No value is higher.
 _FPU_REDUCTION = 0.1  # First-play urgency: an untried move is valued this far below its node.
-
-
-class Scoring(NamedTuple):
-    sign: float
-    reward: float
-    ceiling: float  # No value is higher.
 
 
 class Trees(NamedTuple):
@@ -89,11 +84,11 @@ def new_cache(bits: int, width: int) -> Cache:
 
 
 @lean
-def select(trees: Trees, tree: int, node: int, exploration: float, ceiling: float) -> int:
+def select(trees: Trees, tree: int, node: int, exploration: float) -> int:
     """The edge of the highest mean value plus a bonus for its prior and few visits (PUCT)."""
     count, visits, total = trees.counts[tree, node], 1, trees.estimates[tree, node]
     for edge in range(count):
-        if not trees.proofs[tree, node, edge] <= -ceiling:
+        if not trees.proofs[tree, node, edge] <= -WIN:
             visits += trees.visits[tree, node, edge]
             total += trees.totals[tree, node, edge]
     untried, weight = total / visits - _FPU_REDUCTION, exploration * np.sqrt(visits)
@@ -102,7 +97,7 @@ def select(trees: Trees, tree: int, node: int, exploration: float, ceiling: floa
         tries, value = trees.visits[tree, node, edge], np.float64(trees.proofs[tree, node, edge])
         if np.isnan(value):
             value = trees.totals[tree, node, edge] / tries if tries else untried
-        elif value <= -ceiling:
+        elif value <= -WIN:
             continue
         value += weight * trees.priors[tree, node, edge] / (1 + tries)
         if value > best:
@@ -111,7 +106,7 @@ def select(trees: Trees, tree: int, node: int, exploration: float, ceiling: floa
 
 
 @lean
-def _proof(trees: Trees, tree: int, node: int, ceiling: float) -> float:
+def _proof(trees: Trees, tree: int, node: int) -> float:
     """A node is proven by a winning move, or when all its moves are."""
     best, all_proven = -np.inf, True
     for edge in range(trees.counts[tree, node]):
@@ -120,11 +115,11 @@ def _proof(trees: Trees, tree: int, node: int, ceiling: float) -> float:
             all_proven = False
         else:
             best = max(best, proof)
-    return best if all_proven or best >= ceiling else np.nan
+    return best if all_proven or best >= WIN else np.nan
 
 
 @lean
-def backward(trees: Trees, tree: int, q_value: float, exact: bool, scoring: Scoring) -> None:
+def backward(trees: Trees, tree: int, q_value: float, exact: bool) -> None:
     """End a simulation: add a visit and a return to each edge from the leaf up to the root.
 
     `q_value` is the return of the last edge. If it is `exact`, proofs go up as far as they hold.
@@ -135,20 +130,18 @@ def backward(trees: Trees, tree: int, q_value: float, exact: bool, scoring: Scor
         trees.totals[tree, node, edge] += q_value
         if exact:
             trees.proofs[tree, node, edge] = q_value
-            proof = _proof(trees, tree, node, scoring.ceiling)
+            proof = _proof(trees, tree, node)
             exact = not np.isnan(proof)
             if exact:
                 q_value = proof
                 if step == 0:
                     trees.proven[tree] = proof
-        q_value = scoring.reward + scoring.sign * q_value
+        q_value = -q_value
     trees.simulations[tree] += trees.steps[tree] > 0
 
 
 @kernel
-def simulate(
-    trees: Trees, leaves: Leaves, simulations: int, exploration: float, scoring: Scoring
-) -> np.ndarray:
+def simulate(trees: Trees, leaves: Leaves, simulations: int, exploration: float) -> np.ndarray:
     """Take each running tree down to a new leaf. Returns the trees that got to one."""
     for tree in np.flatnonzero(trees.status == RUNNING):
         root_length = leaves.lengths[tree] - trees.steps[tree]
@@ -158,7 +151,7 @@ def simulate(
                 break
             node, step, proof = 0, 0, np.nan
             while step == 0 or (node and np.isnan(proof)):
-                edge = select(trees, tree, node, exploration, scoring.ceiling)
+                edge = select(trees, tree, node, exploration)
                 trees.search_path[tree, step, 0], trees.search_path[tree, step, 1] = node, edge
                 leaves.paths[tree, root_length + step] = trees.moves[tree, node, edge]
                 proof, node = trees.proofs[tree, node, edge], trees.children[tree, node, edge]
@@ -166,7 +159,7 @@ def simulate(
             trees.steps[tree], leaves.lengths[tree] = step, root_length + step
             if np.isnan(proof):
                 break
-            backward(trees, tree, proof, False, scoring)
+            backward(trees, tree, proof, False)
     return np.flatnonzero(trees.status == RUNNING)
 
 
@@ -188,9 +181,7 @@ def expand(trees: Trees, leaves: Leaves, tree: int, priors: np.ndarray, value: f
 
 
 @kernel
-def resolve_leaves(
-    trees: Trees, leaves: Leaves, which: np.ndarray, cache: Cache, scoring: Scoring
-) -> None:
+def resolve_leaves(trees: Trees, leaves: Leaves, which: np.ndarray, cache: Cache) -> None:
     """Deal with the leaves that need no network, and leave the others waiting."""
     even = np.ones(leaves.moves.shape[1], np.float32)
     for tree in which:
@@ -200,29 +191,27 @@ def resolve_leaves(
             if trees.nodes[tree] == 0:
                 expand(trees, leaves, tree, even, exact)
                 trees.proven[tree] = exact
-            backward(trees, tree, scoring.reward + scoring.sign * exact, True, scoring)
+            backward(trees, tree, -exact, True)
         elif leaves.counts[tree] == 1 and has_room:  # A forced move: this simulation goes on.
             expand(trees, leaves, tree, even, 0.0)
         elif cache.keys[slot] == leaves.keys[tree]:
-            _use_evaluation(trees, leaves, tree, cache, scoring)
+            _use_evaluation(trees, leaves, tree, cache)
         else:
             trees.status[tree] = WAITING
 
 
 @lean
-def _use_evaluation(
-    trees: Trees, leaves: Leaves, tree: int, cache: Cache, scoring: Scoring
-) -> None:
+def _use_evaluation(trees: Trees, leaves: Leaves, tree: int, cache: Cache) -> None:
     slot = leaves.keys[tree] & len(cache.keys) - 1
     value = np.float64(cache.values[slot])
     expand(trees, leaves, tree, cache.priors[slot], value)
-    backward(trees, tree, scoring.reward + scoring.sign * value, False, scoring)
+    backward(trees, tree, -value, False)
     trees.status[tree] = RUNNING
 
 
 @kernel
 def receive_evaluations(
-    trees: Trees, leaves: Leaves, which: np.ndarray, outputs: tuple, cache: Cache, scoring: Scoring
+    trees: Trees, leaves: Leaves, which: np.ndarray, outputs: tuple, cache: Cache
 ) -> None:
     """Take the network's answers for the waiting trees."""
     logits, values = outputs
@@ -232,4 +221,4 @@ def receive_evaluations(
         odds = np.exp(own - own.max())
         cache.keys[slot], cache.values[slot] = leaves.keys[tree], values[row]
         cache.priors[slot, :count] = odds / odds.sum()
-        _use_evaluation(trees, leaves, tree, cache, scoring)
+        _use_evaluation(trees, leaves, tree, cache)

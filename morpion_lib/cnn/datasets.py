@@ -1,6 +1,6 @@
-"""Labelled positions from random games, and the three ways to feed them to a network."""
+"""Labelled positions from games, and the three ways to feed them to a network."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -8,13 +8,27 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import engine, playouts
+from ..core.game import Game
 from ..core.kernels import kernel
 from ..core.rules import off_board, rules_for
 from ..core.starts import Start
-from ..util.errors import MorpionError, one_of, whole_number
+from ..util.arguments import checked
+from ..util.errors import MorpionError, given_list, one_of, whole_number
+from ..util.machine import check_memory
+from . import drawing
 from .encoding import orient
 
-__all__ = ["Batch", "Positions", "any_stage", "dynamic", "final_or_not", "hybrid", "static"]
+__all__ = [
+    "Batch",
+    "Positions",
+    "any_stage",
+    "dynamic",
+    "final_or_not",
+    "hybrid",
+    "positions_of",
+    "static",
+    "to_images",
+]
 
 _SPLITS = ("train", "validation", "test")
 _STEPS = np.array(engine.STEPS)
@@ -94,6 +108,26 @@ class Positions:
             yield Batch(*(column[: positions - done] for column in self(index)))
 
 
+@checked
+def to_images(games: Iterable[Game]) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The 94×94 image of each game, and where a policy has the logit of each of its legal moves."""
+    return drawing.draw_positions([game._opening() for game in given_list("games", games, Game)])
+
+
+@checked
+def positions_of(games: Iterable[Game]) -> tuple[np.ndarray, np.ndarray]:
+    """The 94×94 image of every stage of some games, and the moves that remained after each."""
+    openings = [game._opening() for game in given_list("games", games, Game)]
+    count = sum(len(each.played) + 1 for each in openings)
+    check_memory(f"{count:,} images", count * drawing.SIDE**2, 0, "give fewer games")
+    stages, remained = [], []
+    for whole in openings:
+        for turn in range(len(whole.played) + 1):
+            stages.append(whole._replace(played=whole.played[:turn], moves=whole.moves[:0]))
+            remained.append(len(whole.played) - turn)
+    return drawing.draw_positions(stages)[0], np.array(remained, np.int64)
+
+
 def static(positions: Feed, batches: int) -> Feed:
     """Make a fixed number of batches once, and go round them."""
     whole_number("batches", batches, 1)
@@ -125,35 +159,21 @@ def draw_stages(
     opening: engine.Opening, history: np.ndarray, stages: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The `images`, `counts` and `middles` of each game at its stage."""
-    start_board, start_moves, dots, _, length, reach = opening
-    counts, corners = np.empty_like(stages), np.empty((len(stages), 2), np.int64)
-    width = height = max(0, size - 1)
+    dots, length, reach = opening.dots, opening.length, opening.reach
+    width = height = size
     for game, stage in enumerate(stages):
-        left, right = dots[:, 0].min(), dots[:, 0].max()
-        top, bottom = dots[:, 1].min(), dots[:, 1].max()
-        for move in history[game, :stage]:
-            x, y, _, _ = engine.unpack(move)
-            left, right, top, bottom = min(left, x), max(right, x), min(top, y), max(bottom, y)
-        width, height = max(width, right - left), max(height, bottom - top)
-        if size:  # The start is centred, unless the game must shift to fit.
-            x = -((size - 1 - dots[:, 0].min() - dots[:, 0].max()) // 2)
-            y = -((size - 1 - dots[:, 1].min() - dots[:, 1].max()) // 2)
-            left, top = min(left, max(x, right - size + 1)), min(top, max(y, bottom - size + 1))
-        corners[game] = left, top
+        _, _, columns, rows = drawing.frame(dots, history[game, :stage], size)
+        width, height = max(width, columns), max(height, rows)
 
-    images = np.zeros((len(stages), 3 * height + 1, 3 * width + 1), np.bool_)
-    middles = np.zeros((len(stages), height + 1, width + 1), np.float32)
-    board, moves = np.empty_like(start_board), np.empty(engine.MAX_MOVES, np.int32)
-    for game, (left, top) in enumerate(corners):
-        count = engine.restart(board, moves, start_board, start_moves)
-        for x, y in dots:
-            images[game, 3 * (y - top), 3 * (x - left)] = True
-        for move in history[game, : stages[game]]:
+    images = np.zeros((len(stages), 3 * height - 2, 3 * width - 2), np.bool_)
+    counts, middles = np.empty_like(stages), np.zeros((len(stages), height, width), np.float32)
+    board, moves = np.empty_like(opening.board), np.empty(engine.MAX_MOVES, np.int32)
+    for game, stage in enumerate(stages):
+        left, top, _, _ = drawing.frame(dots, history[game, :stage], size)
+        drawing.draw(images[game], dots, history[game, :stage], length, left, top)
+        count = engine.restart(board, moves, opening.board, opening.moves)
+        for move in history[game, :stage]:
             count = engine.play(board, moves, count, move, length, reach)
-            x, y, direction, position = engine.unpack(move)
-            dx, dy = _STEPS[direction]
-            for pixel in range(-3 * position, 3 * (length - position) - 2):
-                images[game, 3 * (y - top) + pixel * dy, 3 * (x - left) + pixel * dx] = True
         counts[game] = count
         for move in moves[:count]:
             x, y, direction, position = engine.unpack(move)

@@ -9,10 +9,10 @@ from torch.nn import functional as F
 
 from ..util.arguments import checked
 from ..util.errors import MorpionError, brief, one_of, whole_number
+from .drawing import SIDE
 
 __all__ = ["GridNet", "InkConv", "predict"]
 
-IMAGE_SIDE = 94
 _PIXELS_AT_ONCE = 200_000  # Small enough for the activations to stay near the cache.
 
 
@@ -105,7 +105,7 @@ def as_seen_by(network: nn.Module, images: np.ndarray) -> np.ndarray:
     """A `GridNet` takes any size. Another module may not, so it gets 94×94, as it does in play."""
     if isinstance(network, GridNet):
         return images
-    spare = [max(0, IMAGE_SIDE - side) for side in images.shape[1:]]
+    spare = [max(0, SIDE - side) for side in images.shape[1:]]
     return np.pad(images, [(0, 0), *((each // 6 * 3, each - each // 6 * 3) for each in spare)])
 
 
@@ -119,8 +119,11 @@ def one_each(outputs: Any, images: int) -> torch.Tensor:
 
 
 @checked
-def predict(network: nn.Module, images: np.ndarray) -> np.ndarray:
-    """A network's outputs for a stack of images, wherever it lives, and with no dropout."""
+def predict(network: nn.Module, images: np.ndarray) -> Any:
+    """A network's outputs for a stack of images, wherever it lives, and with no dropout.
+
+    They are an array, or a tuple of arrays if the network returns a tuple.
+    """
     device = next(network.parameters(), torch.empty(0)).device
     stack = torch.tensor(np.ascontiguousarray(images))
     if stack.ndim != 3:
@@ -130,13 +133,16 @@ def predict(network: nn.Module, images: np.ndarray) -> np.ndarray:
     try:
         network.eval()
         with torch.no_grad():
-            return (
-                torch.cat(
-                    [torch.atleast_1d(network(batch.to(device).float())) for batch in batches]
-                )
-                .cpu()
-                .numpy()
-            )
+            outputs = [network(batch.to(device).float()) for batch in batches]
     finally:
         for layer, mode in modes.items():
             layer.training = mode
+    if isinstance(outputs[0], tuple | list):
+        return tuple(map(_joined, zip(*outputs, strict=True)))
+    return _joined(outputs)
+
+
+def _joined(parts: Any) -> np.ndarray:
+    if not isinstance(parts[0], torch.Tensor):
+        raise MorpionError(f"the network must return tensors, not {brief(parts[0])}")
+    return torch.cat([torch.atleast_1d(part) for part in parts]).cpu().numpy()

@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from ..util.arguments import checked
 from ..util.checkpoints import is_curve_point, run_to_end
-from ..util.errors import MorpionError, one_of, positive_number, whole_number
+from ..util.errors import MorpionError, brief, one_of, positive_number, whole_number
 from ..util.files import FilePath
 from ..util.fingerprints import digest
 from ..util.machine import hardware
@@ -27,6 +27,7 @@ from .weights import as_arrays, as_tensors, fingerprint, training_device
 
 __all__ = ["cell_loss", "evaluate", "judge", "train"]
 
+_BATCH = 64  # Of positions that are given all at once.
 _WARM_UP = 0.03  # The share of the steps over which the learning rate rises.
 
 
@@ -50,10 +51,10 @@ def cell_loss(shares: torch.Tensor, middles: torch.Tensor) -> torch.Tensor:
 
 
 @checked
-def evaluate(network: nn.Module, batches: Iterable[Batch], task: str | None = None) -> pd.DataFrame:
+def evaluate(network: nn.Module, batches: Iterable[Any], task: str | None = None) -> pd.DataFrame:
     """A row for each position: its stage and legal moves, the output, the loss, and `right`."""
     parts = []
-    for images, counts, _, stages in batches:
+    for images, counts, _, stages in _as_batches(batches):
         predicted = torch.from_numpy(predict(network, as_seen_by(network, images)))
         parts.append((stages, counts, one_each(predicted, len(images)).numpy()))
     task = _task_of(network, task)
@@ -63,6 +64,43 @@ def evaluate(network: nn.Module, batches: Iterable[Batch], task: str | None = No
     return pd.DataFrame({**columns, "loss": loss.numpy(), "right": right.numpy()})
 
 
+def _is_pair(given: Any) -> bool:
+    """Whether it is (images, labels), and not two batches."""
+    return isinstance(given, tuple | list) and len(given) == 2 and hasattr(given[0], "shape")
+
+
+def _as_batch(given: Any) -> Batch:
+    if isinstance(given, Batch):
+        return given
+    if not _is_pair(given):
+        raise MorpionError(f"a batch must be two arrays, (images, labels), not {brief(given)}")
+    images, labels = np.asarray(given[0]), np.asarray(given[1], np.float32)
+    if images.ndim != 3 or labels.shape != images.shape[:1] or not len(images):
+        raise MorpionError(
+            "images must have shape (n, height, width), and labels (n,), "
+            f"not {images.shape} and {labels.shape}"
+        )
+    if not np.isfinite(labels).all():
+        raise MorpionError(f"label {np.isfinite(labels).argmin()} is not a finite number")
+    return Batch(images, labels, np.zeros((len(labels), 0, 0)), np.zeros(len(labels), int))
+
+
+def _as_batches(given: Iterable[Any]) -> Iterator[Batch]:
+    return map(_as_batch, [given] if _is_pair(given) else given)
+
+
+def _as_feed(given: Any) -> Feed:
+    if callable(given):
+        return lambda step: _as_batch(given(step))
+    whole = _as_batch(given)
+
+    def feed(step: int) -> Batch:
+        drawn = np.random.default_rng(step).integers(len(whole.images), size=_BATCH)
+        return Batch(*(column[drawn] for column in whole))
+
+    return feed
+
+
 def _task_of(network: nn.Module, task: str | None) -> str:
     return one_of("task", task or getattr(network, "task", "count"), ("any", "count"))
 
@@ -70,24 +108,26 @@ def _task_of(network: nn.Module, task: str | None) -> str:
 @checked
 def train(
     network: nn.Module,
-    feed: Feed,
+    feed: Any,
     *,
     steps: int,
     learning_rate: float,
-    validation: Sequence[Batch],
+    validation: Sequence[Any],
     by_cell: bool = False,
     checkpoint: FilePath | None = None,
     task: str | None = None,
 ) -> pd.DataFrame:
     """Train in place with `Soap`, on a GPU if there is one, and return the learning curve.
 
+    `feed` is (images, labels), or a function that gives a step such a pair or a `Batch`.
+    `validation` is one pair, or a list of pairs or batches.
     The `task` is "any" or "count": by default a `GridNet`'s own, and "count" for another module.
     `by_cell` trains a counting network on `cell_loss`; the curve shows `judge`'s loss either way.
     The rate warms up, then falls linearly to zero. `checkpoint` is rewritten every few seconds;
     the same call again resumes from it. The curve's `seconds` leave validation out, and include
     the `data_seconds` spent in `feed`.
     """
-    task = _task_of(network, task)
+    task, feed, validation = _task_of(network, task), _as_feed(feed), [*_as_batches(validation)]
     # This shows a network that does not fit at once, and gives lazy layers their weights.
     evaluate(network, [Batch(*(column[:2] for column in each)) for each in validation[:1]], task)
     recipe = {
@@ -152,6 +192,8 @@ class _Training:
         state["data_seconds"] += time.perf_counter() - began
         batch = batch._replace(images=as_seen_by(network, batch.images))
         images, counts, middles, _ = (torch.from_numpy(each).to(self.device) for each in batch)
+        if self.recipe["by_cell"] and not middles.numel():
+            raise MorpionError("by_cell needs the batches that `Positions` makes")
         shares = network.shares(images) if self.recipe["by_cell"] else None
         outputs = network(images.float()) if shares is None else shares.sum(dim=(1, 2))
         loss, right = judge(self.task, one_each(outputs, len(images)), counts)

@@ -16,25 +16,40 @@ from ..util.arguments import checked
 from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, naming
 from ..util.tensors import Arrays, Header, read_arrays, write_arrays
+from .move_net import MoveNet
 from .networks import GridNet, is_plain
 
-__all__ = ["find_network", "fingerprint", "load_network", "save_network"]
+__all__ = ["find_network", "fingerprint", "load_network", "save_network", "training_device"]
 
 
 @checked
 def save_network(network: torch.nn.Module, path: FilePath) -> None:
-    """Write any module's weights and provenance, and a `GridNet`'s architecture, atomically."""
-    write_module(path, "network", network, is_plain(network), {})
+    """Write any module's weights and provenance, and the architecture of ours, atomically."""
+    write_module(path, "network", network, is_plain(network) or is_plain(network, MoveNet), {})
 
 
 @checked
 def load_network(path: FilePath, into: Any = None) -> Any:
-    """A `GridNet`; or `into`, a module of the kind that was saved, with the file's weights."""
-    return read_module(path, "network", lambda header: GridNet(**header["architecture"]), into)[0]
+    """One of ours; or `into`, a module of the kind that was saved, with the file's weights."""
+    return read_module(path, "network", _build, into)[0]
+
+
+def _build(header: Header) -> torch.nn.Module:
+    architecture = header["architecture"]
+    return MoveNet(**architecture) if "dilations" in architecture else GridNet(**architecture)
+
+
+def load_for(variant: str, path: FilePath) -> Any:
+    """`load_network`, but one that was trained for another variant is refused."""
+    network, variant = load_network(path), variant_name(variant)
+    if trained_for(network) not in (None, variant):
+        with naming(path):
+            raise MorpionError(f"trained for {trained_for(network)}, but the variant is {variant}")
+    return network
 
 
 @checked
-def find_network(name: str = "counting", variant: str = "5T", *folders: Path) -> GridNet:
+def find_network(name: str = "counting", variant: str = "5T", *folders: Path) -> Any:
     """A network that the notebooks trained for `variant`: from a run's folder, or the default."""
     return load_network(network_file(name, variant, *folders))
 
@@ -44,9 +59,10 @@ def network_file(name: str, variant: str, *folders: Path) -> Path:
     for path in paths.find_model(name, variant, *folders):
         if trained_for(load_network(path)) == variant:
             return path
+    notebooks = "10 11" if name == "image_player" else "03 04"
     raise MorpionError(
         f"no {name} network is trained for {variant}: "
-        f"`morpion run 03 04 -p variant {variant}` trains one"
+        f"`morpion run {notebooks} -p variant {variant}` trains one"
     )
 
 

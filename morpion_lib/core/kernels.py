@@ -15,6 +15,7 @@ from typing import Any
 from numba import config, njit, types
 from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
+from numba.core.sigutils import normalize_signature
 from numba.extending import intrinsic
 
 if config.DISABLE_JIT:  # type: ignore[attr-defined]
@@ -44,13 +45,16 @@ def _callees_digest(module: str) -> str:
 class _Cache(FunctionCache):
     """numba's disk cache. If it is damaged or the disk is full, that costs only time."""
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(*arguments)
+            found = super().load_overload(signature, context)
         except Exception:
             with suppress(OSError):
                 self.flush()
             return None
+        # Two processes that save at once can give two signatures the same file.
+        wanted, _ = normalize_signature(signature)
+        return found if found and found.signature.args == tuple(wanted) else None
 
     def save_overload(self, *arguments: Any) -> None:
         with suppress(Exception):
@@ -95,17 +99,22 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
     # numba watches the function's own file alone, but names its cache after the function.
     function.__qualname__ += f"_{_callees_digest(function.__module__)[:8]}"
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    compiled = njit(**options)(function)
-    with suppress(RuntimeError, OSError):  # There is no folder that can be written.
-        compiled._cache = _Cache(function)
+    compiled = _cached(function, options)
     # Other kernels call a twin that has no wrapper for Python, and is not compiled again for each
     # constant that they pass. That nearly halves the time to compile.
-    options["no_cpython_wrapper"] = True
-    twin: Any = njit(**options)(function)
+    function.__qualname__ += "_twin"
+    twin = _cached(function, options | {"no_cpython_wrapper": True})
     template = twin.get_call_template
     twin.get_call_template = lambda given, named: template([*map(types.unliteral, given)], named)
     compiled.__class__ = twin.__class__ = _Kernel
     compiled.twin = twin
+    return compiled
+
+
+def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    compiled: Any = njit(**options)(function)
+    with suppress(RuntimeError, OSError):  # There is no folder that can be written.
+        compiled._cache = _Cache(function)
     return compiled
 
 

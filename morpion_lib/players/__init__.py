@@ -3,6 +3,7 @@
 from .batch import Interrupted, play_game, play_games
 from .kinds import (
     HeuristicPlayer,
+    ImagePlayer,
     LookaheadPlayer,
     ModelPlayer,
     NetworkPlayer,
@@ -15,6 +16,7 @@ from .kinds import (
 
 __all__ = [
     "HeuristicPlayer",
+    "ImagePlayer",
     "Interrupted",
     "LookaheadPlayer",
     "ModelPlayer",

@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 
 from ..cnn import incremental
-from ..cnn.encoding import to_image
+from ..cnn.judging import IMAGE, Judge, is_network, network_for
 from ..core import engine, playouts
 from ..core.game import Game, Move
 from ..core.playouts import Games
 from ..core.rules import VARIANTS, off_board
 from ..heuristics.compiler import Heuristic, scorer_for
 from ..heuristics.scoring import heuristic_games
+from ..util.arguments import checked
 from ..util.errors import MorpionError, brief, finite_number, whole_number
 from ..util.files import FilePath
 from ..value import ValueModel
-from ..value.model import model_for
+from ..value.model import PRACTISED, model_for
 from ..value.playouts import value_games
 from . import lookahead
 
@@ -86,7 +87,7 @@ class NetworkPlayer(Player):
     def __init__(self, network: Any, beta: float = 10.0) -> None:
         from ..cnn.networks import is_plain  # Late, so that other players need no torch.
 
-        if not hasattr(network, "state_dict") or getattr(network, "task", None) == "any":
+        if not is_network(network) or getattr(network, "task", "count") != "count":
             raise MorpionError(
                 "the network player needs a torch module that counts moves, as notebook 04 trains; "
                 "ModelPlayer takes any other model"
@@ -95,14 +96,13 @@ class NetworkPlayer(Player):
         self._compiled = is_plain(network) and network.depth and network.architecture["kernel"] == 3
         if self._compiled:
             self._weights = incremental.weights_of(self._network)
+        self._judge = Judge(self._network)
 
     def counts(self, game: Game) -> np.ndarray:
         """The network's output, not rounded, after each of `game.legal_moves()`."""
-        opening = game._opening()
-        if not engine.all_on_board(opening.moves, len(opening.moves)):
-            raise off_board("a legal move")
         if not self._compiled:
-            return ModelPlayer(self._network)._values(game) if len(opening.moves) else np.empty(0)
+            return _scores(self._judge, game)
+        opening = _all_playable(game)
         memory = incremental.new_memory(self._weights, opening.length)
         return incremental.counts_after(opening, self._weights, memory)
 
@@ -123,19 +123,16 @@ class NetworkPlayer(Player):
 class ValuePlayer(Player):
     """Plays move i with probability ∝ exp(beta * v_i); a learned value expects v_i moves after it.
 
-    `model` is a `ValueModel`, its file or "general"; by default, notebook 10's practised one.
+    `model` is a `ValueModel`, its file, "general" or, by default, "practised".
     """
 
     def __init__(self, model: ValueModel | FilePath | None = None, beta: float = 5.0) -> None:
         self.beta = finite_number("beta", beta)
-        self._model = cache(lambda variant: model_for(Game(variant), model, practised=True))
+        model = PRACTISED if model is None else model
+        self._model = cache(lambda variant: model_for(Game(variant), model))
 
     def _identity(self) -> tuple:
-        models = []
-        for variant in VARIANTS:
-            with suppress(MorpionError):  # It cannot play that variant.
-                models.append(self._model(variant))
-        return self.beta, models
+        return self.beta, _for_each_variant(self._model)
 
     def _kernel(self, game: Game) -> Kernel:
         weights = self._model(game.variant)._weights
@@ -160,35 +157,39 @@ class LookaheadPlayer(Player):
 class ModelPlayer(Player):
     """Plays move i with probability ∝ exp(beta * v_i), for any model of the 94×94 image.
 
-    `model` gets the images after each legal move as (moves, 94, 94), and returns one v for each.
-    A torch module gets a float tensor; any other function gets a boolean array.
+    A torch module gives a value, a policy or both, as docs/experiments.md says. Any other function
+    gets the images after each legal move, as booleans of (moves, 94, 94), and returns their values.
     """
 
     _compiled = False
 
     def __init__(self, model: Callable[[Any], Any], beta: float = 10.0) -> None:
-        self.beta, self._model = finite_number("beta", beta), model
-        if hasattr(model, "state_dict"):
-            from ..cnn.networks import predict  # Late, so that other players need no torch.
+        self.beta, judge = finite_number("beta", beta), Judge(model)
+        self._judge: Callable[[str], Judge] = lambda _variant: judge
 
-            self._model = partial(predict, model)  # type: ignore[arg-type]
+    @checked
+    def estimates(self, game: Game) -> np.ndarray:
+        """The v of each of `game.legal_moves()`."""
+        return _scores(self._judge(game.variant), game)
 
     def _kernel(self, game: Game) -> Kernel:
-        return _python_games(game, partial(_weighted_move, self._values, self.beta))
-
-    def _values(self, game: Game) -> np.ndarray:
-        moves = game.legal_moves()
-        images = np.stack([to_image(game.copy().play(move)) for move in moves])
-        values = np.array(np.asarray(self._model(images)), float).ravel()
-        if len(values) != len(moves) or not np.isfinite(np.ptp(values)):
-            raise MorpionError(
-                f"the model must return {len(moves)} finite numbers, one for each image, "
-                f"not {brief(values.tolist())}"
-            )
-        return values
+        self._judge(game.variant)  # So that a missing model shows before any game.
+        return _python_games(game, partial(_weighted_move, self.estimates, self.beta))
 
     def _identity(self) -> tuple:
-        return self.beta, self._model
+        return self.beta, _for_each_variant(self._judge)
+
+
+class ImagePlayer(ModelPlayer):
+    """A `ModelPlayer` of notebook 11's network, or of another module or its file."""
+
+    def __init__(self, model: Any = IMAGE, beta: float = 10.0) -> None:
+        def judge_for(variant: str) -> Judge:
+            if (network := network_for(variant, model)) is None:
+                raise MorpionError(f"model must be a torch module or its file, not {brief(model)}")
+            return Judge(network)
+
+        self.beta, self._judge = finite_number("beta", beta), cache(judge_for)
 
 
 class FunctionPlayer(Player):
@@ -205,6 +206,25 @@ class FunctionPlayer(Player):
         except TypeError:
             return _python_games(game, lambda position, _bits, rng: self.choose(position, rng))
         return _python_games(game, lambda position, *_: self.choose(position))
+
+
+def _for_each_variant(model_of: Callable[[str], Any]) -> list[Any]:
+    models = []
+    for variant in VARIANTS:
+        with suppress(MorpionError):  # It cannot play that variant.
+            models.append(model_of(variant))
+    return models
+
+
+def _all_playable(game: Game) -> engine.Opening:
+    opening = game._opening()
+    if not engine.all_on_board(opening.moves, len(opening.moves)):
+        raise off_board("a legal move")
+    return opening
+
+
+def _scores(judge: Judge, game: Game) -> np.ndarray:
+    return np.empty(0) if game.is_over else judge.scores([_all_playable(game)])[0]
 
 
 def _weighted_move(

@@ -3,31 +3,18 @@
 Beams follow one another, each wider than the last. Every position expanded counts as a playout.
 """
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core import engine, lanes
 from ..core.engine import Opening
-from ..core.kernels import kernel, lean
+from ..core.kernels import inlined, kernel, lean
 from ..heuristics.scoring import score_moves
-from ..util.errors import number_between
 from ..value import evaluator
 from ..value.evaluator import WIDTH, Position, Weights, wide
 from ..value.playouts import walk
-from .search_state import (
-    PLAYOUTS,
-    SCORE,
-    Method,
-    Scratch,
-    State,
-    Task,
-    arrays_in,
-    as_state,
-    copy_moves,
-    keep_if_best,
-)
+from .search_state import CELL_SHIFT, PLAYOUTS, SCORE, Task, copy_moves
 
 WIDEST = 4096
 DETOUR = 3.0
@@ -52,7 +39,7 @@ class Settings(NamedTuple):
     noise: float
 
 
-class _Children(NamedTuple):
+class Children(NamedTuple):
     values: np.ndarray
     parents: np.ndarray
     moves: np.ndarray
@@ -67,24 +54,10 @@ def new_beam() -> Beam:
     )
 
 
-@dataclass
-class Beams(Method):
-    takes_heuristic = True  # In place of the model.
-    model: Any = None
-    noise: float = 1.0
-    detour: float = DETOUR
-
-    def __post_init__(self) -> None:
-        self.noise = number_between("noise", self.noise, 0, MOST_NOISE)
-        self.detour = number_between("detour", self.detour, 0, MOST_NOISE)
-
-    def new_state(self) -> State:
-        return super().new_state() | as_state(new_beam())
-
-    def advance(self, task: Task, state: State, _scratch: Scratch) -> None:
-        beam = arrays_in(state, Beam)
-        width = width_of(beam, 1, 3)
-        keep_if_best(task, deepen(task, self.model, beam, width, self.detour, self.noise))
+@kernel
+def new_children(positions: int) -> Children:
+    most = _CHILDREN * positions
+    return Children(np.empty(most), np.empty(most, np.int32), np.empty(most, np.int32))
 
 
 def width_of(beam: Beam, first: int, growth: float) -> int:
@@ -92,16 +65,13 @@ def width_of(beam: Beam, first: int, growth: float) -> int:
 
 
 @kernel
-def begin_after(opening: Opening, weights: Weights, beam: Beam, moves: np.ndarray) -> None:
-    """Have the next beam keep these first moves, if there are any."""
-    if len(moves):
-        position, depth = evaluator.new_position(), len(moves)
-        evaluator.set_up(weights, position, opening)
-        for move in moves[:-1]:
-            evaluator.draw(weights, position, np.int64(move), weights.line, np.int64(0))
-        lanes.store(beam.sums, depth % 2 * WIDEST, wide(position.sums, 0))
-        copy_moves(beam.paths[depth % 2], moves, depth)
-        beam.stage[DEPTH], beam.stage[SIZE], beam.hashes[depth % 2, 0] = depth, 1, 0
+def sum_up(opening: Opening, weights: Weights, beam: Beam, moves: np.ndarray) -> None:
+    """Give its sums to a beam that has one position, after these moves."""
+    position = evaluator.new_position()
+    evaluator.set_up(weights, position, opening)
+    for move in moves[:-1]:
+        evaluator.draw(weights, position, np.int64(move), weights.line, np.int64(0))
+    lanes.store(beam.sums, len(moves) % 2 * WIDEST, wide(position.sums, 0))
 
 
 @kernel
@@ -119,8 +89,7 @@ def deepen(
     if not stage[DEPTH]:
         stage[SIZE], beam.hashes[0, 0] = 1, 0
         lanes.store(beam.sums, 0, wide(position.sums, 0))
-    most = _CHILDREN * width
-    children = _Children(np.empty(most), np.empty(most, np.int32), np.empty(most, np.int32))
+    children = new_children(width)
     undo_stack = np.zeros((engine.MAX_SCORE + 1, 2), np.int64)
     work = 0
     while counts[PLAYOUTS] < task.until or (stage[DEPTH] and not counts[SCORE]):
@@ -140,7 +109,7 @@ def deepen(
         if work > _MOST_WORK and not counts[SCORE]:
             _keep_any_ending(task, position, path, legal)
         room = min(width, _MOVES // (depth + 1), 1 + _MOST_WORK // max(1, legal * legal))
-        _select(beam, children, made, room, noise, task.key + stage[ROUND])
+        select(beam, children, made, room, noise, task.key + stage[ROUND])
     return position.played[:0]
 
 
@@ -164,7 +133,7 @@ def _expand(
     beam: Beam,
     slot: int,
     detour: float,
-    children: _Children,
+    children: Children,
     made: int,
 ) -> int:
     """Append a position's best children to the `made` so far, and return the new total."""
@@ -188,6 +157,20 @@ def _expand(
                 values[index] = -np.inf
         elif not values[index]:
             values[index] = -np.inf
+    return offer_best(moves[:count], values, reach, slot, detour, children, made)
+
+
+@inlined
+def offer_best(
+    moves: np.ndarray,
+    values: np.ndarray,
+    reach: int,
+    slot: int,
+    detour: float,
+    children: Children,
+    made: int,
+) -> int:
+    count = len(moves)
     for _ in range(_CHILDREN):
         best = 0
         for index in range(count):
@@ -199,19 +182,22 @@ def _expand(
         made += 1
         # A move that leaves a better one legal mostly leads to the same games in another order.
         for index in range(count):
-            values[index] -= detour * engine.survives(moves[index], moves[best], opening.reach)
+            values[index] -= detour * engine.survives(moves[index], moves[best], reach)
     return made
 
 
 @kernel
-def _select(beam: Beam, children: _Children, made: int, room: int, noise: float, key: int) -> None:
-    """Make the next beam of the best children, one for each set of dots."""
+def select(
+    beam: Beam, children: Children, made: int, room: int, noise: float, key: int
+) -> np.ndarray:
+    """Make the next beam of the best children, one for each set of dots. Returns which it took."""
     depth = beam.stage[DEPTH]
     old, new = depth % 2, 1 - depth % 2
     hashes, costs = np.empty(made, np.int64), np.empty(made)
     for child in range(made):
         hashes[child] = (
-            beam.hashes[old, children.parents[child]] ^ _DOT_CODES[children.moves[child] >> 14]
+            beam.hashes[old, children.parents[child]]
+            ^ _DOT_CODES[children.moves[child] >> CELL_SHIFT]
         )
         costs[child] = (
             noise * engine.random_bits(key, hashes[child], 0) * 2.0**-32 - children.values[child]
@@ -235,3 +221,4 @@ def _select(beam: Beam, children: _Children, made: int, room: int, noise: float,
         path[depth], beam.hashes[new, slot] = children.moves[kept], hashes[kept]
         lanes.store(beam.sums, new * WIDEST + slot, wide(beam.sums, old * WIDEST + parent))
     beam.stage[DEPTH], beam.stage[SIZE] = depth + 1, size
+    return chosen

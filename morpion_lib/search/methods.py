@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, NamedTuple
 
+from ..cnn.judging import Judge, network_for
 from ..core.game import Game
 from ..heuristics.compiler import scorer_for
 from ..heuristics.scoring import NO_SCORER, Scorer
@@ -13,7 +14,7 @@ from ..util.errors import MorpionError, brief, finite_number, one_of
 from ..util.fingerprints import fingerprint
 from ..value.completion import policy_for
 from ..value.model import blank_weights, model_for
-from .beam import Beams
+from .beams import Beams
 from .nmcs import Nmcs
 from .nrpa import Nrpa
 from .own_methods import GeneratorMethod
@@ -78,7 +79,9 @@ def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool)
     made: Any = _make(name, kind, given)
     shown = dict(vars(made))
     # The kernels take a model's arrays, which are also what a worker is sent.
-    if "model" in shown:
+    if "model" in shown and (network := network_for(origin.variant, made.model)) is not None:
+        shown["model"], made.model = fingerprint(network), Judge(network)
+    elif "model" in shown:
         model = model_for(origin, made.model)
         shown["model"], made.model = model.fingerprint, model._weights
     if "policy" in shown:

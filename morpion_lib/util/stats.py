@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy  # Its parts load when they are first used. `scipy.stats` takes most of a second.
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from .arguments import checked
 from .errors import MorpionError
@@ -34,7 +34,7 @@ def share_of(hits: int, trials: int) -> Estimate:
     """`share`, from the counts."""
     if not 0 <= hits <= trials:
         raise MorpionError(f"hits must be from 0 to the number of trials, {trials}, not {hits}")
-    test = stats.binomtest(hits, trials)
+    test = scipy.stats.binomtest(hits, trials)
     return Estimate(test.statistic, *test.proportion_ci(method="wilson"))
 
 
@@ -42,7 +42,9 @@ def share_of(hits: int, trials: int) -> Estimate:
 def mean(values: ArrayLike) -> Estimate:
     """The mean, with Student's interval. One value alone gives no interval: NaN."""
     sample = np.asarray(values, float)
-    half = stats.t.ppf(0.975, len(sample) - 1) * stats.sem(sample) if len(sample) > 1 else np.nan
+    half, size = np.nan, len(sample)
+    if size > 1:
+        half = scipy.special.stdtrit(size - 1, 0.975) * (sample.std(ddof=1) / size**0.5)
     return Estimate(sample.mean(), sample.mean() - half, sample.mean() + half)
 
 

@@ -21,7 +21,7 @@ from .evaluator import EMBEDDING_LIMIT, EMBEDDING_SCALE, HIDDEN, WIDTH, Layers, 
 from .patterns import pattern_numbers
 
 _KIND = "value model"
-GENERAL = "general"  # The short name of notebook 14's value.
+PRACTISED, GENERAL = "practised", "general"  # Notebook 10's value for playing alone, and 14's.
 LARGEST = 1e6  # Below this, no sum in the head can overflow.
 
 
@@ -121,26 +121,26 @@ def load_value(path: FilePath) -> ValueModel:
 def find_value(variant: str = "5T", *folders: Path, practised: bool = False) -> ValueModel:
     """The value that notebook 10 trained for `variant`: from a run's folder, or the default.
 
-    `practised` asks for its copy that went on to practise playing alone, if there is one.
+    `practised` asks for its copy that went on to practise playing alone.
     """
     return load_value(value_file(variant, *folders, practised=practised))
 
 
 def value_file(variant: str, *folders: Path, practised: bool = False) -> Path:
-    variant = variant_name(variant)
-    for path in paths.find_model(f"value_{variant}", variant, *folders):
-        copy = path.with_stem(f"practised_{variant}")
-        return copy if practised and copy.is_file() else path
+    variant, name = variant_name(variant), PRACTISED if practised else "value"
+    for path in paths.find_model(f"{name}_{variant}", variant, *folders):
+        return path
     raise MorpionError(
         f"no value is trained for {variant}: `morpion run 10 -p variant {variant}` trains one"
     )
 
 
-def model_for(game: Game, model: Any, practised: bool = False) -> ValueModel:
-    """What a `model` argument means: a `ValueModel`, its file, "general", or None."""
-    if model is None:
-        model = find_value(game.variant, practised=practised)
-    if isinstance(model, str) and model.strip().lower() == GENERAL:
+def model_for(game: Game, model: Any) -> ValueModel:
+    """What a `model` argument means: a `ValueModel`, its file, its name, or None."""
+    name = model.strip().lower() if isinstance(model, str) else None
+    if model is None or name == PRACTISED:
+        model = find_value(game.variant, practised=name == PRACTISED)
+    elif name == GENERAL:
         model = paths.general_model(GENERAL, game.variant)
     if isinstance(model, ValueModel):
         model._for(game)

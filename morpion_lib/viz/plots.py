@@ -9,8 +9,8 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from ..util import stats
@@ -37,7 +37,7 @@ __all__ = [
 
 def use_theme(theme: str = "light") -> None:
     """Style all later figures: "light" or "dark"."""
-    sns.set_theme(style="ticks", palette=list(COLOURS), font_scale=0.9, rc=style(theme))
+    plt.rcParams.update(style(theme))
     show_at_full_size()
 
 
@@ -49,10 +49,11 @@ def save_figure(figure: Figure, path: FilePath, *, pdf: bool = False, dpi: int =
     figure can be drawn.
     """
     stem = re.sub(r"\.(png|svg|pdf|csv)$", "", os.fspath(path), flags=re.IGNORECASE)
-    kinds = ["png", "svg"] + ["pdf"] * (pdf or os.path.exists(f"{stem}.pdf"))
-    files = {kind: render(figure, kind, dpi) for kind in kinds} | {
-        "csv": numbers_csv(figure).encode()
-    }
+    kinds = ["png", "svg"]
+    if pdf or os.path.exists(f"{stem}.pdf"):
+        kinds.append("pdf")
+    files = {kind: render(figure, kind, dpi) for kind in kinds}
+    files["csv"] = numbers_csv(figure).encode()
     for kind, content in files.items():
         write_file(f"{stem}.{kind}", content)
 
@@ -127,7 +128,7 @@ def tail(axes: Axes, scores: np.ndarray, first: int, label: str) -> None:
 def image(axes: Axes, pixels: np.ndarray, title: str = "") -> None:
     """A grid's image, as the network gets it."""
     ink, paper = plt.rcParams["text.color"], plt.rcParams["axes.facecolor"]
-    colours = sns.blend_palette([paper, ink], as_cmap=True)
+    colours = LinearSegmentedColormap.from_list("ink", [paper, ink])
     axes.imshow(pixels, cmap=colours, vmin=0, vmax=1, interpolation="nearest")
     axes.set(xticks=[], yticks=[])
     axes.set_title(title, parse_math=False)

@@ -22,13 +22,11 @@ def plot_race(axes: Axes, table: pd.DataFrame, labels: Mapping[str, str] | None 
         own = table[table["method"] == method]
         if own.empty:
             raise MorpionError(f"the race has no entry {brief(method)}")
-        ends = own.groupby("seed")["seconds"].max()
-        curve, enough = {}, min(len(ends), 10)
-        moments = [*np.geomspace(last / 10_000, last, 60), ends.min(), ends.nlargest(enough).min()]
-        for moment in np.unique(moments):
+        # The curve ends with the shortest run. A mean over fewer runs could fall.
+        end, curve = own.groupby("seed")["seconds"].max().min(), {}
+        for moment in np.unique(np.geomspace(last / 10_000, last, 60).clip(max=end)):
             scores = scores_at(own, moment).to_numpy()
-            # Every run must have a game by then, and enough runs must still be going.
-            if scores.size >= enough and scores.all():
+            if scores.all():  # Every run has a game by then.
                 curve[moment] = stats.mean(scores.ravel())
         plots.band(axes, list(curve), list(curve.values()), label=label, **style)
     axes.set(xscale="log", xlabel="time on one core (s)", ylabel="best score so far")

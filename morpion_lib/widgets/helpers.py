@@ -5,7 +5,7 @@ from functools import cache, partial
 from typing import Any
 
 from ..core.game import Game
-from ..players import Strategy
+from ..players import ImagePlayer, Strategy
 from ..players.registry import PLAYERS, network_player
 from ..search import hunt
 from ..search.methods import default_method
@@ -20,11 +20,13 @@ def usual_hints() -> dict[str, Hint]:
     """Models are read at first use, so one that is missing for a variant stops nothing else."""
     value, counter = cache(partial(find_value, practised=True)), cache(network_player)
     general = cache(lambda variant: model_for(Game(variant), GENERAL))
+    image = ImagePlayer()
     return {
         "legal moves left": lambda game: [
             len(game.copy().play(move).legal_moves()) for move in game.legal_moves()
         ],
         "counting network": lambda game: counter(game.variant).counts(game),
+        "image player": lambda game: game.score + image.estimates(game),
         "value: final score": lambda game: game.score + 1 + value(game.variant).estimates(game),
         "general value": lambda game: game.score + 1 + general(game.variant).estimates(game),
     }

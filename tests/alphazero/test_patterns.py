@@ -52,7 +52,8 @@ def logits(layers, game):
 
 @pytest.mark.parametrize("variant", ["5T", "4D"])
 def test_the_priors_and_the_gradient_are_those_of_torch(variant):
-    network, whole = PolicyValueNet(variant, 1), Game(variant).play_out(seed=3)
+    games = (Game(variant).play_out(seed=seed) for seed in range(40))
+    network, whole = PolicyValueNet(variant, 1), min(games, key=lambda game: game.score)
     value = PatternNet(network.value).double()
     head = {k: network.layers[k].detach().double().requires_grad_() for k in ("drawn", "choice")}
     layers, target, later = dict(value.layers) | head, 0.0, 0.0

@@ -16,18 +16,15 @@ from morpion_lib.alphazero import (
     Connect,
     Recipe,
     ResidualNet,
-    Solitaire,
     find_agent,
     learning,
     load_agent,
     save_agent,
     selfplay,
-    solitaire,
     train,
 )
 from morpion_lib.alphazero.arena import solve
 from morpion_lib.alphazero.search import observe
-from morpion_lib.cnn.weights import fingerprint
 from morpion_lib.util.tensors import read_arrays, write_arrays
 
 TIC_TAC_TOE = Connect.named("tic-tac-toe")
@@ -139,28 +136,18 @@ def test_a_turned_example_is_the_example_of_the_turned_game(game):
 
 
 @pytest.mark.parametrize(
-    ("game", "last", "foresight", "greedy", "wanted"),
+    ("foresight", "greedy", "wanted"),
     [
-        (TIC_TAC_TOE, -1, 1, [1, 0, 1], [1, -1, 1]),
-        (TIC_TAC_TOE, -1, 0, [1, 1, 1], [0.2, 0.4, 0.6]),
-        (TIC_TAC_TOE, -1, 0.5, [1, 1, 1], [0.2, -0.2, 0.8]),
-        (TIC_TAC_TOE, -1, 0.5, [1, 0, 1], [-0.1, 0.4, 0.8]),
-        (Solitaire(), 0, 1, [1, 1, 1], [0.3, 0.2, 0.1]),
+        (1, [1, 0, 1], [1, -1, 1]),
+        (0, [1, 1, 1], [0.2, 0.4, 0.6]),
+        (0.5, [1, 1, 1], [0.2, -0.2, 0.8]),
+        (0.5, [1, 0, 1], [-0.1, 0.4, 0.8]),
     ],
 )
-def test_the_values_to_learn(game, last, foresight, greedy, wanted):
+def test_the_values_to_learn(foresight, greedy, wanted):
     examples = {"value": np.array([0.2, 0.4, 0.6]), "greedy": greedy, "outcome": np.zeros(3)}
-    selfplay.compute_targets(game, examples, last, foresight)
+    selfplay.compute_targets(examples, -1, foresight)
     assert examples["value"] == pytest.approx(wanted)
-
-
-def test_self_play_on_morpion_reports_legal_games():
-    game = Solitaire("4D", side=14)
-    network, recipe = untrained(game), Recipe(12, simulations=6, at_once=4)
-    before, provenance = fingerprint(network), train(game, network, recipe)
-    scores = [game.game(each["moves"]).score for each in provenance["longest"]]
-    assert scores == sorted(set(scores)) and 16 <= scores[0] <= scores[-1] <= 35
-    assert fingerprint(network) != before and provenance["curve"][-1]["games"] == 12
 
 
 def test_an_agent_comes_back_from_its_file():
@@ -180,32 +167,3 @@ def test_an_agent_comes_back_from_its_file():
 def test_a_bad_recipe_is_refused_by_name(field):
     with pytest.raises(MorpionError, match=f"{next(iter(field))} must be"):
         replace(SMALL, **field)
-
-
-def random_moves(game, rng, moves=()):
-    moves = list(moves)
-    while (leaf := observe(game, [moves])).counts[0]:
-        moves.append(int(rng.choice(leaf.moves[0, : leaf.counts[0]])))
-    return moves
-
-
-def test_a_revisit_is_a_legal_part_of_the_longest_game():
-    game, rng, leaders = Solitaire("5D", side=20, revisits=1), np.random.default_rng(0), []
-    played = [random_moves(game, rng) for _ in range(30)]
-    for moves in played:
-        game.keep(leaders, moves)
-    longest = max(played, key=len)
-    begun = game.beginning(leaders, rng)
-    assert set(game.game(begun).history) < set(game.game(longest).history)
-    assert 3 <= len(longest) - len(begun) < 30
-    assert Solitaire("5D", side=20).beginning(leaders, rng) == []
-
-
-def test_the_kept_games_differ_in_their_dots_and_are_few(monkeypatch):
-    monkeypatch.setattr(solitaire, "_LEADERS", 8)
-    game, rng, leaders = Solitaire("4D", side=14, revisits=1), np.random.default_rng(0), []
-    for _ in range(300):
-        game.keep(leaders, random_moves(game, rng, game.beginning(leaders, rng)))
-        grids = {frozenset(game.game(leader["moves"]).dots) for leader in leaders}
-        assert len(grids) == len(leaders) <= 8
-    assert len(leaders) == 8

@@ -4,10 +4,8 @@ import zlib
 
 import numpy as np
 import pytest
-from plain_search import longest
 
-from morpion_lib import Game, MorpionError
-from morpion_lib.alphazero import Connect, Solitaire, solitaire
+from morpion_lib.alphazero import Connect
 from morpion_lib.alphazero.arena import solve
 from morpion_lib.alphazero.search import Search, observe
 
@@ -16,7 +14,7 @@ CONNECT_4 = Connect.named("connect-4")
 
 def made_up(planes):
     """Arbitrary answers, each a function of its own position."""
-    moves = planes[0, 0].size * (4 if planes.shape[1] == 9 else 1)
+    moves = planes[0, 0].size
     rows = [np.random.default_rng(zlib.crc32(each)).random(moves + 1, "f") for each in planes]
     return 2 * np.array(rows)[:, 1:], np.array(rows)[:, 0] - 0.5
 
@@ -37,7 +35,7 @@ def plain_puct(game, root, simulations):
         untried = (value + totals.sum()) / (1 + visits.sum()) - 0.1
         means = np.where(visits, totals / visits.clip(1), untried)
         edge = np.argmax(means + 1.5 * priors * np.sqrt(1 + visits.sum()) / (1 + visits))
-        q_value = game.scoring.reward + game.scoring.sign * simulate((*moves, offered[edge]))
+        q_value = -simulate((*moves, offered[edge]))
         visits[edge] += 1
         totals[edge] += q_value
         return q_value
@@ -47,8 +45,8 @@ def plain_puct(game, root, simulations):
     return nodes[tuple(root)][3]
 
 
-@pytest.mark.parametrize("game", [Connect(7, 7, 7, gravity=True), Solitaire("5D")])
-def test_the_visits_are_those_of_plain_puct(game):
+def test_the_visits_are_those_of_plain_puct():
+    game = Connect(7, 7, 7, gravity=True)
     found = Search(game, made_up, 1, 200, 1.5)([[]], 200)
     assert (200 * found.visit_counts[0, : found.counts[0]]).round().tolist() == (
         plain_puct(game, [], 200).tolist()
@@ -94,26 +92,3 @@ def test_what_is_proven_is_true_whatever_the_network(game):
     for index in np.flatnonzero(found.proven):
         results, good = table[index][1], found.moves[index, found.visit_counts[index] > 0]
         assert {results[move] for move in good} == {found.values[index]} == {max(results.values())}
-
-
-@pytest.mark.parametrize("variant", ["5T", "5D", "4D"])
-def test_a_morpion_ending_is_solved_exactly(variant):
-    game, origin = Solitaire(variant), Game(variant).play_out(seed=4).undo(4)
-    moves = [solitaire._index(code, game._low, game.side) for code in origin._played]
-    assert game.game(moves) == origin
-    planes = observe(game, [moves]).planes[0]
-    assert planes[0].sum() == len(origin.dots) and planes[5:].sum() == len(origin.legal_moves())
-    assert planes[1:5].sum() == (int(variant[0]) - 1) * origin.score
-    found = Search(game, made_up, 1, 5000, 50.0)([moves], 5000)
-    assert found.proven[0]
-    assert found.values[0] * solitaire.UNIT == pytest.approx(longest(origin) - origin.score)
-
-
-def test_morpion_keeps_inside_its_window():
-    game, moves = Solitaire(side=10), []
-    while count := (leaf := observe(game, [moves])).counts[0]:
-        moves.append(int(leaf.moves[0, count - 1]))
-    played = game.game(moves)
-    assert np.ptp(played.dots, axis=0).tolist() == [9, 9] and not played.is_over
-    with pytest.raises(MorpionError, match="does not fit a side of 9"):
-        Solitaire(side=9)

@@ -144,3 +144,30 @@ def test_a_game_that_would_leave_the_board_is_refused():
         play_games(RandomPlayer(), 50, variant="4T", start="pipe")
     with pytest.raises(MorpionError, match="spans 57×1"):
         Game(start=[(0, 0), (56, 0)])
+
+
+@pytest.mark.parametrize(
+    ("variant", "counts"),
+    [
+        ("5T", [4, 56, 428, 2741]),
+        ("5D", [4, 55, 404, 2462]),
+        ("4T", [5, 107, 1212]),
+        ("4D", [5, 106, 1174]),
+    ],
+)
+def test_the_numbers_of_grids_are_those_that_quist_counted(variant, counts):
+    """OEIS A204107 to A204110. A grid is its set of lines, up to the cross's symmetries."""
+    last = max(x for x, _ in Game(variant).start)
+
+    def grid(game):
+        lines, views = [game.line(move)[:: int(variant[0]) - 1] for move in game.history], []
+        for _ in range(4):
+            lines = [[(last - y, x) for x, y in line] for line in lines]
+            views += [lines, [[(y, x) for x, y in line] for line in lines]]
+        return min(tuple(sorted(tuple(sorted(line)) for line in view)) for view in views)
+
+    games = [Game(variant)]
+    for count in counts:
+        children = (game.copy().play(move) for game in games for move in game.legal_moves())
+        games = list({grid(child): child for child in children}.values())
+        assert len(games) == count

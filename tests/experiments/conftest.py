@@ -1,3 +1,4 @@
+import gc
 import shutil
 import subprocess
 import sys
@@ -59,7 +60,9 @@ def kernel(home, capsys, monkeypatch):
 
     monkeypatch.setattr(InteractiveShell, "_instance", shell)
     run.names = shell.user_ns
+    gc.freeze()  # Each restart collects garbage, which would go through all of torch.
     yield run
+    gc.unfreeze()
     forget_modules()
 
 

@@ -75,3 +75,13 @@ def test_the_plot_shows_the_mean_of_the_best_scores_so_far():
     assert 0.1 <= seconds[0] < 0.12 and seconds[-1] == 10
     assert means.tolist() == [11 if moment < 1 else 30 for moment in seconds]
     assert races.compare(pd.Series([3, 4, 5]), pd.Series([1, 2, 3])) == "+2.0 (+2.0 to +2.0), ahead"
+
+
+def test_the_plotted_best_never_falls_when_the_best_run_ends_first():
+    def rows(seed):
+        return pd.DataFrame({"score": 100 - seed, "seconds": [0.1, 10 + seed]})
+
+    axes = plt.figure().subplots()
+    plot_race(axes, race({"mine": SelfTimed(rows)}, runs=21))
+    seconds, means = axes.lines[0].get_data()
+    assert seconds[-1] == 10 and set(means) == {90}

@@ -7,7 +7,7 @@ from values import untrained
 
 from morpion_lib import Game, MorpionError, ValuePlayer
 from morpion_lib.core.rules import VARIANTS
-from morpion_lib.search import beam, hunt
+from morpion_lib.search import beam, beams, hunt
 from morpion_lib.search.hunts.plan import make_plan
 from morpion_lib.search.population import pool, presets
 from morpion_lib.search.search_state import Task
@@ -46,7 +46,7 @@ def test_a_beam_keeps_the_positions_of_the_plain_version(variant, width, detour,
         Task(origin._opening(), 0, 0, counts, np.zeros(9, np.int32)),
         (model._weights, state),
     )
-    beam.begin_after(task.opening, *arguments, np.array(first._played[12:], np.int32))
+    beams.begin_after(task, *arguments, np.array(first._played[12:], np.int32))
     settings = *arguments, width, detour, 0.0
     while not len(found := beam.deepen(task._replace(until=int(counts[0]) + 1), *settings)):
         depth, size = state.stage[:2]
@@ -127,10 +127,10 @@ def test_bad_options(method, options, message):
 def test_guided_runs_no_more_beams_once_its_pool_has_restarted(monkeypatch):
     monkeypatch.setattr(presets, "_PATIENCE", 20_000)
     plan = make_plan("guided", {"model": untrained("4D")}, Game("4D"), None, 1)
-    state, beams = plan.new_state(), []
+    state, seen = plan.new_state(), []
     for until in range(20_000, 600_000, 20_000):
         while state["counts"][0] < until:
             plan.advance(state, 0, until, {})
-        beams.append((state["clock"][pool.STARTED_AT] > 0, state["stage"][beam.ROUND]))
-    after = [rounds for restarted, rounds in beams if restarted]
-    assert len(after) > 10 and set(after) == {after[0]} and after[0] > beams[0][1]
+        seen.append((state["clock"][pool.STARTED_AT] > 0, state["stage"][beam.ROUND]))
+    after = [rounds for restarted, rounds in seen if restarted]
+    assert len(after) > 10 and set(after) == {after[0]} and after[0] > seen[0][1]

@@ -159,7 +159,7 @@ def test_the_committed_values_are_small_and_play_well(variant, at_least, capsys)
         ("--model good --variant 5D", "good: the value is trained for 5T, but the variant is 5D"),
         ("--model absent", "absent: No such file"),
         ("--model cut", "cut: not a whole safetensors file"),
-        ("--model network", "network: not a value model saved by morpion_lib"),
+        ("--model agent", "agent: not a value model saved by morpion_lib"),
         ("--model narrow", "narrow: the weights are not those of a 5T value"),
         ("--model nan", "nan: some weights are not numbers"),
         ("--model nameless", "nameless: unknown variant"),
@@ -169,7 +169,7 @@ def test_a_bad_model_gets_one_line(capsys, command, flags, message):
     good, header = untrained("5T").parameters, {"variant": "5T", "provenance": {}}
     save_value(untrained("5T"), "good")
     Path("cut").write_bytes(Path("good").read_bytes()[:5000])
-    write_arrays("network", "network", good, header)
+    write_arrays("agent", "agent", good, header)
     write_arrays("narrow", "value model", good | {"bias": good["bias"][:, :9]}, header)
     write_arrays("nan", "value model", good | {"bias": good["bias"] * np.nan}, header)
     write_arrays("nameless", "value model", good, {"provenance": {}})

@@ -1,11 +1,9 @@
 """Training a `PolicyValueNet` by self-play with tree search, with progress and checkpoints."""
 
-import time
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,7 +12,6 @@ from ...cnn.weights import fingerprint
 from ...core import engine
 from ...core.engine import Opening
 from ...core.game import Game
-from ...core.lanes import aligned_zeros
 from ...util.arguments import checked
 from ...util.checkpoints import is_curve_point, run_to_end
 from ...util.errors import positive_number, share, whole_number
@@ -24,7 +21,8 @@ from ...util.progress import progress_bar
 from ...util.tensors import Arrays, Header
 from ...value.evaluator import Layers, Weights
 from ...value.model import compiled
-from ...value.training import optimiser
+from ...value.training import descent
+from ...value.training.descent import Descent, layers_in
 from ...value.training.selfplay import perturbed
 from ...value.training.start_table import fenced_cross, opening_from
 from . import policy
@@ -34,9 +32,8 @@ from .playing import EXPLORATION, search_to_the_end
 from .policy import Head
 from .tree import TURN, Searcher
 
-# Work is cut up the same way for any number of workers, so that all get the same weights.
 _ROUND, _SHARDS, _SHARD_GAMES = 16, 2, 8
-_WARM_UP_STEPS, _NOISE, _RECENT = 300, 0.25, 0.4
+_NOISE, _RECENT = 0.25, 0.4
 _STARTS, _GAMES, _BATCHES = range(3)  # What a seed's random numbers are for.
 
 
@@ -93,32 +90,30 @@ def train(
 @checked
 def gradient_of(network: PolicyValueNet, game: Game, recipe: Recipe) -> Arrays:
     """For each parameter, the gradient of the loss on a finished game, as training finds it."""
-    gradient, start = _no_gradient(network._arrays()), Game(game.variant, game.start)._opening()
+    gradient, start = descent.no_gradient(network._arrays()), Game(game.variant, game.start)
+    opening = start._opening()._replace(board=engine.fence(start._opening())[0])
     setting = np.array(game._played, np.int32), 0, float(recipe.foresight)
-    start = start._replace(board=engine.fence(start)[0])
-    policy.learn(*network._compiled(game), start, *setting, float(recipe.policy_weight), gradient)
-    return gradient[0]._asdict() | gradient[1]._asdict()
+    weight = float(recipe.policy_weight)
+    policy.learn(*network._compiled(game), opening, *setting, weight, _as_layers(gradient))
+    return gradient
 
 
-def _no_gradient(arrays: Arrays) -> tuple[Layers, Head]:
-    layers, head = ([aligned_zeros(*arrays[n].shape) for n in k._fields] for k in (Layers, Head))
-    return Layers(*layers), Head(*head)
+def _as_layers(arrays: Arrays) -> tuple[Layers, Head]:
+    return layers_in(arrays, Layers), layers_in(arrays, Head)
 
 
-class _Training:
+class _Training(Descent):
     kind, interval = "pattern self-play checkpoint", 5.0
 
     def __init__(
         self, network: PolicyValueNet, recipe: Recipe, seed: int, threads: Executor
     ) -> None:
-        self.settings, self.variant, self.threads = recipe, network.variant, threads
+        super().__init__(network._arrays(), _SHARDS, threads)
+        self.settings, self.variant = recipe, network.variant
         self.cross, self.key = fenced_cross(self.variant), partial(engine.random_key, seed)
         self.recipe = {"variant": self.variant, "seed": seed, **asdict(recipe)}
         self.recipe["initial_weights"] = fingerprint(network)
-        self.state: dict[str, Any] = {"games": 0, "positions": 0, "steps": 0, "seconds": 0.0}
-        self.state |= {"curve": [], "since_point": [0] * 5}  # Games, moves, and `learn`'s totals.
-        self.arrays = optimiser.with_means(network._arrays())
-        self.shards = [_no_gradient(self.arrays) for _ in range(_SHARDS)]
+        self.state |= {"games": 0, "steps": 0, "since_point": [0] * 5}
         # Each game is its number of dots and of random moves, its dots, and its moves.
         self.replay_buffer: list[np.ndarray] = []
 
@@ -129,21 +124,23 @@ class _Training:
         self._gradient(network, [self._play(network, 0)], self.shards[0])
         with progress_bar("self-play", games, "game", state["games"]) as bar:
             while state["games"] < games:
-                began = time.perf_counter()
                 numbers = range(state["games"], min(games, state["games"] + _ROUND))
-                self._remember([*self.threads.map(partial(self._play, self._network()), numbers)])
-                rng = np.random.default_rng(self.key(_BATCHES, state["games"]))
-                while state["steps"] * _SHARDS * _SHARD_GAMES < self.settings.reuse * numbers.stop:
-                    self._learn(rng)
-                state["seconds"] += time.perf_counter() - began
+                with self.timing("seconds"):
+                    self._play_and_learn(numbers)
                 if any(is_curve_point(number + 1, games) for number in numbers):
-                    self._add_point()
+                    self.add_point(games=state["games"])
                 bar.update(len(numbers))
                 yield
 
+    def _play_and_learn(self, numbers: range) -> None:
+        self._remember([*self.threads.map(partial(self._play, self._network()), numbers)])
+        rng = np.random.default_rng(self.key(_BATCHES, self.state["games"]))
+        while self.state["steps"] * _SHARDS * _SHARD_GAMES < self.settings.reuse * numbers.stop:
+            self._learn(rng)
+
     def _network(self) -> tuple[Weights, Head]:
-        layers = {name: self.arrays[name] for name in Layers._fields}
-        return compiled(self.variant, layers), Head(*(self.arrays[name] for name in Head._fields))
+        layers, head = _as_layers(self.arrays)
+        return compiled(self.variant, layers._asdict()), head
 
     def _play(self, network: tuple[Weights, Head], number: int) -> np.ndarray:
         recipe, rng = self.settings, np.random.default_rng(self.key(_STARTS, number))
@@ -161,46 +158,32 @@ class _Training:
         for game in games:
             score = len(game) - 2 - 2 * int(game[0])
             state["positions"] += score - int(game[1])
-            state["since_point"][0] += 1
-            state["since_point"][1] += score
+            self.tally(descent.GAMES, (1, score))
         # The earlier games were played badly.
         kept = min(self.settings.memory, int(_RECENT * state["games"]) + 10 * _ROUND)
         self.replay_buffer = (self.replay_buffer + games)[-kept:]
 
     def _gradient(
-        self, network: tuple[Weights, Head], games: list[np.ndarray], shard: tuple[Layers, Head]
+        self, network: tuple[Weights, Head], games: list[np.ndarray], shard: Arrays
     ) -> np.ndarray:
-        # A value that knows nothing yet would only mislead its own targets.
-        trust, totals = min(1, self.state["steps"] / _WARM_UP_STEPS), np.zeros(3)
+        trust, totals = descent.trust_after(self.state["steps"]), np.zeros(3)
         loss = 1.0 - trust * (1 - self.settings.foresight), float(self.settings.policy_weight)
-        for array in (*shard[0], *shard[1]):
-            array.fill(0)
+        gradient = _as_layers(shard)
         for game in games:
             end = 2 + 2 * game[0]
             start = self.cross._replace(dots=game[2:end].reshape(-1, 2).astype(np.int64))
-            totals += policy.learn(*network, start, game[end:], int(game[1]), *loss, shard)
+            totals += policy.learn(*network, start, game[end:], int(game[1]), *loss, gradient)
         return totals
 
     def _learn(self, rng: np.random.Generator) -> None:
         state, buffer = self.state, self.replay_buffer
         drawn = rng.integers(len(buffer), size=(_SHARDS, _SHARD_GAMES))
         batches = [[buffer[index] for index in indices] for indices in drawn]
-        totals = self.threads.map(partial(self._gradient, self._network()), batches, self.shards)
-        state["since_point"][2:] = np.sum([state["since_point"][2:], *totals], axis=0).tolist()
-        step = state["steps"] = state["steps"] + 1
-        left = 1 - (state["games"] - 1) / self.settings.games
-        rate = self.settings.learning_rate * min(step / 50, left)
-        gradients = [layers._asdict() | head._asdict() for layers, head in self.shards]
-        for name in gradients[0]:
-            optimiser.descend(self.arrays, name, [each[name] for each in gradients], rate, step)
-
-    def _add_point(self) -> None:
-        games, moves, positions, error, entropy = self.state["since_point"]
-        point = {"seconds": self.state["seconds"], "score": moves / games}
-        point |= {"error": error / max(1, positions), "policy_loss": entropy / max(1, positions)}
-        rounded = {name: round(each, 3) for name, each in point.items()}
-        self.state["curve"].append({"games": self.state["games"], **rounded})
-        self.state["since_point"] = [0] * 5
+        step, left = state["steps"] + 1, 1 - (state["games"] - 1) / self.settings.games
+        rate = self.settings.learning_rate * descent.rate_at(step, left)
+        totals = self.descend(partial(self._gradient, self._network()), batches, step, rate)
+        state["steps"] = step
+        self.tally(descent.POSITIONS, totals)
 
     def snapshot(self) -> tuple[Arrays, Header]:
         ends = np.cumsum([len(game) for game in self.replay_buffer])

@@ -172,32 +172,35 @@ def _schedule(
         seconds = _THREAD_SLICE_SECONDS
         with saying_if_slow(f"Compiling {plan.name}, which is needed only once.", not bar.disable):
             plan.compile()  # Here, where Ctrl-C can reach.
-    going: dict[Future[Progress], Progress] = {}
+    # No name may hold on to a run's earlier state, which is large.
+    going: dict[Future[Progress], tuple[int, float]] = {}  # The seed, and the budget spent.
 
-    def carry_on(progress: Progress, newly_spent: float) -> None:
+    def carry_on(progress: Progress, spent_before: float = 0) -> None:
         bar.set_postfix_str(f"best {recorder.best.score}", refresh=False)
-        bar.update(min(newly_spent, bar.total - bar.n))
+        bar.update(min(progress.spent(plan) - spent_before, bar.total - bar.n))
         if not progress.is_over(plan):
             # One opaque callable, or Dask would look through the arguments for its own keys.
             to_beat = recorder.best.score
             task = partial(slices.next_slice, plan, progress, seconds, to_beat, is_remote)
             with _on_a_worker(progress.seed):
-                going[executor.submit(task)] = progress
+                going[executor.submit(task)] = progress.seed, progress.spent(plan)
+
+    def take_in_slices() -> None:
+        for future in wait(going, 1, FIRST_COMPLETED).done:
+            seed, spent = going[future]
+            with _on_a_worker(seed):
+                progress = future.result()
+            recorder.enter(progress)
+            del going[future]
+            carry_on(progress, spent)
 
     try:
         while True:
             while len(going) < workers and (seed := next(seeds, None)) is not None:
-                resumed = recorder.begin(seed)
-                carry_on(resumed, resumed.spent(plan))
+                carry_on(recorder.begin(seed))
             if not going:
                 return
-            for future in wait(going, 1, FIRST_COMPLETED).done:
-                before = going[future]
-                with _on_a_worker(before.seed):
-                    after = future.result()
-                recorder.enter(after)
-                del going[future]
-                carry_on(after, after.spent(plan) - before.spent(plan))
+            take_in_slices()
     finally:
         for future in wait(going, 2 * _THREAD_SLICE_SECONDS).done:
             if not future.cancelled() and not future.exception():

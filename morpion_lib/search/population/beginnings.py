@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from ...cnn.judging import Judge
 from ...core import engine
 from ...core.kernels import kernel
 from ...value.evaluator import Weights
-from .. import beam
+from .. import beam, beams
 from ..free import annealing
 from ..free.annealing import Conditions, LineSet
 from ..search_state import PLAYOUTS, Task, keep_if_best, seed_rng
@@ -24,10 +25,10 @@ def add_game(task: Task, pool: Pool, game: np.ndarray) -> None:
 
 
 def add_beam(
-    task: Task, pool: Pool, weights: Weights, own: beam.Beam, settings: beam.Settings
+    task: Task, pool: Pool, model: Weights | Judge, own: beam.Beam, settings: beam.Settings
 ) -> bool:
     """Take a beam on, and give its game to the pool. Returns whether it has ended."""
-    game = beam.deepen(task, weights, own, *settings)
+    game = beams.deepen(task, model, own, settings)
     add_game(task, pool, game)
     return len(game) > 0
 

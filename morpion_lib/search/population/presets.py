@@ -6,10 +6,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ...cnn.judging import Judge
 from ...core import engine
 from ...util.errors import number_between, share, whole_number
 from ...value.model import GENERAL
-from .. import beam
+from .. import beam, beams
 from ..free.annealing import LineSet, new_line_set
 from ..search_state import (
     MAX_PLAYOUTS,
@@ -33,6 +34,10 @@ _PATIENCE = 10_000_000  # A guess: it has not been compared with never restartin
 @dataclass
 class Population(Method):
     children: ClassVar[ModuleType] = by_chance
+
+    def __post_init__(self) -> None:
+        if "patience" in (options := vars(self)):
+            options["patience"] = whole_number("patience", options["patience"], 0, MAX_PLAYOUTS)
 
     def schedule(self) -> Schedule:
         raise NotImplementedError
@@ -66,9 +71,6 @@ class ChancePool(Population):
     takes_heuristic = True
     patience: int = _PATIENCE
 
-    def __post_init__(self) -> None:
-        self.patience = whole_number("patience", self.patience, 0, MAX_PLAYOUTS)
-
     def schedule(self) -> Schedule:
         return Schedule(self.patience)
 
@@ -77,9 +79,6 @@ class ChancePool(Population):
 class Repair(Population):
     children: ClassVar[ModuleType] = by_rules
     patience: int = 800_000
-
-    def __post_init__(self) -> None:
-        self.patience = whole_number("patience", self.patience, 0, MAX_PLAYOUTS)
 
     def schedule(self) -> Schedule:
         return Schedule(self.patience, LEADER_WAITS)
@@ -115,8 +114,9 @@ class Guided(Population):
             return begins
         if self.completing:
             kept = self._moves_to_keep(task, own) if counts[PLAYOUTS] == begins else 0
-            beam.begin_after(task.opening, self.model, own, task.best[:kept])
-        settings = beam.Settings(beam.width_of(own, 30, 1.5), beam.DETOUR, self.noise)
+            beams.begin_after(task, self.model, own, task.best[:kept])
+        first = 3 if isinstance(self.model, Judge) else 30  # An image takes far longer to judge.
+        settings = beam.Settings(beam.width_of(own, first, 1.5), beam.DETOUR, self.noise)
         if beginnings.add_beam(task, pool, self.model, own, settings):
             state["next_beam"][0] = counts[PLAYOUTS] + self.breeding * (counts[PLAYOUTS] - begins)
         return 0
@@ -141,9 +141,9 @@ class Learned(Population):
     patience: int = 300_000
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.width = whole_number("width", self.width, 0, beam.WIDEST)
         self.noise = number_between("noise", self.noise, 0, beam.MOST_NOISE)
-        self.patience = whole_number("patience", self.patience, 0, MAX_PLAYOUTS)
 
     def schedule(self) -> Schedule:
         return Schedule(self.patience, LEADER_WAITS)
@@ -185,8 +185,8 @@ class FreePool(Population):
     patience: int = 500_000
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.dots = whole_number("dots", self.dots, 4, 64)
-        self.patience = whole_number("patience", self.patience, 0, MAX_PLAYOUTS)
 
     def schedule(self) -> Schedule:
         usual, stalled = Window(10, 4, by_niche=False), Window(25, 3, 400_000)

@@ -1,7 +1,6 @@
 """Training a value by self-play, with progress and checkpoints."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -11,7 +10,6 @@ import numpy as np
 
 from ...core import engine
 from ...core.game import Game
-from ...core.lanes import aligned_zeros
 from ...core.rules import variant_name
 from ...util.arguments import checked
 from ...util.checkpoints import is_curve_point, run_to_end
@@ -19,17 +17,16 @@ from ...util.errors import MorpionError, positive_number, share, whole_number
 from ...util.files import FilePath
 from ...util.machine import hardware, worker_count
 from ...util.progress import progress_bar
-from ...util.tensors import Arrays, Header
+from ...util.tensors import Arrays
 from ..completion import CompletionPolicy, policy_for
 from ..evaluator import Layers
 from ..model import ValueModel, compiled, model_for, shapes
 from . import demonstrations, gradients, optimiser
+from .descent import GAMES, Descent, layers_in, rate_at, trust_after
 from .selfplay import Starts
 from .start_table import StartTable, fenced_cross
 
-# Work is cut up the same way for any number of workers, so that all get the same weights.
 _SHARDS, _SHARD_GAMES, _FOUND_AT_ONCE = 4, 8, 8
-_WARM_UP_STEPS = 300
 _FOUND_FIRST, _DEMONSTRATIONS_KEPT = 0.1, 3000
 _WEIGHTS, DEMONSTRATIONS, _GAMES = range(3)  # What a seed's random numbers are for.
 
@@ -101,7 +98,7 @@ def train_value(
     return ValueModel(training.variant, training.parameters, training.recipe | provenance)
 
 
-class _Training:
+class _Training(Descent):
     kind, interval = "value checkpoint", 3.0
 
     def __init__(
@@ -121,16 +118,13 @@ class _Training:
         self.odds = policy._odds() if policy else None
         if policy:
             self.recipe["policy"] = policy.fingerprint
-        self.key, self.threads = partial(engine.random_key, seed), threads
-        self.state: dict[str, Any] = {"step": 0, "positions": 0, "curve": []}
-        self.state |= {"lesson_seconds": 0.0, "seconds": 0.0, "since_point": [0, 0, 0, 0]}
+        self.key = partial(engine.random_key, seed)
         weights = optimiser.initial_weights(shapes(variant), self.key(_WEIGHTS))
         if earlier:
             self.recipe["start_from"], weights = earlier.fingerprint, earlier.parameters
-        self.arrays = optimiser.with_means(weights)
+        super().__init__(weights, _SHARDS, threads)
+        self.state |= {"step": 0, "lesson_seconds": 0.0, "since_point": [0] * 4}
         self.arrays["lessons"] = np.zeros((0, demonstrations.COLUMNS), np.int32)
-        sizes = shapes(variant).values()
-        self.shards = [Layers(*(aligned_zeros(*size) for size in sizes)) for _ in range(_SHARDS)]
 
     @property
     def parameters(self) -> Arrays:
@@ -148,17 +142,13 @@ class _Training:
                 # Most are found during training, when the value can help to find longer ones.
                 due = recipe.lessons * min(1, _FOUND_FIRST + step / recipe.steps)
                 if len(self.arrays["lessons"]) < due:
-                    self._timed(self._find_demonstrations, "lesson_seconds", "seconds")
+                    with self.timing("lesson_seconds", "seconds"):
+                        self._find_demonstrations()
                 else:
-                    self._timed(self._learn, "seconds")
+                    with self.timing("seconds"):
+                        self._learn()
                     bar.update()
                 yield
-
-    def _timed(self, work: Callable[[], None], *clocks: str) -> None:
-        began = time.perf_counter()
-        work()
-        for clock in clocks:
-            self.state[clock] += time.perf_counter() - began
 
     def _find_demonstrations(self) -> None:
         known, recipe = self.arrays["lessons"], self.settings
@@ -176,41 +166,25 @@ class _Training:
             )
         return demonstrations.find_demonstration(self.cross, key, known, weights, playouts, number)
 
-    def _play(self, weights: Any, games: np.ndarray, gradient: Layers) -> np.ndarray:
-        # A value that knows nothing yet would only mislead its own targets.
-        trust = 1 if "start_from" in self.recipe else min(1, self.state["step"] / _WARM_UP_STEPS)
+    def _play(self, weights: Any, games: np.ndarray, shard: Arrays) -> np.ndarray:
+        trust = 1 if "start_from" in self.recipe else trust_after(self.state["step"])
         recipe = self.settings
         td_lambda = 1.0 - trust * (1 - recipe.foresight)
         optimism = 1.0 + trust * (recipe.optimism - 1)
-        for array in gradient:
-            array.fill(0)
         first = max(0, len(self.arrays["lessons"]) - _DEMONSTRATIONS_KEPT)
         starts = recipe._starts(self.table, self.arrays["lessons"][first:], first)
         settings = starts, 1 / recipe.noise, td_lambda, optimism, self.key(_GAMES)
-        return gradients.learn(weights, self.cross, *settings, games, gradient)
+        return gradients.learn(weights, self.cross, *settings, games, layers_in(shard, Layers))
 
     def _learn(self) -> None:
         state, steps, size = self.state, self.settings.steps, _SHARDS * _SHARD_GAMES
         games = state["step"] * size + np.arange(size).reshape(_SHARDS, _SHARD_GAMES)
         play = partial(self._play, compiled(self.variant, self.parameters))
-        moves, positions, error = np.sum(
-            list(self.threads.map(play, games, self.shards)), 0
-        ).tolist()
-        step = state["step"] = state["step"] + 1
-        rate = self.settings.learning_rate * min(step / 50, 1 - (step - 1) / steps)
-        for name, *parts in zip(Layers._fields, *self.shards, strict=True):
-            optimiser.descend(self.arrays, name, parts, rate, step)
+        step = state["step"] + 1
+        rate = self.settings.learning_rate * rate_at(step, 1 - state["step"] / steps)
+        moves, positions, error = self.descend(play, [*games], step, rate)
+        state["step"] = step
         state["positions"] += int(positions)
-        totals = np.add(state["since_point"], (size, moves, positions, error))
+        self.tally(GAMES, (size, moves, positions, error))
         if is_curve_point(step, steps):
-            point = [state["seconds"], totals[1] / totals[0], totals[3] / max(1, totals[2])]
-            named = zip(("seconds", "score", "error"), np.round(point, 3).tolist(), strict=True)
-            state["curve"].append({"step": step, **dict(named)})
-            totals[:] = 0
-        state["since_point"] = totals.tolist()
-
-    def snapshot(self) -> tuple[Arrays, Header]:
-        return self.arrays, {}
-
-    def restore(self, arrays: Arrays, _header: Header) -> None:
-        self.arrays = arrays
+            self.add_point(step=step)

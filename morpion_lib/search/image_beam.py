@@ -1,0 +1,68 @@
+"""Beam search on any network that reads the image. Internal; see docs/search.md.
+
+It keeps the arrays of `beam`, and selects as that does. `sums[:, 0]` has each position's score.
+"""
+
+import numpy as np
+
+from ..cnn.drawing import after
+from ..cnn.judging import Judge
+from ..core import engine
+from ..core.engine import Opening
+from ..core.kernels import kernel
+from . import beam
+from .beam import DEPTH, ROUND, SIZE, Beam, Settings
+from .search_state import NO_MOVES, PLAYOUTS, SCORE, Task, keep_if_best
+
+WIDEST = 256  # A step cannot be interrupted, and a value judges ten images for each position.
+PLAYOUTS_AN_IMAGE = 50  # They take about as long as our image player does.
+
+
+def deepen(task: Task, judge: Judge, own: Beam, settings: Settings) -> np.ndarray:
+    """As `beam.deepen`, but a network may be slow, so even the first beam keeps to the budget."""
+    if not own.stage[DEPTH]:
+        own.stage[SIZE], own.hashes[0, 0], own.sums[0, 0] = 1, 0, 0
+    while task.counts[PLAYOUTS] < task.until:
+        depth, size = own.stage[DEPTH], own.stage[SIZE]
+        paths = own.paths[depth % 2, : size * depth].reshape(size, depth)
+        positions = [after(task.opening, path) for path in paths]
+        if not task.counts[SCORE]:
+            keep_if_best(task, _any_ending(task.opening, positions[0]))
+        children, made = beam.new_children(size), 0
+        for slot, scores in enumerate(judge.scores(positions)):
+            if "value" not in judge.heads:  # A policy alone adds up its shortfalls.
+                scores += own.sums[depth % 2 * beam.WIDEST + slot, 0]
+            made = _offer(positions[slot], scores, slot, settings.detour, children, made)
+        images = size if "policy" in judge.heads else sum(len(each.moves) for each in positions)
+        task.counts[PLAYOUTS] += PLAYOUTS_AN_IMAGE * images
+        if not made:
+            own.stage[DEPTH] = 0
+            own.stage[ROUND] += 1
+            return _any_ending(task.opening, positions[0])
+        room = min(settings.width, WIDEST)
+        kept = beam.select(own, children, made, room, settings.noise, task.key + own.stage[ROUND])
+        first = own.stage[DEPTH] % 2 * beam.WIDEST
+        own.sums[first : first + own.stage[SIZE], 0] = children.values[:made][kept]
+    return NO_MOVES
+
+
+def _any_ending(opening: Opening, position: Opening) -> np.ndarray:
+    while len(position.moves):
+        position = after(position, position.moves[:1])
+    return position.played[len(opening.played) :]
+
+
+@kernel
+def _offer(
+    position: Opening,
+    scores: np.ndarray,
+    slot: int,
+    detour: float,
+    children: beam.Children,
+    made: int,
+) -> int:
+    board, moves, reach = position.board, position.moves, position.reach
+    for index, move in enumerate(moves):  # A game that ends here is not taken on.
+        if not engine.count_after(board, moves, len(moves), move, position.length, reach):
+            scores[index] = -np.inf
+    return beam.offer_best(moves, scores, reach, slot, detour, children, made)
