@@ -23,17 +23,27 @@ def is_network(model: Any) -> bool:
     return hasattr(model, "state_dict")
 
 
-def network_for(variant: str, model: Any) -> Any:
-    """A copy of the module that a `model` argument means, or None if it means something else."""
-    if is_network(model):
-        return copy.deepcopy(model).eval()
-    is_ours = isinstance(model, str) and model.strip().lower() == IMAGE
+def means_a_network(model: Any) -> bool:
+    """Whether a `model` argument is a module, the file of one, or the name of ours."""
+    if is_network(model) or _is_ours(model):
+        return True
     is_file = isinstance(model, str | Path) and os.path.isfile(model)
-    if not (is_ours or (is_file and read_arrays(model, None)[1]["kind"] == "network")):
-        return None
+    return is_file and read_arrays(model, None)[1]["kind"] == "network"
+
+
+def _is_ours(model: Any) -> bool:
+    return isinstance(model, str) and model.strip().lower() == IMAGE
+
+
+def network_for(variant: str, model: Any) -> Any:
+    """A copy of that module, to play with."""
     from .weights import find_network, load_for  # Late: it imports torch.
 
-    return find_network("image_player", variant) if is_ours else load_for(variant, model)
+    if is_network(model):
+        return copy.deepcopy(model).eval()
+    if not isinstance(model, str | Path):
+        raise MorpionError(f"model must be a torch module or its file, not {brief(model)}")
+    return find_network("image_player", variant) if _is_ours(model) else load_for(variant, model)
 
 
 class Judge:

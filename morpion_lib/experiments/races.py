@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ..cnn.judging import means_a_network
 from ..core.game import Game
 from ..core.starts import Start
 from ..search import Findings, hunt
@@ -85,7 +86,8 @@ def race(
 
     keys = {name: fingerprint([entry, seconds, list(positions)]) for name, entry in named.items()}
     for name, entry in named.items():
-        workers = 1 if is_python(entry["method"]) else workers
+        if is_python(entry["method"]) or means_a_network(entry.get("model")):
+            workers = 1
         if origins and not isinstance(entry["method"], SelfTimed):
             search(name, seed, playouts=1)  # Compile now, or it would slow another entry's run.
     cases = [(name, own_seed, keys[name]) for own_seed in origins for name in named]

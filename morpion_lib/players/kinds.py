@@ -184,12 +184,8 @@ class ImagePlayer(ModelPlayer):
     """A `ModelPlayer` of notebook 11's network, or of another module or its file."""
 
     def __init__(self, model: Any = IMAGE, beta: float = 10.0) -> None:
-        def judge_for(variant: str) -> Judge:
-            if (network := network_for(variant, model)) is None:
-                raise MorpionError(f"model must be a torch module or its file, not {brief(model)}")
-            return Judge(network)
-
-        self.beta, self._judge = finite_number("beta", beta), cache(judge_for)
+        self.beta = finite_number("beta", beta)
+        self._judge = cache(lambda variant: Judge(network_for(variant, model)))
 
 
 class FunctionPlayer(Player):

@@ -15,7 +15,7 @@ from .beam import DEPTH, ROUND, SIZE, Beam, Settings
 from .search_state import NO_MOVES, PLAYOUTS, SCORE, Task, keep_if_best
 
 WIDEST = 256  # A step cannot be interrupted, and a value judges ten images for each position.
-PLAYOUTS_AN_IMAGE = 50  # They take about as long as our image player does.
+PLAYOUTS_AN_IMAGE = 150  # They take about as long as our image player does.
 
 
 def deepen(task: Task, judge: Judge, own: Beam, settings: Settings) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, NamedTuple
 
-from ..cnn.judging import Judge, network_for
+from ..cnn.judging import Judge, means_a_network, network_for
 from ..core.game import Game
 from ..heuristics.compiler import scorer_for
 from ..heuristics.scoring import NO_SCORER, Scorer
@@ -79,7 +79,8 @@ def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool)
     made: Any = _make(name, kind, given)
     shown = dict(vars(made))
     # The kernels take a model's arrays, which are also what a worker is sent.
-    if "model" in shown and (network := network_for(origin.variant, made.model)) is not None:
+    if means_a_network(shown.get("model")):
+        network = network_for(origin.variant, made.model)
         shown["model"], made.model = fingerprint(network), Judge(network)
     elif "model" in shown:
         model = model_for(origin, made.model)

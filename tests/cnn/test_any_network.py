@@ -149,20 +149,20 @@ def test_any_module_plays_and_solves_an_ending(kind):
     module, origin = kind(), Game().play_out(seed=4).undo(5)
     assert ModelPlayer(module).estimates(origin) == pytest.approx(plain_scores(module, origin))
     for method in ("beam", "guided"):
-        found = hunt(method, model=module, from_game=origin, playouts=60_000)
+        found = hunt(method, model=module, from_game=origin, playouts=150_000)
         assert found.best.score == longest(origin)
 
 
 def test_a_hunt_resumes_to_the_same_game_and_only_with_the_same_weights(tmp_path):
     module, where = Policy(), {"from_game": after(20), "completing": 0.5, "breeding": 0.1}
-    for playouts in (1, 3000, 30_000):
+    for playouts in (1, 3000, 60_000):
         resumed = hunt("guided", model=module, playouts=playouts, out=tmp_path, **where)
-        assert resumed.best.is_over and resumed.runs[0].playouts < playouts + 1000
-    whole = hunt("guided", model=module, playouts=30_000, **where)
+        assert resumed.best.is_over and resumed.runs[0].playouts < playouts + 3000
+    whole = hunt("guided", model=module, playouts=60_000, **where)
     assert (resumed.best, resumed.runs[0].playouts) == (whole.best, whole.runs[0].playouts)
     module.layer.bias.data += 1
     with pytest.raises(MorpionError, match="holds a hunt with model"):
-        hunt("guided", model=module, playouts=30_000, out=tmp_path, **where)
+        hunt("guided", model=module, playouts=60_000, out=tmp_path, **where)
 
 
 def test_a_search_leaves_the_readers_module_as_it_was():
