@@ -15,12 +15,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("target", metavar="OUT", help=".msr, .json, .psol, .txt; or .svg, .png, .pdf, .gif")
     add("--variant", help="read IN as this variant")
     add("--title", metavar="TEXT", help="of a picture; default score and author")
-    add("--theme", help="of a picture: light (default) or dark")
+    add("--theme", help="of a picture: light (default), dark, or a matplotlib style")
+    add("--width", type=int, metavar="PIXELS", help="of an animation; default 660")
+    add("--speed", type=float, metavar="MOVES", help="of an animation, each second; default 4")
 
 
 def main(options: Namespace) -> int:
     game = load(options.source, options.variant and rules_name(options.variant))
-    looks = {name: text for name in ("title", "theme") if (text := vars(options)[name]) is not None}
+    given = {name: vars(options)[name] for name in ("title", "theme", "width", "speed")}
+    looks = {name: value for name, value in given.items() if value is not None}
     if (suffix := Path(options.target).suffix.lower()) in WRITERS:
         if looks:
             raise MorpionError(f"--{min(looks)} is for a picture, not for {suffix}")

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from matplotlib import matplotlib_fname
 from nbclient import NotebookClient
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
@@ -71,6 +72,8 @@ def execute(
     client = _Client(notebook, manager, timeout=None, shutdown_kernel="immediate")
     client.extra_arguments, client.stream = ["--log-level=50"], log
     notebook.cells.insert(0, new_code_cell(set_up))
+    # The kernel works in another folder, so it would miss a matplotlibrc in this one.
+    environment = {"MATPLOTLIBRC": os.path.abspath(matplotlib_fname()), **environment}
     try:
         asyncio.run(client.run(stop, cwd=paths.home(), env={**os.environ, **environment}))
     except DeadKernelError:

@@ -29,7 +29,8 @@ from ..value import CompletionPolicy, ValueModel, load_policy, load_value, save_
 from ..value.model import value_file
 from ..value.training import Recipe, train_value
 from ..viz import pictures, plots
-from ..viz.exports import PRINT_DPI, light_png
+from ..viz.exports import light_png
+from ..viz.themes import fit_to_page
 from . import gallery, series, stored, tables
 from .destination import SETTING, Destination
 from .parameters import plain
@@ -126,16 +127,18 @@ class Run:
         """Save a figure and its numbers, and show a lighter copy above its caption."""
         try:
             png, values = self._figure_file(name, "png"), self._destination.values()
-            dpi = _SMOKE_DPI if values["smoke"] else PRINT_DPI
+            dpi = _SMOKE_DPI if values["smoke"] else None
+            fit_to_page(figure)
             plots.save_figure(figure, png, pdf=values["pdf"], dpi=dpi)
             self._show(png, light_png(figure), caption)
         finally:
             plt.close(figure)
 
     @checked
-    def animation(self, game: Game, name: str, caption: str) -> None:
-        """Save and show a game as an animated GIF."""
-        write_file(path := self._figure_file(name, "gif"), frames := pictures.gif(game))
+    def animation(self, game: Game, name: str, caption: str, **options: Any) -> None:
+        """Save and show a game as an animated GIF, with the `width` and `speed` of `gif`."""
+        frames = pictures.gif(game, **options)
+        write_file(path := self._figure_file(name, "gif"), frames)
         self._show(path, frames, caption)
 
     @checked

@@ -19,7 +19,7 @@ from .nmcs import Nmcs
 from .nrpa import Nrpa
 from .own_methods import GeneratorMethod
 from .population.presets import Anneal, ChancePool, FreePool, Guided, Learned, Repair
-from .population.redrawing import FreeRedraw, Redraw
+from .population.redrawing import FreeRedraw, PolicyRedraw, Redraw
 from .sampling import PlayerMethod, RandomGames, WeightedGames
 from .search_state import Method
 
@@ -73,6 +73,8 @@ def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool)
     if name not in METHODS:
         raise MorpionError(f"{name} chooses its own start, so the start must be free")
     kind, given = METHODS[name], dict(options)
+    if kind is Redraw and "policy" in given:
+        kind = PolicyRedraw
     heuristic = given.pop("heuristic", None) if kind.takes_heuristic else None
     if heuristic is not None:
         return _with_heuristic(name, given, heuristic, origin)

@@ -16,8 +16,8 @@ from PIL import Image
 from ..core.game import Game
 from ..records import msr, pictures
 from ..util.errors import MorpionError
+from .themes import resolution
 
-PRINT_DPI = 300
 GAMES = WeakKeyDictionary[Any, Game]()  # What `draw` has put on each axes.
 # Without the salt, the ids in an SVG are random. Its text stays text, so a post can restyle it.
 _REPEATABLE: dict[Any, Any] = {
@@ -32,7 +32,7 @@ _UNDATED: dict[str, dict[str, Any]] = {
 }
 
 
-def render(figure: Figure, kind: str, dpi: int = PRINT_DPI) -> bytes:
+def render(figure: Figure, kind: str, dpi: float | None = None) -> bytes:
     """`kind` is "png", "svg" or "pdf"."""
     content = io.BytesIO()
     with mpl.rc_context(_REPEATABLE), warnings.catch_warnings():
@@ -44,7 +44,7 @@ def render(figure: Figure, kind: str, dpi: int = PRINT_DPI) -> bytes:
             figure.set_layout_engine("none")
         record = record_of(figure)
         notes = _UNDATED[kind] | ({pictures.PNG_KEYWORD: record} if kind == "png" else {})
-        figure.savefig(content, format=kind, dpi=dpi, metadata=notes)
+        figure.savefig(content, format=kind, dpi=dpi or resolution(), metadata=notes)
     saved = content.getvalue()
     return pictures.with_record(saved, record) if record and kind == "svg" else saved
 
@@ -77,6 +77,6 @@ def show_at_full_size() -> None:
 def _for_a_notebook(figure: Figure) -> tuple[bytes, dict[str, int]] | None:
     if not figure.axes:
         return None
-    content = io.BytesIO()
-    figure.savefig(content, format="png", dpi=PRINT_DPI, bbox_inches="tight")
-    return content.getvalue(), {"width": int(Image.open(content).width * figure.dpi / PRINT_DPI)}
+    content, dpi = io.BytesIO(), resolution()
+    figure.savefig(content, format="png", dpi=dpi, bbox_inches="tight")
+    return content.getvalue(), {"width": int(Image.open(content).width * figure.dpi / dpi)}

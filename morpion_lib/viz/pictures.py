@@ -23,10 +23,10 @@ from ..core.rules import variant_label
 from ..core.starts import Dot
 from ..records.pictures import PNG_KEYWORD
 from ..util.arguments import checked
-from ..util.errors import MorpionError
+from ..util.errors import MorpionError, number_between, whole_number
 from ..util.files import FilePath, naming, write_file
 from .exports import GAMES, record_of, render
-from .themes import style
+from .themes import COLOURS, fit_to_page, has_our_colours, style
 
 __all__ = ["draw", "gif", "png", "save_picture"]
 
@@ -34,9 +34,8 @@ MAX_FRAMES = 1000
 MAX_TITLE = 200
 SUFFIXES = (".svg", ".png", ".pdf", ".gif")
 _TITLE_WIDTH = 56  # Letters on a line.
-_LINE, _MARKED = "#2b8cc9", "#D55E00"
+WIDTH, SPEED = 660, 4.0  # Of an animation, in pixels and in moves a second.
 _LINE_END = (0.03j, 0.39 + 0.03j, 0.39 + 0.12j, 0.44 + 0.12j, 0.44 + 0.03j)
-_FONT = FontProperties(family="DejaVu Sans")
 
 
 @checked
@@ -57,18 +56,20 @@ def draw(
     game = given_game("game", game)
     axes = axes or Figure(figsize=_size(game), layout="constrained").add_subplot()
     moves = game.legal_moves() if legal else []
+    usual, striking = _line_colours()
     _paper(axes, game.dots + [move[:2] for move in moves])
     for dot in game.start:
         _start_dot(axes, dot)
     for number, move in enumerate(game.history, 1):
-        _line(axes, game, move, _MARKED if move in marked else _LINE)
+        _line(axes, game, move, striking if move in marked else usual)
         ring, *_ = _played_dot(axes, move, number, numbers)
         if move in marked:
-            ring.set(edgecolor=_MARKED, linewidth=1.5)
+            ring.set(edgecolor=striking, linewidth=1.5)
     for move in moves:
-        _line(axes, game, move, _MARKED, legal=True).set(alpha=0.35, zorder=1)
+        _line(axes, game, move, striking, legal=True).set(alpha=0.35, zorder=1)
     for dot in sorted({move[:2] for move in moves}):
-        axes.add_artist(Circle(dot, 0.24, fill=False, color=_MARKED, lw=2, zorder=5, label="legal"))
+        ring = Circle(dot, 0.24, fill=False, color=striking, lw=2, zorder=5, label="legal")
+        axes.add_artist(ring)
     axes.set_title(_summary(game) if title is None else title, parse_math=False)
     figure = axes.get_figure(root=True)
     assert figure is not None
@@ -88,11 +89,17 @@ def png(game: Game, *, legal: bool = False) -> bytes:
 
 @checked
 def save_picture(
-    game: Game, path: FilePath, *, title: str | None = None, theme: str = "light"
+    game: Game,
+    path: FilePath,
+    *,
+    title: str | None = None,
+    theme: FilePath = "light",
+    width: int | None = None,
+    speed: float | None = None,
 ) -> None:
     """Write the grid as `.svg`, `.png` or `.pdf`, or the game move by move as `.gif`.
 
-    The default title has the variant, the score and the author.
+    The default title has the variant, the score and the author. `width` and `speed` are `gif`'s.
     """
     game, settings = given_game("game", game), style(theme)
     if title is None:
@@ -106,21 +113,34 @@ def save_picture(
         if (suffix := Path(path).suffix.lower()) not in SUFFIXES:
             raise MorpionError(f"the name of a picture must end in one of {', '.join(SUFFIXES)}")
         if suffix == ".gif":
-            content = gif(game, title=title)
+            content = gif(game, title=title, width=width, speed=speed)
+        elif width is None and speed is None:
+            fit_to_page(figure := draw(game, title=title))
+            content = render(figure, suffix[1:])
         else:
-            content = render(draw(game, title=title), suffix[1:])
+            raise MorpionError(f"a width and a speed are for an animation, not for {suffix}")
     write_file(path, content)
 
 
 @checked
-def gif(game: Game, *, title: str = "") -> bytes:
-    """The game as the content of an animated GIF file: the start, then a frame for each move."""
+def gif(
+    game: Game, *, title: str = "", width: int | None = None, speed: float | None = None
+) -> bytes:
+    """The game as the content of an animated GIF file: the start, then a frame for each move.
+
+    `width` is in pixels, and `speed` in moves a second.
+    """
+    pixels = whole_number("width", WIDTH if width is None else width, 100, 2 * WIDTH)
+    # Browsers slow down any frame of less than 20 ms.
+    speed = number_between("speed", SPEED if speed is None else speed, 0.1, 50)
     if game.score > MAX_FRAMES:
         raise MorpionError(f"an animation holds {MAX_FRAMES:,} moves at most, not {game.score:,}")
-    (width, height), heading = _size(game), 0.25 * len(title.splitlines()) + 0.1 * bool(title)
-    figure = Figure(figsize=(width, height + heading), dpi=110)
+    (across, down), heading = _size(game), 0.25 * len(title.splitlines())
+    if title:
+        heading += 0.1
+    figure = Figure(figsize=(across, down + heading), dpi=pixels / across)
     figure.set_layout_engine("none")
-    canvas, axes = FigureCanvasAgg(figure), figure.add_axes((0, 0, 1, height / (height + heading)))
+    canvas, axes = FigureCanvasAgg(figure), figure.add_axes((0, 0, 1, down / (down + heading)))
     axes.set_title(title, parse_math=False)
     _paper(axes, game.dots)
     dots = {dot: _start_dot(axes, dot) for dot in game.start}
@@ -129,7 +149,7 @@ def gif(game: Game, *, title: str = "") -> bytes:
     for number, move in enumerate(game.history, 1):
         # Drawing over the last frame keeps the time linear in the number of moves.
         dots[move[:2]] = _played_dot(axes, move, number, True)
-        axes.draw_artist(_line(axes, game, move, _LINE))
+        axes.draw_artist(_line(axes, game, move, _line_colours()[0]))
         for dot in game.line(move):
             for artist in dots[dot]:
                 axes.draw_artist(artist)
@@ -137,9 +157,16 @@ def gif(game: Game, *, title: str = "") -> bytes:
     palette = frames[-1].quantize(64)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     content = io.BytesIO()
-    durations = [250] * len(rest) + [3000]
+    durations = [round(1000 / speed)] * len(rest) + [3000]
     first.save(content, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     return content.getvalue()
+
+
+def _line_colours() -> tuple[str, str]:
+    """For a played line, and for one that should stand out."""
+    if has_our_colours():
+        return "#2b8cc9", COLOURS[3]  # This blue shows on dark paper too.
+    return COLOURS[0], COLOURS[1]
 
 
 def _summary(game: Game) -> str:
@@ -175,7 +202,7 @@ def _played_dot(axes: Axes, move: Move, number: int, numbered: bool) -> list[Art
     if not numbered:
         return [axes.add_artist(ring)]
     # Outlines, not text, so that the digits scale with the grid at any size of figure.
-    digits = TextPath((0, 0), str(number), size=0.42, prop=_FONT)
+    digits = TextPath((0, 0), str(number), size=0.42, prop=FontProperties())
     corners = np.asarray(digits.vertices)[np.asarray(digits.codes) != digits.CLOSEPOLY]
     middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
     narrowing = min(1, 2.2 / len(str(number)))

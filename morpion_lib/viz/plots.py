@@ -16,9 +16,9 @@ from matplotlib.figure import Figure
 from ..util import stats
 from ..util.arguments import checked
 from ..util.files import FilePath, write_file
-from .exports import PRINT_DPI, render, show_at_full_size
+from .exports import render, show_at_full_size
 from .plotted import numbers_csv
-from .themes import COLOURS, METHOD_STYLES, style
+from .themes import COLOURS, METHOD_STYLES, has_our_colours, style
 
 __all__ = [
     "COLOURS",
@@ -33,17 +33,24 @@ __all__ = [
     "tail",
     "use_theme",
 ]
+_replaced: dict[Any, Any] = {}  # The settings as they were before the present theme.
 
 
-def use_theme(theme: str = "light") -> None:
-    """Style all later figures: "light" or "dark"."""
-    plt.rcParams.update(style(theme))
+def use_theme(theme: FilePath = "light") -> None:
+    """Style all later figures: "light", "dark", or a matplotlib style by its name or its file."""
+    settings = style(theme)
+    plt.rcParams.update(_replaced)
+    _replaced.clear()
+    _replaced.update({key: plt.rcParams[key] for key in settings})
+    plt.rcParams.update(settings)
     show_at_full_size()
 
 
 @checked
-def save_figure(figure: Figure, path: FilePath, *, pdf: bool = False, dpi: int = PRINT_DPI) -> None:
-    """Write `path.png` at print resolution, `path.svg`, and the numbers plotted as `path.csv`.
+def save_figure(
+    figure: Figure, path: FilePath, *, pdf: bool = False, dpi: int | None = None
+) -> None:
+    """Write `path.png` at the theme's resolution, `path.svg`, and the numbers as `path.csv`.
 
     `path.pdf` is written on request, or if there is an old one. Nothing is written unless the
     figure can be drawn.
@@ -66,6 +73,11 @@ def method_styles(names: Iterable[str]) -> list[dict[str, str]]:
     """
     keys = [name.lower() for name in names]
     known = [METHOD_STYLES.get(key, METHOD_STYLES.get(key.split(",")[0])) for key in keys]
+    if not has_our_colours():
+        return [
+            {"color": f"C{number}", "linestyle": each[1] if each else "-"}
+            for number, each in enumerate(known)
+        ]
     taken = {each[0] for each in known if each}
     spare = cycle([colour for colour in (*COLOURS, "#8C564B") if colour not in taken])
     styles = [each or (next(spare), "-") for each in known]

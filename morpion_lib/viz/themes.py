@@ -1,18 +1,31 @@
-"""The one style of all figures, in light and dark. Internal."""
+"""The style of all figures: ours in light or dark, or one of matplotlib's. Internal."""
 
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+import matplotlib as mpl
+import matplotlib.style
 from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from ..util.errors import one_of
+from ..util.errors import MorpionError, brief
+from ..util.files import naming, read_text, real_path
 
+PAGE_WIDTH = 8  # In inches. The notebooks' figures are sized for it.
+PRINT_DPI = 300
+MAX_STYLE_BYTES = 1_000_000
+COLOURS = ("C0", "C1", "C2", "C3", "C4", "C5")  # matplotlib's names for the theme's own colours.
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
+_PALETTE = [*map(to_rgb, ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"))]
 # Each method keeps its colour and its dashes through the series. The further colours are P. Tol's.
 METHOD_STYLES = {
     "random": (COLOURS[5], ":"),
     "weighted": (COLOURS[2], "--"),
+    "exact counts": (COLOURS[2], "--"),
     "network": ("#AA4499", "-"),
     "nmcs": (COLOURS[4], "-."),
     "nrpa": (COLOURS[1], "--"),
@@ -24,35 +37,111 @@ METHOD_STYLES = {
     "value": ("#CC6677", "-"),
     "beam": ("#44AA99", "-."),
     "guided": (COLOURS[3], "-"),
+    "learned": (COLOURS[3], "--"),
 }
-METHOD_STYLES["learned"] = (COLOURS[3], "--")
-METHOD_STYLES["exact counts"] = METHOD_STYLES["weighted"]
 _INK_AND_PAPER = {"light": ("#1a1a1a", "#ffffff"), "dark": ("#e8e8e8", "#16181d")}
+# What every theme has, unless it says otherwise.
+_LAYOUT = {
+    "figure.constrained_layout.use": True,
+    "figure.figsize": (PAGE_WIDTH, 4.2),
+    "savefig.dpi": PRINT_DPI,
+}
 
 
 def theme_name(theme: object) -> str:
-    return one_of("theme", theme, _INK_AND_PAPER)
+    """Our name for it, matplotlib's, or the whole path of a style's file."""
+    names = [*_INK_AND_PAPER, *mpl.style.available]
+    if isinstance(theme, str):
+        for name in names:
+            if name.lower() == theme.strip().lower():
+                return name
+    if isinstance(theme, str | os.PathLike) and os.path.isfile(path := os.path.expanduser(theme)):
+        _read_style(path)
+        return str(real_path(Path(path)))
+    raise MorpionError(
+        f"unknown theme {brief(theme)}: give light, dark, the file of a matplotlib style, "
+        "or the name of one, such as ggplot"
+    )
 
 
-def style(theme: str) -> dict[Any, Any]:
-    """matplotlib's settings."""
-    ink, paper = _INK_AND_PAPER[theme_name(theme)]
+def style(theme: object) -> dict[Any, Any]:
+    """matplotlib's settings. A reader's matplotlibrc overrules our style, but not one they name."""
+    name, theirs = theme_name(theme), _matplotlibrc()
+    ours = _LAYOUT | _own_style(theirs.get("font.size", 10.8)) | _inks("light")
+    as_imported = {key: mpl.rcParamsOrig[key] for key in ours}
+    kept = {key: value for key, value in as_imported.items() if key in theirs}
+    if name == "light":
+        return ours | kept
+    if name == "dark":
+        return ours | kept | _inks("dark")
+    chosen = mpl.style.library[name] if name in mpl.style.library else _read_style(name)
+    return as_imported | _LAYOUT | kept | dict(chosen)
+
+
+def has_our_colours() -> bool:
+    return mpl.rcParams["axes.prop_cycle"].by_key().get("color") == _PALETTE
+
+
+def resolution() -> float:
+    """The theme's dots an inch, for a file."""
+    dpi = mpl.rcParams["savefig.dpi"]
+    return PRINT_DPI if dpi == "figure" else dpi
+
+
+def page_scale() -> float:
+    """The width of the theme's figures, as a multiple of ours."""
+    return mpl.rcParams["figure.figsize"][0] / PAGE_WIDTH
+
+
+def fit_to_page(figure: Figure) -> None:
+    if list(size := figure.get_size_inches()) != list(mpl.rcParams["figure.figsize"]):
+        figure.set_size_inches(*size * page_scale())
+
+
+def _matplotlibrc() -> Mapping[str, Any]:
+    if Path(file := mpl.matplotlib_fname()).parent == Path(mpl.get_data_path()):
+        return {}  # It is matplotlib's own.
+    return mpl.rc_params_from_file(file, use_default_template=False)
+
+
+def _read_style(path: str) -> dict[str, Any]:
+    """matplotlib's own reader would pass over a line that it cannot use."""
+    settings = mpl.RcParams()
+    with naming(path):
+        for number, line in enumerate(read_text(path, MAX_STYLE_BYTES).splitlines(), 1):
+            uncommented = re.sub(r'("[^"]*")|#.*', r"\1", line)
+            key, _, value = map(str.strip, uncommented.partition(":"))
+            if not key:
+                continue
+            if key.lower() not in mpl.rcParams:
+                raise MorpionError(f"line {number}: matplotlib has no setting {brief(key)}")
+            try:
+                settings[key.lower()] = value.removeprefix('"').removesuffix('"')
+            except (ValueError, TypeError):
+                raise MorpionError(f"line {number}: {key} cannot be {brief(value)}") from None
+    # Another backend would stop a notebook from showing its figures.
+    return {key: settings[key] for key in settings if key not in ("backend", "interactive")}
+
+
+def _inks(name: str) -> dict[str, str]:
+    ink, paper = _INK_AND_PAPER[name]
     inked = ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color")
+    return dict.fromkeys(inked, ink) | dict.fromkeys(("figure.facecolor", "axes.facecolor"), paper)
+
+
+def _own_style(font_size: float) -> dict[str, Any]:
     larger = ("font.size", "axes.labelsize", "axes.titlesize", "legend.title_fontsize")
+    smaller = ("legend.fontsize", "xtick.labelsize", "ytick.labelsize")
     ticks = {"major.size": 6, "major.width": 1.25, "minor.size": 4, "minor.width": 1}
     return {
-        **dict.fromkeys(larger, 10.8),
-        **dict.fromkeys(("legend.fontsize", "xtick.labelsize", "ytick.labelsize"), 9.9),
+        **dict.fromkeys(larger, font_size),
+        **dict.fromkeys(smaller, round(font_size * 11 / 12, 2)),
         **{f"{axis}tick.{name}": size for axis in "xy" for name, size in ticks.items()},
-        **dict.fromkeys(inked, ink),
-        **dict.fromkeys(("figure.facecolor", "axes.facecolor"), paper),
         "axes.axisbelow": True,
         "axes.linewidth": 1.25,
-        "axes.prop_cycle": cycler(color=[*map(to_rgb, COLOURS)]),
+        "axes.prop_cycle": cycler(color=_PALETTE),
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "figure.constrained_layout.use": True,
-        "figure.figsize": (8, 4.2),
         "font.family": "sans-serif",
         # matplotlib carries the first. The others are for the viewer of an SVG.
         "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],

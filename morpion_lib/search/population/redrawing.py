@@ -6,7 +6,8 @@ breeding briefly from the result; or it asks the solver for a peak with a dot ad
 
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from types import ModuleType
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ..free.annealing import LineSet, new_line_set
 from ..free.borrowing import Walk
 from ..free.peeling import LENGTH
 from ..search_state import PLAYOUTS, SCORE, Scratch, State, Task, arrays_in, as_state, keep_if_best
-from . import beginnings
+from . import beginnings, by_policy
 from .dot_trials import dot_trials
 from .loop import ALL_ALIKE, Schedule, Window
 from .peak_table import ASKED_TO_MOVE, LONGEST, UNASKED, PeakTable, new_peak_table
@@ -221,6 +222,17 @@ def _anneal(task: Task, run: _Run, end: int) -> None:
 @dataclass
 class Redraw(Redrawing, Repair):
     """Its fresh pools are those of `repair`."""
+
+
+@dataclass
+class PolicyRedraw(Redraw):
+    """A completion policy takes the place of the rules, in fresh pools and after kicks."""
+
+    children: ClassVar[ModuleType] = by_policy
+    policy: Any = None
+
+    def _policy(self) -> by_policy.Policy:
+        return by_policy.Policy(self.policy)
 
 
 @dataclass
