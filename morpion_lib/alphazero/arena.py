@@ -85,7 +85,9 @@ def _completes(stones: np.ndarray, cell: int, columns: int, in_a_row: int) -> bo
                 and 0 <= y * columns < len(stones)
                 and stones[y * columns + x] == stones[cell]
             ):
-                x, y, run = x + way * dx, y + way * dy, run + 1
+                x = x + way * dx
+                y = y + way * dy
+                run = run + 1
         if run >= in_a_row:
             return True
     return False
@@ -99,11 +101,18 @@ def _uct(
     moves, visits, totals = np.zeros((3, simulations + 1), np.int64)
     child, sibling, search_path = np.zeros((3, max(simulations, cells) + 1), np.int64)
     for simulation in range(simulations):
-        stones, node, depth, side, winner = root.copy(), 0, 0, 1, 0
+        stones = root.copy()
+        node = 0
+        depth = 0
+        side = 1
+        winner = 0
         free = [cell for cell in range(cells) if connect.is_open(stones, cell, drop)]
         in_tree, turn = True, 0
         while free and not winner:
-            options, chosen, best, each = free.copy() if in_tree else free, 0, -np.inf, child[node]
+            options = free.copy() if in_tree else free
+            chosen = 0
+            best = -np.inf
+            each = child[node]
             while in_tree and each:
                 options.remove(moves[each])
                 score = totals[each] / visits[each] + np.sqrt(
@@ -117,9 +126,15 @@ def _uct(
                 move = options[engine.pick(engine.random_bits(key, simulation, turn), len(options))]
             if in_tree:
                 if options:  # One new node, then chance takes over.
-                    chosen, in_tree, nodes = nodes, False, nodes + 1
-                    moves[chosen], sibling[chosen], child[node] = move, child[node], chosen
-                node, search_path[depth], depth = chosen, chosen, depth + 1
+                    chosen = nodes
+                    in_tree = False
+                    nodes = nodes + 1
+                    moves[chosen] = move
+                    sibling[chosen] = child[node]
+                    child[node] = chosen
+                node = chosen
+                search_path[depth] = chosen
+                depth = depth + 1
             stones[move] = side
             free.remove(move)
             if drop and move >= drop:

@@ -65,7 +65,9 @@ def _convolve(
         for row in range(max(0, -down), rows - max(0, down)):
             for cell in range(row * stride + 1, (row + 1) * stride):
                 to, active = cell + down * stride, positive_bits(_load(source, cell))
-                left, mid, right = _load(target, to - 1), _load(target, to), _load(target, to + 1)
+                left = _load(target, to - 1)
+                mid = _load(target, to)
+                right = _load(target, to + 1)
                 while active:
                     channel = lowest_bit(active)
                     active &= active - 1

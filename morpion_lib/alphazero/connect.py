@@ -172,8 +172,12 @@ def _observe(leaves: Leaves, which: np.ndarray, fours: Fours, drop: int) -> None
     cells, in_a_row = leaves.planes[0, 0].size, lines.shape[1]
     stones = np.empty(cells, np.int8)
     for leaf in which:
-        planes, length, key = leaves.planes[leaf].reshape(-1, cells), leaves.lengths[leaf], 1 << 62
-        planes[:], stones[:], planes[FIRST_PLAYER] = 0, 0, 1 - length % 2
+        planes = leaves.planes[leaf].reshape(-1, cells)
+        length = leaves.lengths[leaf]
+        key = 1 << 62
+        planes[:] = 0
+        stones[:] = 0
+        planes[FIRST_PLAYER] = 1 - length % 2
         for turn in range(length):
             cell, side = leaves.paths[leaf, turn], (length - turn) & 1
             stones[cell], planes[side, cell] = 1 - 2 * side, 1
@@ -201,4 +205,6 @@ def _observe(leaves: Leaves, which: np.ndarray, fours: Fours, drop: int) -> None
         if np.isnan(leaves.exact[leaf]) and in_a_row >= 5 and not drop:
             four = winning_four(fours, stones, leaves.moves[leaf, 0] if blocks else NONE)
             if four != NONE:
-                leaves.moves[leaf, 0], leaves.counts[leaf], leaves.exact[leaf] = four, 1, 1
+                leaves.moves[leaf, 0] = four
+                leaves.counts[leaf] = 1
+                leaves.exact[leaf] = 1

@@ -81,7 +81,9 @@ def winning_four(fours: Fours, stones: np.ndarray, forced: int) -> int:
         for cell in fours.lines[line]:
             total += _DEFENDER if stones[cell] < 0 else stones[cell]
         fours.sums[line] = total
-    depth, tried, after = 0, 0, NONE
+    depth = 0
+    tried = 0
+    after = NONE
     while tried < MOST_TRIED:
         four = _next_four(fours, stones, after, stack[depth - 1, 2] if depth else forced)
         if four == NONE:
@@ -93,7 +95,9 @@ def winning_four(fours: Fours, stones: np.ndarray, forced: int) -> int:
             _put(fours, stones, stack[depth, 1], -1, -1)
             continue
         _put(fours, stones, four, 1, 1)
-        stack[depth, 0], reply, tried = four, _threat(fours, stones, four, short), tried + 1
+        stack[depth, 0] = four
+        reply = _threat(fours, stones, four, short)
+        tried = tried + 1
         if reply == SEVERAL:
             return int(stack[0, 0])
         _put(fours, stones, reply, -1, 1)

@@ -29,11 +29,9 @@ class GomocupProgram:
     def __init__(self, game: Connect, path: FilePath, seconds: float = 1.0, **info: int) -> None:
         if given("game", game, Connect).in_a_row != 5 or game.gravity:
             raise MorpionError(f"a Gomocup program plays five in a row with no gravity, not {game}")
-        self._game, self._path, self._seconds = (
-            game,
-            Path(path),
-            positive_number("seconds", seconds),
-        )
+        self._game = game
+        self._path = Path(path)
+        self._seconds = positive_number("seconds", seconds)
         self._info = {"rule": 0, "timeout_match": 0, "timeout_turn": round(1000 * seconds)}
         self._info |= {name: whole_number(name, value) for name, value in info.items()}
         self._process: subprocess.Popen | None = None

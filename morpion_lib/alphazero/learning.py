@@ -77,7 +77,9 @@ class _Training:
     kind, interval = "self-play checkpoint", 10.0
 
     def __init__(self, game: Playable, network: nn.Module, recipe: Recipe, seed: int) -> None:
-        self.game, self.settings, self.seed = game, recipe, seed
+        self.game = game
+        self.settings = recipe
+        self.seed = seed
         self.recipe = {"game": game.settings, "seed": seed, **asdict(recipe)}
         self.recipe["architecture"] = getattr(network, "architecture", None)
         self.recipe["initial_weights"] = fingerprint(network)
@@ -111,7 +113,9 @@ class _Training:
                 yield
 
     def _play_a_round(self) -> None:
-        state, game, recipe = self.state, self.game, self.settings
+        state = self.state
+        game = self.game
+        recipe = self.settings
         state["rounds"] += 1
         rng = np.random.default_rng([self.seed, state["rounds"]])
         self.player.network.load_state_dict(self.network.state_dict())
@@ -150,7 +154,9 @@ class _Training:
             state["longest"].append(when | {"moves": moves})
 
     def _learn(self, rng: np.random.Generator) -> None:
-        state, recipe, known = self.state, self.settings, self.state["positions"]
+        state = self.state
+        recipe = self.settings
+        known = self.state["positions"]
         window = min(known, recipe.memory, int(_RECENT * known) + 20 * _BATCH)
         places = (known - 1 - rng.integers(window, size=_BATCH)) % recipe.memory
         examples = {name: array[places] for name, array in self.replay_buffer.items()}

@@ -58,7 +58,9 @@ class Search:
     def __init__(
         self, game: Playable, evaluate: Evaluate, batch: int, simulations: int, exploration: float
     ) -> None:
-        self._game, self._evaluate, self._exploration = game, evaluate, float(exploration)
+        self._game = game
+        self._evaluate = evaluate
+        self._exploration = float(exploration)
         self._trees = tree.new_trees(batch, simulations, game.width, game.longest)
         self._leaves = tree.new_leaves(batch, game.width, game.longest, game.shape)
         self._cache = tree.new_cache(min(18, (8 * batch * simulations).bit_length()), game.width)
@@ -92,7 +94,9 @@ class Search:
         return self._result(offered, planes)
 
     def _grow(self, size: int, simulations: int) -> None:
-        trees, leaves, cache = self._trees, self._leaves, self._cache
+        trees = self._trees
+        leaves = self._leaves
+        cache = self._cache
         trees.status[:size], trees.status[size:] = tree.RUNNING, tree.DONE
         while True:
             which = tree.simulate(trees, leaves, simulations, self._exploration)

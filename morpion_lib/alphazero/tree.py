@@ -86,7 +86,9 @@ def new_cache(bits: int, width: int) -> Cache:
 @lean
 def select(trees: Trees, tree: int, node: int, exploration: float) -> int:
     """The edge of the highest mean value plus a bonus for its prior and few visits (PUCT)."""
-    count, visits, total = trees.counts[tree, node], 1, trees.estimates[tree, node]
+    count = trees.counts[tree, node]
+    visits = 1
+    total = trees.estimates[tree, node]
     for edge in range(count):
         if not trees.proofs[tree, node, edge] <= -WIN:
             visits += trees.visits[tree, node, edge]
@@ -149,7 +151,9 @@ def simulate(trees: Trees, leaves: Leaves, simulations: int, exploration: float)
             if trees.simulations[tree] >= simulations or not np.isnan(trees.proven[tree]):
                 trees.status[tree] = DONE
                 break
-            node, step, proof = 0, 0, np.nan
+            node = 0
+            step = 0
+            proof = np.nan
             while step == 0 or (node and np.isnan(proof)):
                 edge = select(trees, tree, node, exploration)
                 trees.search_path[tree, step, 0], trees.search_path[tree, step, 1] = node, edge

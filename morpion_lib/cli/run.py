@@ -12,8 +12,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    from ..experiments import runner  # Late: matplotlib and pandas are slow to import.
+    from ..experiments import results, runner  # Late: matplotlib and pandas are slow to import.
 
     jobs = runner.jobs_for(options.notebooks)
-    runner.run_jobs(jobs, run_parameters(options, jobs), options.commit, {})
+    given, orders = run_parameters(options, jobs), {}
+    if not options.notebooks and given.pop("recompute", False):
+        orders = {"recompute": True, "but": results.longest()}
+    runner.run_jobs(jobs, given, options.commit, orders)
     return 0

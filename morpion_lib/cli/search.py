@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--moves", type=int, metavar="K", help="keep its first K; default all")
     add("--level", type=int, metavar="L", help="for nrpa (default 4) and nmcs (3)")
     add("--model", metavar="FILE", help="for beam, guided or learned: weights, general or image")
-    add("--policy", metavar="FILE", help="a completion policy for learned; default notebook 14's")
+    add("--policy", metavar="FILE", help="a completion policy, for learned or redraw")
     add("--variant", help="5T, 5D, 4T, 4D, 5T# or 5D#; default 5T, or GAME's")
     add("--start", help="cross, pipe, free or a file of dots; default cross, or GAME's")
     add("--dots", type=int, metavar="N", help="of a free start; default 36")

@@ -159,7 +159,9 @@ def draw_stages(
     opening: engine.Opening, history: np.ndarray, stages: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The `images`, `counts` and `middles` of each game at its stage."""
-    dots, length, reach = opening.dots, opening.length, opening.reach
+    dots = opening.dots
+    length = opening.length
+    reach = opening.reach
     width = height = size
     for game, stage in enumerate(stages):
         _, _, columns, rows = drawing.frame(dots, history[game, :stage], size)

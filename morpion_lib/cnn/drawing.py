@@ -32,13 +32,22 @@ def frame(dots: np.ndarray, played: np.ndarray, size: int) -> tuple[int, int, in
 
     With a `size`, the start is centred, unless the game must shift to fit.
     """
-    left, right, top, bottom = engine.SIZE, 0, engine.SIZE, 0
+    left = engine.SIZE
+    right = 0
+    top = engine.SIZE
+    bottom = 0
     for x, y in dots:
-        left, right, top, bottom = min(left, x), max(right, x), min(top, y), max(bottom, y)
+        left = min(left, x)
+        right = max(right, x)
+        top = min(top, y)
+        bottom = max(bottom, y)
     centred_left, centred_top = -((size - 1 - left - right) // 2), -((size - 1 - top - bottom) // 2)
     for move in played:
         x, y, _, _ = engine.unpack(move)
-        left, right, top, bottom = min(left, x), max(right, x), min(top, y), max(bottom, y)
+        left = min(left, x)
+        right = max(right, x)
+        top = min(top, y)
+        bottom = max(bottom, y)
     width, height = right - left + 1, bottom - top + 1
     if size:
         left = min(left, max(centred_left, right - size + 1))

@@ -152,7 +152,9 @@ def _add_product(_context: Any, sums: Any, vector: Any, matrix: Any, column: Any
 @partial(lean, fastmath={"reassoc", "contract", "nsz", "nnan"})
 def _compute(weights: Weights, memory: _Memory, level: int, key: int, slot: int) -> None:
     """`GridNet.shares` for one cell, as far as one layer."""
-    sums, below, layer = memory.sums, memory.vectors[level - 1], level - 1
+    sums = memory.sums
+    below = memory.vectors[level - 1]
+    layer = level - 1
     top = level == len(weights.layers)  # Nothing reads the top layer's vectors again.
     vector = memory.vectors[level, 1 if top else slot]
     bias, zero = weights.biases[layer], np.float32(0)
@@ -249,7 +251,10 @@ def _begin(weights: Weights, memory: _Memory, opening: Opening) -> int:
 @lean
 def _change(weights: Weights, memory: _Memory, move: int, length: int, keep: bool) -> int:
     """How a move changes the count. Unless `keep`, the grid is then put back."""
-    grid, sight, ends, undo = memory.grid, memory.sight, memory.sight_ends, memory.undo
+    grid = memory.grid
+    sight = memory.sight
+    ends = memory.sight_ends
+    undo = memory.undo
     if _fullest(memory) + sight.shape[1] > _SLOTS:
         _refresh(weights, memory, sight.shape[1])
     first, direction = _line(move)

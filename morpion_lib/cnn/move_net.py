@@ -42,7 +42,10 @@ class MoveNet(nn.Module):
         # Only the cells on or beside a dot count, so we can crop to those.
         near = F.max_pool2d(images[:, None, ::3, ::3], 3, stride=1, padding=1)
         _, rows, columns = near.amax(0).nonzero().T
-        top, bottom, left, right = rows.min(), rows.max() + 1, columns.min(), columns.max() + 1
+        top = rows.min()
+        bottom = rows.max() + 1
+        left = columns.min()
+        right = columns.max() + 1
         near = near[..., top:bottom, left:right]
         # A convolution with a stride of 3 gives each cell the 7×7 pixels round it.
         windows = F.pad(images, [3] * 4).unfold(1, 7, 3).unfold(2, 7, 3)
@@ -61,7 +64,9 @@ def upright(images: torch.Tensor) -> tuple[torch.Tensor, Any]:
     """Mirror each grid so that it leans the same way. Also returns what undoes that for logits."""
     dots, offsets = images[:, ::3, ::3], torch.arange(32, device=images.device) - 15.5
     down, across = dots.sum(2) @ offsets, dots.sum(1) @ offsets
-    is_high, is_left, is_tall = down < 0, across < 0, down.abs() > across.abs()
+    is_high = down < 0
+    is_left = across < 0
+    is_tall = down.abs() > across.abs()
     images = torch.where(is_high[:, None, None], images.flip(1), images)
     images = torch.where(is_left[:, None, None], images.flip(2), images)
     images = torch.where(is_tall[:, None, None], images.mT, images)

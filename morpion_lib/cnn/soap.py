@@ -8,7 +8,10 @@ gradient first removes those correlations, at little cost for layers this small.
 import torch
 from torch import nn
 
-_MOMENTUM, _SQUARES, _COVARIANCES = 0.9, 0.99, 0.98  # What each running mean keeps at a step.
+# What each running mean keeps at a step.
+_MOMENTUM = 0.9
+_SQUARES = 0.99
+_COVARIANCES = 0.98
 _STEPS_PER_BASIS = 20
 _WIDEST = 1024  # A wider layer gets plain Adam: its basis would cost too much.
 

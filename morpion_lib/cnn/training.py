@@ -127,7 +127,9 @@ def train(
     the same call again resumes from it. The curve's `seconds` leave validation out, and include
     the `data_seconds` spent in `feed`.
     """
-    task, feed, validation = _task_of(network, task), _as_feed(feed), [*_as_batches(validation)]
+    task = _task_of(network, task)
+    feed = _as_feed(feed)
+    validation = [*_as_batches(validation)]
     # This shows a network that does not fit at once, and gives lazy layers their weights.
     evaluate(network, [Batch(*(column[:2] for column in each)) for each in validation[:1]], task)
     recipe = {
@@ -187,7 +189,9 @@ class _Training:
                 yield
 
     def _learn(self, rate: float) -> None:
-        began, network, state = time.perf_counter(), self.network, self.state
+        began = time.perf_counter()
+        network = self.network
+        state = self.state
         self.last_batch = batch = self.feed(state["step"])
         state["data_seconds"] += time.perf_counter() - began
         batch = batch._replace(images=as_seen_by(network, batch.images))

@@ -29,8 +29,8 @@ MAX_SCORE = SPAN * SPAN
 OFF_BOARD = -1
 STEPS = ((1, 0), (0, 1), (1, -1), (1, 1))
 
-_LINE_BITS = 14
-LINE_MASK = (1 << _LINE_BITS) - 1
+CELL_SHIFT = 14  # A move holds the cell of its new dot above so many bits.
+LINE_MASK = (1 << CELL_SHIFT) - 1
 _CELL_STEPS = np.array([dy * SIZE + dx for dx, dy in STEPS])
 
 # [length - 4, the dots around a cell] -> a bit for each line there that lacks exactly one dot.
@@ -85,13 +85,15 @@ def locate(direction: int, x: int, y: int) -> tuple[int, int]:
 def pack(x: int, y: int, direction: int, position: int) -> int:
     """The move that `unpack` describes, or a negative number if its line begins off the plane."""
     row, place = locate(direction, x, y)
-    return (y << 6 | x) << _LINE_BITS | row << 6 | place - position
+    return (y << 6 | x) << CELL_SHIFT | row << 6 | place - position
 
 
 @kernel
 def unpack(move: int) -> tuple[int, int, int, int]:
     """A move's new dot (x, y), its direction, and the dot's index along the line."""
-    x, y, direction = (move >> _LINE_BITS) & 63, (move >> _LINE_BITS + 6) & 63, (move >> 12) & 3
+    x = (move >> CELL_SHIFT) & 63
+    y = (move >> CELL_SHIFT + 6) & 63
+    direction = (move >> 12) & 3
     return x, y, direction, (y if direction == 1 else x) - (move & 63)
 
 
@@ -116,7 +118,7 @@ def survives(other: int, move: int, reach: int) -> bool:
     """Whether one legal move is still legal after another."""
     apart = (other & LINE_MASK) - (move & LINE_MASK)
     clear = bool(np.uint64(apart + reach) > np.uint64(2 * reach))  # |apart| > reach, in one test
-    return ((other ^ move) >> _LINE_BITS != 0) & clear
+    return ((other ^ move) >> CELL_SHIFT != 0) & clear
 
 
 @kernel
@@ -153,7 +155,7 @@ def _add_moves(
         first = place - length + 1 + (bit & 7)
         gap = first + lowest_bit(~(board[row] >> first))
         cell = (y << 6 | x) + (gap - place) * _CELL_STEPS[direction]
-        moves[np.uint64(count)] = cell << _LINE_BITS | row << 6 | first
+        moves[np.uint64(count)] = cell << CELL_SHIFT | row << 6 | first
         count += 1
     return count
 
@@ -249,7 +251,11 @@ def find_moves(board: np.ndarray, moves: np.ndarray, spare: np.ndarray, length: 
     no_fifth = 0 if length == 5 else -1
     for row in range(BLOCKED):
         dots = board[row]
-        a, b, c, d, e = dots, dots >> 1, dots >> 2, dots >> 3, dots >> 4 | no_fifth
+        a = dots
+        b = dots >> 1
+        c = dots >> 2
+        d = dots >> 3
+        e = dots >> 4 | no_fifth
         three_of_four = ((a ^ b) & c & d) | ((c ^ d) & a & b)
         spare[row] = ((three_of_four & e) | (a & b & c & d & ~e)) & ~board[BLOCKED + row]
     count = 0
@@ -268,7 +274,7 @@ def find_moves(board: np.ndarray, moves: np.ndarray, spare: np.ndarray, length: 
                 gap = first + lowest_bit(~(board[np.uint64(row)] >> first))
                 x = track if direction == 1 else gap
                 y = (track, gap, track - gap, gap - track)[direction] & 63
-                moves[np.uint64(count)] = (y << 6 | x) << _LINE_BITS | row << 6 | first
+                moves[np.uint64(count)] = (y << 6 | x) << CELL_SHIFT | row << 6 | first
                 count += 1
     return count
 

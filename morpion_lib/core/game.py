@@ -118,7 +118,9 @@ class Game:
 
     def __copy__(self) -> "Game":
         twin = object.__new__(type(self))
-        twin._rules, twin._legal, twin._board = self._rules, self._legal, self._board.copy()
+        twin._rules = self._rules
+        twin._legal = self._legal
+        twin._board = self._board.copy()
         twin._played, twin.metadata = self._played.copy(), deepcopy(self.metadata)
         return twin
 

@@ -83,9 +83,14 @@ class _Kernel(CPUDispatcher):
         if threading.current_thread() is not threading.main_thread():
             return super().compile(signature)
         usual, dropped = sys.unraisablehook, list[Any]()
-        sys.unraisablehook = lambda each: (
-            dropped.append(each) if each.exc_type is KeyboardInterrupt else usual(each)
-        )
+
+        def keep_interrupts(unraisable: Any) -> None:
+            if unraisable.exc_type is KeyboardInterrupt:
+                dropped.append(unraisable)
+            else:
+                usual(unraisable)
+
+        sys.unraisablehook = keep_interrupts
         try:
             return super().compile(signature)
         finally:

@@ -83,10 +83,10 @@ def _counts_in_a_crowd(
     """`engine.count_after` for every move, in linear time."""
     at_dot, dot_of = np.zeros(engine.SIZE**2, np.int32), np.zeros(LINE_MASK + 1, np.int32)
     for move in moves:
-        at_dot[move >> 14] += 1
-        dot_of[move & LINE_MASK] = move >> 14
+        at_dot[move >> engine.CELL_SHIFT] += 1
+        dot_of[move & LINE_MASK] = move >> engine.CELL_SHIFT
     for index, move in enumerate(moves):
-        lost, line = at_dot[move >> 14], move & LINE_MASK
+        lost, line = at_dot[move >> engine.CELL_SHIFT], move & LINE_MASK
         for other in dot_of[max(0, line - reach) : line + reach + 1]:
-            lost += other != 0 and other != move >> 14
+            lost += other != 0 and other != move >> engine.CELL_SHIFT
         values[index] = len(moves) - lost + engine.count_after(board, moves, 0, move, length, reach)

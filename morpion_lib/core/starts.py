@@ -110,7 +110,9 @@ def _is_a_dot(fields: list[str]) -> bool:
 def _parse(text: str) -> list[Dot]:
     """One `x, y` a line, below an optional title and header."""
     dots: list[Dot] = []
-    order, begun, table = 1, False, None
+    order = 1
+    begun = False
+    table = None
     for number, line in enumerate(text.splitlines(), 1):
         content = _COMMENT.sub("", unicodedata.normalize("NFKC", line)).lower().translate(DASHES)
         content = _BRACKETED.sub(r" -\1 ", content)

@@ -16,7 +16,8 @@ from . import parameters, series
 from .parameters import LOOKS, SWITCHES, Values
 
 # The runner's word to the notebook, as JSON: the folder that a `commit` is gathered in, whether to
-# `recompute`, or the reason to `accept`, and the `names` of the results that those two apply to.
+# `recompute`, or the reason to `accept`. Those two apply to the results in `names`, or else to all
+# `but` some.
 ORDERS = "MORPION_ORDERS"
 SETTING = ("seed", "variant", "start")
 
@@ -37,7 +38,7 @@ class Destination:
         self._values = self._usual | self._now(self._usual)
         for name in {*SETTING} - self._usual.keys():  # It may have been added, and not saved yet.
             with suppress(KeyError, MorpionError):
-                self._values[name] = parameters.checked(name, namespace[name], "")
+                self._values[name] = parameters.valid_value(name, namespace[name], "")
         self._files: set[str] = set()
         self._announced: Path | None = None
 
@@ -95,10 +96,13 @@ class Destination:
 
     def _now(self, names: Iterable[str]) -> Values:
         given = {name: self._namespace[name] for name in names if name in self._namespace}
-        return parameters.all_checked(given, {"variant": "", "start": ""} | self._usual)
+        return parameters.valid_values(given, {"variant": "", "start": ""} | self._usual)
 
     def _changes(self) -> Values:
         return parameters.changes(self.values(), self._baseline)
 
     def _order(self, name: str, result: str) -> Any:
-        return self._orders.get(name) if result in (self._orders.get("names") or [result]) else None
+        names = self._orders.get("names") or [result]
+        if result not in names or result in self._orders.get("but", []):
+            return None
+        return self._orders.get(name)

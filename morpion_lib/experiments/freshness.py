@@ -17,7 +17,9 @@ from . import library, tables
 
 Note = dict[str, Any]  # A table's JSON, or a model's provenance.
 Key = dict[str, Any]
-FILE, FORMAT, MAX_BYTES = "data/accepted.json", 1, 100_000_000
+FILE = "data/accepted.json"
+FORMAT = 1
+MAX_BYTES = 100_000_000
 EARLIER_RELEASE = "an earlier release made it"
 
 

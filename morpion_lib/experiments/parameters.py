@@ -61,7 +61,7 @@ def values_in(notebook: NotebookNode) -> Values:
                 f"line {node.lineno} of the parameter cell: {name} must be a plain value, "
                 f'such as 5, "5T" or [1, 2], not {brief(ast.unparse(node))}'
             ) from None
-    return all_checked(values, LOOKS | SWITCHES)
+    return valid_values(values, LOOKS | SWITCHES)
 
 
 def with_values(source: str, values: Mapping[str, Any]) -> str:
@@ -69,7 +69,9 @@ def with_values(source: str, values: Mapping[str, Any]) -> str:
     lines = source.encode().split(b"\n")
     for name, node in reversed(list(assignments(source))):
         if name in values:
-            first, last, value = node.lineno - 1, (node.end_lineno or 0) - 1, values[name]
+            first = node.lineno - 1
+            last = (node.end_lineno or 0) - 1
+            value = values[name]
             text = json.dumps(value) if isinstance(value, str) else repr(value)
             start, end = lines[first][: node.col_offset], lines[last][node.end_col_offset :]
             lines[first : last + 1] = [start + text.encode() + end]
@@ -91,7 +93,7 @@ def plain(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else fingerprint(value)
 
 
-def checked(name: str, value: Any, default: Any) -> Any:
+def valid_value(name: str, value: Any, default: Any) -> Any:
     """A parameter's value in its one canonical form, or an error that names it."""
     if isinstance(default, bool):
         return true_or_false(name, value)
@@ -121,8 +123,10 @@ def checked(name: str, value: Any, default: Any) -> Any:
     return plain(value)
 
 
-def all_checked(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> Values:
-    return {name: checked(name, value, defaults.get(name, value)) for name, value in values.items()}
+def valid_values(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> Values:
+    return {
+        name: valid_value(name, value, defaults.get(name, value)) for name, value in values.items()
+    }
 
 
 def changes(values: Mapping[str, Any], baseline: Mapping[str, Any]) -> Values:

@@ -91,8 +91,12 @@ def _with_front_matter(text: str, own: str, name: str, date: datetime.date | str
 
 class _Post:
     def __init__(self, notebook: Path, with_code: bool, jekyll: bool) -> None:
-        self._notebook, self._with_code, self._jekyll = notebook, with_code, jekyll
-        self.front, self.files, self._begun = "", dict[str, bytes](), False
+        self._notebook = notebook
+        self._with_code = with_code
+        self._jekyll = jekyll
+        self.front = ""
+        self.files = dict[str, bytes]()
+        self._begun = False
 
     def parts(self, cell: NotebookNode) -> list[str]:
         source = _normalised(cell.source)

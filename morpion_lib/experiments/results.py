@@ -9,10 +9,18 @@ from ..util import paths
 from ..util.errors import MorpionError, brief
 from . import freshness, parameters, series, stored
 
+LONGEST_SECONDS = 1800  # A result that took longer is recomputed only if it is named.
+
 
 def committed_files() -> list[Path]:
     names = {path.relative_to(top) for top in (paths.home(), paths.SHIPPED) for path in _in(top)}
     return [paths.find(name.as_posix())[0] for name in sorted(names)]
+
+
+def longest() -> list[str]:
+    """The names of the committed results that took longest: record hunts and long trainings."""
+    seconds = {path.stem: stored.seconds_of(freshness.note_of(path)) for path in committed_files()}
+    return [name for name, each in seconds.items() if each and each > LONGEST_SECONDS]
 
 
 def out_of_date(files: Sequence[Path]) -> dict[Path, str]:

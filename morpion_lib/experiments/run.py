@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Run", "say", "show_source"]
 _SMOKE_DPI = 60
+_USUAL_GAME = {"variant": "5T", "start": "cross"}
 _MODELS: dict[type, tuple[Any, Any]] = {
     ValueModel: (load_value, save_value),
     CompletionPolicy: (load_policy, save_policy),
@@ -120,7 +121,7 @@ class Run:
     @property
     def classic(self) -> bool:
         """Whether the game is 5T from the cross, which the published figures are for."""
-        return (self.setting.get("variant"), self.setting.get("start")) == ("5T", "cross")
+        return _USUAL_GAME.items() <= self.setting.items()
 
     @checked
     def figure(self, figure: Figure, name: str, caption: str) -> None:
@@ -239,7 +240,9 @@ class Run:
         """A table such as "07_race", if one is stored for this seed, variant and start."""
         self._store().look_for(file := f"data/results/{name}.csv")
         for path in paths.find(file, self.folder):
-            if self.setting.items() <= tables.load_note(path).get("parameters", {}).items():
+            # A notebook that takes no variant or start plays the usual game.
+            theirs = _USUAL_GAME | tables.load_note(path).get("parameters", {})
+            if self.setting.items() <= theirs.items():
                 return self._store().current(path, tables.load_table)
         return None
 

@@ -59,7 +59,7 @@ class Job:
 
     def taken(self, given: Mapping[str, Any]) -> Values:
         own = {name: value for name, value in given.items() if name in self.defaults}
-        return parameters.all_checked(own, self.defaults)
+        return parameters.valid_values(own, self.defaults)
 
     def changes(self, given: Mapping[str, Any]) -> Values:
         return parameters.changes(self.saved | self.taken(given), self.baseline)

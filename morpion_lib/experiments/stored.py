@@ -117,7 +117,7 @@ class Store:
         outdated += [path for path in alike if not keys[path] and "key" not in notes[path]]
         if outdated:
             path, why = outdated[0], why_out_of_date(outdated[0], notes[outdated[0]])
-            if (seconds := _seconds(notes[path])) is None or seconds > SHORT_SECONDS:
+            if (seconds := seconds_of(notes[path])) is None or seconds > SHORT_SECONDS:
                 raise self._refusal(self._adopt(path, result.file), notes[path], why)
         elif known := [path for path in notes if keys[path]]:
             path, why = known[0], freshness.in_words(self._differences(keys[known[0]][0], key))
@@ -206,7 +206,7 @@ def why_out_of_date(path: Path, note: Note) -> str:
 
 
 def how_long(note: Note) -> str:
-    if (seconds := _seconds(note)) is None:
+    if (seconds := seconds_of(note)) is None:
         return "How long it took last time is not on record."
     amount, unit = (seconds, "s") if seconds < 120 else (seconds / 60, "minutes")
     return f"Last time it took {amount:,.0f} {unit}{'' if 'seconds' in note else ' of core time'}."
@@ -232,7 +232,7 @@ def _parts(path: Path) -> list[Path]:
     return [path, path.with_suffix(".json")] if path.suffix == ".csv" else [path]
 
 
-def _seconds(note: Note) -> float | None:
+def seconds_of(note: Note) -> float | None:
     return note.get("total_seconds", note.get("seconds", note.get("core_seconds")))
 
 

@@ -61,7 +61,10 @@ def _line(position: Position, x: int, y: int, dx: int, dy: int, steps: int) -> i
     if max(abs(dx), abs(dy)) != 1:
         raise ValueError("a step goes to one of the eight neighbours")
     if dx < 0 or (dx == 0 and dy < 0):  # The engine knows a line by its other end.
-        x, y, dx, dy = x + steps * dx, y + steps * dy, -dx, -dy
+        x = x + steps * dx
+        y = y + steps * dy
+        dx = -dx
+        dy = -dy
     x, y = x + position.left, y + position.top
     if not (0 <= x < SIZE and 0 <= y < SIZE):
         return -1
@@ -80,7 +83,9 @@ def can_draw(position: Position, x: int, y: int, dx: int, dy: int) -> bool:
 @_method
 def has_segment(position: Position, x: int, y: int, dx: int, dy: int) -> bool:
     """Whether a line that is drawn joins (x, y) to (x + dx, y + dy)."""
-    segment, found, first = _line(position, x, y, dx, dy, 1), False, position.opening_score
+    segment = _line(position, x, y, dx, dy, 1)
+    found = False
+    first = position.opening_score
     # The board only says where a line may begin, which does not tell a narrow gap from a line.
     for address, count in (
         (position.opening_address, first),

@@ -95,8 +95,10 @@ class Opponent:
 
     def _game_over(self, moves: list[int]) -> str:
         game = boards_of(moves)
-        # A tie is a good game for both sides.
-        self.learn([game] + [list(map(swapped, game))] * (label(game[-1]) == tictactoe.TIE))
+        games = [game]
+        if label(game[-1]) == tictactoe.TIE:  # A tie is a good game for both sides.
+            games.append(list(map(swapped, game)))
+        self.learn(games)
         return f"It has learned this game, and knows {len(self.network):,} states."
 
 

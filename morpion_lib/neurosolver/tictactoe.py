@@ -13,8 +13,11 @@ from ..util.errors import MorpionError, brief, whole_number
 
 __all__ = ["EMPTY", "fault", "final_boards", "games", "label", "lessons", "positions", "swapped"]
 
-EMPTY, X, O = "0" * 9, "1", "2"  # noqa: E741
-X_WINS, O_WINS, TIE = 1, 2, 3
+EMPTY = "0" * 9
+X, O = "1", "2"  # noqa: E741 (the marks have these names)
+X_WINS = 1
+O_WINS = 2
+TIE = 3
 _LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
 _SWAP = str.maketrans("12", "21")
 
@@ -44,7 +47,9 @@ def after(board: str, mark: str) -> dict[int, str]:
 @cache
 def positions(first: str = X) -> dict[str, str]:
     """Every board of the games that `first` begins, and whose turn it is there."""
-    turns, level, mark = dict[str, str](), [EMPTY], first
+    turns = dict[str, str]()
+    level = [EMPTY]
+    mark = first
     while level:
         turns |= dict.fromkeys(level, mark)
         level = sorted({later for board in level for later in after(board, mark).values()})

@@ -100,7 +100,10 @@ class _Batch:
     def play(self, games: int, bar: tqdm) -> tuple[np.ndarray, bool]:
         """The scores of up to so many further games, and whether Ctrl-C cut them short."""
         scores, offset = np.empty(games, np.int16), self.claimed
-        lock, stop, running, interrupted = threading.Lock(), threading.Event(), [], False
+        lock = threading.Lock()
+        stop = threading.Event()
+        running = []
+        interrupted = False
 
         def work() -> None:
             play, size = self.strategy._kernel(self.game), 1

@@ -39,8 +39,12 @@ def _look_ahead(
     values: np.ndarray,
 ) -> bool:
     """Fill `values` for the position at level 0, depth first. False on leaving the board."""
-    counts, tried, level = cursors[0], cursors[1], 0
-    counts[0], tried[0], values[:count] = count, 0, 0
+    counts = cursors[0]
+    tried = cursors[1]
+    level = 0
+    counts[0] = count
+    tried[0] = 0
+    values[:count] = 0
     length, reach = opening.length, opening.reach
     while level >= 0:
         if tried[level] == counts[level]:

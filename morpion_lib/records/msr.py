@@ -71,7 +71,10 @@ def unpack(text: str) -> str:
     if envelope.upper() != "MS1":
         raise MorpionError(f"the envelope {brief(envelope + ':')} is not supported, only MS1:")
     # Only the packed data knows where it ends, so its lines are taken one at a time.
-    unpacker, content, letters, count = zlib.decompressobj(-zlib.MAX_WBITS), bytearray(), "", 0
+    unpacker = zlib.decompressobj(-zlib.MAX_WBITS)
+    content = bytearray()
+    letters = ""
+    count = 0
     lines = iter(body.split("\n"))
     for line in lines:
         new = "".join(line.split()).lstrip(">").rstrip("`=")

@@ -34,14 +34,15 @@ def dumps(game: Game) -> str:
     lines.append(f"({_WRITTEN_AT + _CORNER},{_WRITTEN_AT + _CORNER})")
     for x, y, direction, position in in_usual_frame(game).history:
         k = _CENTRE - position
-        lines.append(
-            f"({x + _WRITTEN_AT},{y + _WRITTEN_AT}) {_SIGNS[direction]} {k:{'+' * bool(k)}}"
-        )
+        offset = f"{k:+}" if k else "0"
+        lines.append(f"({x + _WRITTEN_AT},{y + _WRITTEN_AT}) {_SIGNS[direction]} {offset}")
     return "\n".join(lines) + "\n"
 
 
 def loads(text: str, variant: str | None) -> Game:
-    lines, game, sign = text.split("\n"), None, 1
+    lines = text.split("\n")
+    game = None
+    sign = 1
     variant, contents = variant or comments.variant_in(lines), [*map(comments.content_of, lines)]
     last = max((n for n, content in enumerate(contents, 1) if _may_be_a_move(content)), default=0)
     for number, content in enumerate(contents, 1):

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import engine, lanes
-from ..core.engine import Opening
+from ..core.engine import CELL_SHIFT, Opening
 from ..core.kernels import inlined, kernel, lean
 from ..heuristics.scoring import score_moves
 from ..value import evaluator
 from ..value.evaluator import WIDTH, Position, Weights, wide
 from ..value.playouts import walk
-from .search_state import CELL_SHIFT, PLAYOUTS, SCORE, Task, copy_moves
+from .search_state import PLAYOUTS, SCORE, Task, copy_moves
 
 WIDEST = 4096
 DETOUR = 3.0
@@ -115,7 +115,9 @@ def deepen(
 
 @kernel
 def _keep_any_ending(task: Task, position: Position, path: np.ndarray, count: int) -> None:
-    board, score, opening = position.board.copy(), len(path), task.opening
+    board = position.board.copy()
+    score = len(path)
+    opening = task.opening
     copy_moves(task.best, path, score)
     while count:
         task.best[score], score = position.moves[0], score + 1
@@ -137,7 +139,9 @@ def _expand(
     made: int,
 ) -> int:
     """Append a position's best children to the `made` so far, and return the new total."""
-    depth, moves, values = beam.stage[DEPTH], position.moves, position.values
+    depth = beam.stage[DEPTH]
+    moves = position.moves
+    values = position.values
     opening, row = task.opening, depth % 2 * WIDEST + slot
     if depth:
         last = np.int64(beam.paths[depth % 2, (slot + 1) * depth - 1])
@@ -202,7 +206,9 @@ def select(
         costs[child] = (
             noise * engine.random_bits(key, hashes[child], 0) * 2.0**-32 - children.values[child]
         )
-    taken, chosen, size = np.zeros(4 * made, np.int64), np.zeros(made, np.bool_), 0
+    taken = np.zeros(4 * made, np.int64)
+    chosen = np.zeros(made, np.bool_)
+    size = 0
     for child in np.argsort(costs):
         place = hashes[child] % len(taken)
         while taken[place] and taken[place] != hashes[child]:

@@ -21,7 +21,9 @@ PLAYOUTS_AN_IMAGE = 150  # They take about as long as our image player does.
 def deepen(task: Task, judge: Judge, own: Beam, settings: Settings) -> np.ndarray:
     """As `beam.deepen`, but a network may be slow, so even the first beam keeps to the budget."""
     if not own.stage[DEPTH]:
-        own.stage[SIZE], own.hashes[0, 0], own.sums[0, 0] = 1, 0, 0
+        own.stage[SIZE] = 1
+        own.hashes[0, 0] = 0
+        own.sums[0, 0] = 0
     while task.counts[PLAYOUTS] < task.until:
         depth, size = own.stage[DEPTH], own.stage[SIZE]
         paths = own.paths[depth % 2, : size * depth].reshape(size, depth)
@@ -61,7 +63,9 @@ def _offer(
     children: beam.Children,
     made: int,
 ) -> int:
-    board, moves, reach = position.board, position.moves, position.reach
+    board = position.board
+    moves = position.moves
+    reach = position.reach
     for index, move in enumerate(moves):  # A game that ends here is not taken on.
         if not engine.count_after(board, moves, len(moves), move, position.length, reach):
             scores[index] = -np.inf

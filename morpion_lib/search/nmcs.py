@@ -67,7 +67,9 @@ def _search(
 ) -> None:
     opening, counts = task.opening, task.counts
     values = np.empty(engine.MAX_MOVES)
-    level, top, stop = active[0], len(frames) - 1, False
+    level = active[0]
+    top = len(frames) - 1
+    stop = False
     while counts[PLAYOUTS] < task.until and not stop:
         if level > top:
             level = top
@@ -128,7 +130,9 @@ def _finish(
     game: np.ndarray,
     values: np.ndarray,
 ) -> int:
-    opening, key, playout = task.opening, task.key, task.counts[PLAYOUTS]
+    opening = task.opening
+    key = task.key
+    playout = task.counts[PLAYOUTS]
     count, score = frame[_COUNT], frame[_DEPTH]
     bits = engine.random_bits(key, playout, score)
     while count:

@@ -91,7 +91,9 @@ def _search(
                 scores[level] = scores[level - 1]
                 copy_moves(leaders[level], leaders[level - 1], scores[level])
         if iterations[level] == ITERATIONS:
-            odds[top], scores[top], iterations[top] = 1.0, 0, 0
+            odds[top] = 1.0
+            scores[top] = 0
+            iterations[top] = 0
             counts[PASSES] += 1
             stop = True
         elif task.scorer.address:
@@ -133,7 +135,10 @@ def _roll_out(
     board, moves, running, _, game = work
     opening, playout, (length, reach) = task.opening, task.counts[PLAYOUTS], rules
     count = engine.restart(board, moves, opening.board, opening.moves)
-    score, used, met, kept = 0, _TURNS, 0, 0
+    score = 0
+    used = _TURNS
+    met = 0
+    kept = 0
     uniform = engine.random_bits(task.key, playout, 0) * 2.0**-32
     while count:
         if used + count >= len(choices):
@@ -163,7 +168,9 @@ def _roll_out(
 @lean
 def adapt(odds: np.ndarray, game: np.ndarray, choices: np.ndarray, work: _Work) -> None:
     """At each turn, add 1 to the played line's weight, and take from each line its probability."""
-    exposure, factors, used = work.exposure, work.numbers, _TURNS
+    exposure = work.exposure
+    factors = work.numbers
+    used = _TURNS
     for _ in game:
         first, used = used + 1, used + 1 + choices[np.uint64(used)]
         total = 0.0

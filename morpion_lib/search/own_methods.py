@@ -17,7 +17,9 @@ class GeneratorMethod(Method):
     """
 
     def __init__(self, search: Callable[..., Iterator[Game]], origin: Game, options: Any) -> None:
-        self._search, self._origin, self._options = search, origin, options
+        self._search = search
+        self._origin = origin
+        self._options = options
 
     def rehearse(self, _task: Task, _state: State) -> None:
         """There is nothing to compile."""
@@ -46,7 +48,9 @@ class GeneratorMethod(Method):
                 raise MorpionError(f"`{self._search.__name__}` ended without yielding a game")
 
     def _next(self, scratch: Scratch) -> Game:
-        game, origin, name = next(scratch["games"]), self._origin, self._search.__name__
+        game = next(scratch["games"])
+        origin = self._origin
+        name = self._search.__name__
         if not isinstance(game, Game) or not game.is_over:
             raise MorpionError(f"`{name}` must yield finished games, not {brief(game)}")
         rules, fixed = (game.variant, game.start), game._played[: origin.score]

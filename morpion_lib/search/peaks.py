@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.engine import Opening
+from ..core.engine import CELL_SHIFT, Opening
 from ..core.game import Game
 from ..core.likeness import Shape
-from .search_state import CELL_SHIFT, SCORE, State
+from .search_state import SCORE, State
 
 INTERVAL = 100_000  # Playouts between looks. By the clock, a seed would not repeat them.
 MOST_FAMILIES = 30  # For a run.

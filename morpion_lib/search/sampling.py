@@ -37,7 +37,9 @@ class PlayerMethod(Method):
     """Any player as a method."""
 
     def __init__(self, player: Player, origin: Game) -> None:
-        self._player, self._origin, self._thread = player, origin, threading.local()
+        self._player = player
+        self._origin = origin
+        self._thread = threading.local()
 
     def rehearse(self, _task: Task, _state: State) -> None:
         """A player is compiled for its own position, in `catch_up`."""

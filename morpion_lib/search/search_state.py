@@ -10,13 +10,13 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ..core import engine
+from ..core.engine import CELL_SHIFT
 from ..core.kernels import inlined
 from ..heuristics.scoring import NO_SCORER, Scorer
 
 PLAYOUTS, SCORE, PASSES = range(3)  # The entries of `counts`.
 MAX_PLAYOUTS = 10**18
 MAX_LEVEL = 6  # One more, and NRPA's odds could overflow.
-CELL_SHIFT = 14  # Of a move's new dot.
 NO_MOVES = np.zeros(0, np.int32)
 State = dict[str, np.ndarray]
 Scratch = dict[str, Any]  # What a run cannot save, and can make again from its state.

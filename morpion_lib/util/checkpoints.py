@@ -16,7 +16,9 @@ class Checkpoint:
     """The file that some long work is saved to. Without a path, nothing is kept."""
 
     def __init__(self, path: FilePath | None, kind: str, checksum: Checksum = sha256) -> None:
-        self._path, self._kind, self._checksum = path, kind, checksum
+        self._path = path
+        self._kind = kind
+        self._checksum = checksum
         self._saved_at = time.monotonic()
 
     def load(self) -> tuple[Arrays, Header] | None:

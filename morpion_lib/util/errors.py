@@ -51,7 +51,7 @@ def positive_number(name: str, value: Any) -> float:
     return float(value)
 
 
-def number_between(name: str, value: Any, low: int, high: int) -> float:
+def number_between(name: str, value: Any, low: float, high: float) -> float:
     if not low <= finite_number(name, value) <= high:
         raise MorpionError(f"{name} must be from {low:,} to {high:,}, not {value}")
     return float(value)

@@ -128,7 +128,7 @@ def toggle(weights: Weights, position: Position, move: int, line: int) -> None:
 @inlined
 def change(weights: Weights, position: Position, move: int, line: int) -> Any:
     """What `toggle` would add to the sums."""
-    table, centre = weights.layers.embeddings, move >> 14
+    table, centre = weights.layers.embeddings, move >> engine.CELL_SHIFT
     gain = old_centre = new_centre = wide(table, 0)
     for direction in range(4):
         dots, drawn, first, middle, cells = track(position.board, move, direction, line)
@@ -156,7 +156,9 @@ def draw(weights: Weights, position: Position, move: int, line: int, turn: int) 
 @lean
 def set_up(weights: Weights, position: Position, opening: Opening) -> None:
     """Make the opening turn 0. Its list of legal moves is not read."""
-    position.patterns[:], position.board[:], position.sums[0, :] = 0, 0, 0
+    position.patterns[:] = 0
+    position.board[:] = 0
+    position.sums[0, :] = 0
     for row in range(BLOCKED, SEGMENTS):
         position.board[row] = opening.board[row]
     for x, y in opening.dots:

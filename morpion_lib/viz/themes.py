@@ -67,7 +67,7 @@ def theme_name(theme: object) -> str:
 def style(theme: object) -> dict[Any, Any]:
     """matplotlib's settings. A reader's matplotlibrc overrules our style, but not one they name."""
     name, theirs = theme_name(theme), _matplotlibrc()
-    ours = _LAYOUT | _own_style(theirs.get("font.size", 10.8)) | _inks("light")
+    ours: dict[Any, Any] = _LAYOUT | _own_style(theirs.get("font.size", 10.8)) | _inks("light")
     as_imported = {key: mpl.rcParamsOrig[key] for key in ours}
     kept = {key: value for key, value in as_imported.items() if key in theirs}
     if name == "light":
@@ -98,7 +98,7 @@ def fit_to_page(figure: Figure) -> None:
         figure.set_size_inches(*size * page_scale())
 
 
-def _matplotlibrc() -> Mapping[str, Any]:
+def _matplotlibrc() -> Mapping[Any, Any]:
     if Path(file := mpl.matplotlib_fname()).parent == Path(mpl.get_data_path()):
         return {}  # It is matplotlib's own.
     return mpl.rc_params_from_file(file, use_default_template=False)
@@ -106,7 +106,7 @@ def _matplotlibrc() -> Mapping[str, Any]:
 
 def _read_style(path: str) -> dict[str, Any]:
     """matplotlib's own reader would pass over a line that it cannot use."""
-    settings = mpl.RcParams()
+    settings: dict[Any, Any] = mpl.RcParams()
     with naming(path):
         for number, line in enumerate(read_text(path, MAX_STYLE_BYTES).splitlines(), 1):
             uncommented = re.sub(r'("[^"]*")|#.*', r"\1", line)

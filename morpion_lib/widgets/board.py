@@ -47,7 +47,9 @@ class Board(BoardWidget):
         own = {name: as_player(player) for name, player in _named("players", players).items()}
         self._finishers = helpers.usual_finishers(self.game)
         self._finishers |= {name: helpers.finish_by(player) for name, player in own.items()}
-        self._seed, self._hint, self._answers = whole_number("seed", seed, 0), "", 0
+        self._seed = whole_number("seed", seed, 0)
+        self._hint = ""
+        self._answers = 0
         self._in_the_way: Path | None = None
         super().__init__()
         self._show(self._greeting())
@@ -162,13 +164,17 @@ class Board(BoardWidget):
         return values.tolist()
 
     def _show(self, message: str = "", failed: bool = False) -> None:
-        game, lines, legal = self.game, self._lines.lines, self.game.legal_moves()
+        game = self.game
+        lines = self._lines.lines
+        legal = self.game.legal_moves()
         estimates: list[Any] = [None] * len(legal)
         try:
             if self._hint and legal:
                 estimates = self._estimates()
         except (Exception, KeyboardInterrupt) as error:
-            message, failed, self._hint = explained(error), True, ""
+            message = explained(error)
+            failed = True
+            self._hint = ""
         self._shown, self._answers = game.history, self._answers + 1
         # The whole line, so that the grid keeps still as one steps through it.
         places = [*game.start, *(move[:2] for move in self._lines.line + legal)]
@@ -187,7 +193,7 @@ class Board(BoardWidget):
             "length": len(self._lines.line),
             "lines": [
                 f"{index + 1}: {len(line)} moves"
-                + f", new from move {shared(lines[0], line) + 1}" * bool(index)
+                + (f", new from move {shared(lines[0], line) + 1}" if index else "")
                 for index, line in enumerate(lines)
             ],
             "line": self._lines.current,

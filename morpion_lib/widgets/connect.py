@@ -25,7 +25,9 @@ class ConnectBoard(BoardWidget):
     def __init__(self, *opponents: "Agent | Opponent") -> None:
         if not opponents or not all(hasattr(each, "_menu") for each in opponents):
             raise MorpionError(f"expected one or more agents, not {brief(opponents)}")
-        self._opponents, self.game, self.moves = opponents, opponents[0].game, list[int]()
+        self._opponents = opponents
+        self.game = opponents[0].game
+        self.moves = list[int]()
         menus = [each._menu() | {"index": index} for index, each in enumerate(opponents)]
         self._endings: dict[int, tuple[list[int], str]] = {}  # Each opponent's last, and its note.
         super().__init__(_games=menus)
@@ -53,7 +55,9 @@ class ConnectBoard(BoardWidget):
             return opponent._reply(moves, strength)
         game, lines = opponent.game, opponent.game.lines
         whole = abs(game.board(moves).ravel()[lines].sum(axis=1)) == game.in_a_row
-        self.game, self.moves, legal = game, moves, game.legal_moves(moves)
+        self.game = game
+        self.moves = moves
+        legal = game.legal_moves(moves)
         if moves:
             self._last_played[type(self).__name__] = self
         note = "" if legal else self._note(index, moves)

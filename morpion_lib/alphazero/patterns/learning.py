@@ -32,7 +32,9 @@ from .playing import EXPLORATION, search_to_the_end
 from .policy import Head
 from .tree import TURN, Searcher
 
-_ROUND, _SHARDS, _SHARD_GAMES = 16, 2, 8
+_ROUND = 16
+_SHARDS = 2
+_SHARD_GAMES = 8
 _NOISE, _RECENT = 0.25, 0.4
 _STARTS, _GAMES, _BATCHES = range(3)  # What a seed's random numbers are for.
 
@@ -195,7 +197,9 @@ class _Training(Descent):
 
 
 def _after_random_moves(start: Opening, most: int, rng: np.random.Generator) -> Opening:
-    board, moves, played = start.board, np.resize(start.moves, engine.MAX_MOVES), list[int]()
+    board = start.board
+    moves = np.resize(start.moves, engine.MAX_MOVES)
+    played = list[int]()
     count, wanted = len(start.moves), rng.integers(most + 1)
     while count and len(played) < wanted:
         played.append(int(moves[rng.integers(count)]))

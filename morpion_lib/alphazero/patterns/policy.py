@@ -37,7 +37,9 @@ def _on_line(
 @lean
 def find_priors(weights: Weights, head: Head, position: Position, count: int, length: int) -> None:
     """Fill `values` with the probability of each legal move."""
-    values, greatest, total = position.values, -np.inf, 0.0
+    values = position.values
+    greatest = -np.inf
+    total = 0.0
     for index in range(count):
         move = np.int64(position.moves[index])
         summed = _on_line(weights, head, position, move, 0)[2]

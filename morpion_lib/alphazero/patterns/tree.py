@@ -77,7 +77,9 @@ def _expand(searcher: Searcher, start: Opening, position: Position, tree: Tree, 
         tree.moves[edge], tree.priors[edge] = position.moves[index], position.values[index]
         tree.children[edge] = 0
     tree.first_edges[node], tree.first_edges[node + 1] = first, first + count
-    tree.visits[node], tree.totals[node], tree.visited[turn] = 0, 0, node
+    tree.visits[node] = 0
+    tree.totals[node] = 0
+    tree.visited[turn] = node
     tree.stage[NODES], tree.stage[EDGES] = node + 1, first + count
     if not count and turn > tree.stage[BEST]:
         copy_moves(tree.best, tree.path, turn)
@@ -91,7 +93,9 @@ def _expand(searcher: Searcher, start: Opening, position: Position, tree: Tree, 
 def _select(tree: Tree, node: int, exploration: float) -> int:
     """The edge of the highest mean value plus a bonus for its prior and few visits (PUCT)."""
     untried = tree.totals[node] / tree.visits[node] - FPU_REDUCTION
-    weight, choice, best = exploration * np.sqrt(tree.visits[node]), tree.first_edges[node], -np.inf
+    weight = exploration * np.sqrt(tree.visits[node])
+    choice = tree.first_edges[node]
+    best = -np.inf
     for edge in range(tree.first_edges[node], tree.first_edges[node + 1]):
         child, bonus = tree.children[edge], weight * tree.priors[edge]
         value = untried + bonus
@@ -104,7 +108,9 @@ def _select(tree: Tree, node: int, exploration: float) -> int:
 
 @lean
 def _simulate(searcher: Searcher, start: Opening, position: Position, tree: Tree) -> None:
-    weights, node, turn = searcher.weights, tree.stage[ROOT], tree.stage[TURN]
+    weights = searcher.weights
+    node = tree.stage[ROOT]
+    turn = tree.stage[TURN]
     tree.visited[turn], score = node, -1.0
     while score < 0 and tree.first_edges[node] < tree.first_edges[node + 1]:
         edge = _select(tree, node, searcher.exploration)
@@ -125,7 +131,10 @@ def _simulate(searcher: Searcher, start: Opening, position: Position, tree: Tree
 @lean
 def _prune(tree: Tree) -> None:
     """Keep only what lies below the root, which becomes node 0."""
-    root, nodes, edges, numbers = tree.stage[ROOT], 0, 0, tree.renumbered
+    root = tree.stage[ROOT]
+    nodes = 0
+    edges = 0
+    numbers = tree.renumbered
     numbers[root : tree.stage[NODES]], numbers[root] = -1, 0
     for old in range(root, tree.stage[NODES]):
         if numbers[old] < 0:
@@ -133,7 +142,9 @@ def _prune(tree: Tree) -> None:
         first, end = tree.first_edges[old], tree.first_edges[old + 1]
         lanes.store(tree.sums, nodes, wide(tree.sums, old))
         tree.visits[nodes], tree.totals[nodes] = tree.visits[old], tree.totals[old]
-        numbers[old], tree.first_edges[nodes], nodes = nodes, edges, nodes + 1
+        numbers[old] = nodes
+        tree.first_edges[nodes] = edges
+        nodes = nodes + 1
         for edge in range(first, end):
             tree.moves[edges], tree.priors[edges] = tree.moves[edge], tree.priors[edge]
             tree.children[edges], edges = tree.children[edge], edges + 1
@@ -141,7 +152,9 @@ def _prune(tree: Tree) -> None:
     for edge in range(edges):
         tree.children[edge] = numbers[tree.children[edge]]
     tree.first_edges[nodes] = edges
-    tree.stage[ROOT], tree.stage[NODES], tree.stage[EDGES] = 0, nodes, edges
+    tree.stage[ROOT] = 0
+    tree.stage[NODES] = nodes
+    tree.stage[EDGES] = edges
 
 
 @lean
@@ -153,7 +166,9 @@ def _has_room(tree: Tree) -> bool:
 @lean
 def _add_noise(tree: Tree, position: Position, share: float, key: int) -> None:
     """Mix the root's priors with a draw from the flat Dirichlet distribution."""
-    root, draws, total = tree.stage[ROOT], position.values, 0.0
+    root = tree.stage[ROOT]
+    draws = position.values
+    total = 0.0
     priors = tree.priors[tree.first_edges[root] : tree.first_edges[root + 1]]
     for index in range(len(priors)):
         draws[index] = -np.log((engine.random_bits(key, tree.stage[TURN], index) + 0.5) * 2.0**-32)

@@ -98,7 +98,9 @@ def _peels(own: LineSet, new: int) -> bool:
     """Whether the newest line can be peeled off. The others can be, once it has gone."""
     if _cells_touched(own, new, 1):
         return True
-    touching, queue, waiting = own.spare[0], own.spare[1], 0
+    touching = own.spare[0]
+    queue = own.spare[1]
+    waiting = 0
     low, high = new, new
     for index in range(own.sizes[LINES]):
         low, high = min(low, own.lines[index]), max(high, own.lines[index])
@@ -197,7 +199,9 @@ def step(own: LineSet, rng: np.ndarray, conditions: Conditions, opening: Opening
 
     Returns whether the set has changed.
     """
-    dots, size, bits = own.sizes[DOTS], own.sizes[LINES], draw(rng, 1 << 30)
+    dots = own.sizes[DOTS]
+    size = own.sizes[LINES]
+    bits = draw(rng, 1 << 30)
     line, direction = np.int64(own.lines[draw(rng, size)]), bits & 3
     if bits & 28:  # Seven times in eight, any line through one of its dots.
         through = np.int64(_cell(line, (bits >> 5 & 4095) * LENGTH >> 12))
@@ -225,7 +229,9 @@ def _limit(own: LineSet, conditions: Conditions, chance: float) -> float:
 
 @inlined
 def _try_to_add(own: LineSet, line: int, reach: int, conditions: Conditions, chance: float) -> bool:
-    stride, behind, ahead = 4 * CELL_STEPS[line & 3], 0, 0
+    stride = 4 * CELL_STEPS[line & 3]
+    behind = 0
+    ahead = 0
     for apart in range(1, reach + 1):
         behind += (line - apart * stride) * (own.places[line - apart * stride] != 0)
         ahead += (line + apart * stride) * (own.places[line + apart * stride] != 0)

@@ -50,7 +50,9 @@ def begin(task: Task, own: LineSet, walk: Walk, moves: np.ndarray) -> None:
 
 @kernel
 def anneal(task: Task, own: LineSet, walk: Walk) -> None:
-    counts, dots, rng = task.counts, len(task.best_start), np.zeros(1, np.int64)
+    counts = task.counts
+    dots = len(task.best_start)
+    rng = np.zeros(1, np.int64)
     while counts[PLAYOUTS] < task.until:
         playout = counts[PLAYOUTS]
         if playout - walk.latest_at[0] > _LONGEST_LOAN:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import engine
-from ...core.engine import LINE_MASK, MAX_SCORE, SIZE
+from ...core.engine import CELL_SHIFT, LINE_MASK, MAX_SCORE, SIZE
 from ...core.kernels import inlined, kernel, lean
-from ..search_state import CELL_SHIFT, draw
+from ..search_state import draw
 
 LENGTH = 5
 CELL_STEPS = np.array([dy * SIZE + dx for dx, dy in engine.STEPS])
@@ -43,7 +43,9 @@ def new_peeler() -> Peeler:
 
 @inlined
 def first_cell_and_step(line: int) -> tuple[int, int]:
-    direction, track, place = (line >> 12) & 3, (line >> 6) & 63, line & 63
+    direction = (line >> 12) & 3
+    track = (line >> 6) & 63
+    place = line & 63
     x = track if direction == 1 else place
     y = (track, place, track - place, place - track)[direction] & 63
     return y << 6 | x, CELL_STEPS[direction]

@@ -32,7 +32,9 @@ class Recorder:
     """Takes in the runs' progress. It holds a run's state only while the run is under way."""
 
     def __init__(self, plan: Plan, origin: Game, folder: Folder | None) -> None:
-        self._plan, self._origin, self._folder = plan, origin, folder
+        self._plan = plan
+        self._origin = origin
+        self._folder = folder
         self._results: dict[int, SeedResult] = {}
         self._unsaved: dict[int, Progress] = {}
         self._checkpoints: dict[int, Checkpoint] = {}

@@ -28,7 +28,9 @@ _RETIRED = {"by_family", "refill", "nrpa_playouts"}
 
 class Folder:
     def __init__(self, path: Path, plan: Plan, origin: Game, seed: int) -> None:
-        self.path, self._plan, self._origin = path, plan, origin
+        self.path = path
+        self._plan = plan
+        self._origin = origin
         self._settings = {
             "method": plan.name,
             **plan.options,

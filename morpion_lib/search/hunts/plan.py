@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core import engine
+from ...core.engine import CELL_SHIFT
 from ...core.game import Game, given_game
 from ...core.rules import is_free, rules_name
 from ...core.starts import Start
@@ -15,7 +16,7 @@ from ...heuristics.scoring import NO_SCORER, Scorer
 from ...records.metadata import credit
 from ...util.errors import MorpionError, brief, finite_number, whole_number
 from ..methods import IMPROVER, choose, default_method
-from ..search_state import CELL_SHIFT, MAX_PLAYOUTS, NO_MOVES, Method, Scratch, State, Task
+from ..search_state import MAX_PLAYOUTS, NO_MOVES, Method, Scratch, State, Task
 
 MAX_SECONDS = 10**12
 PLAYOUTS_A_SECOND = 150_000  # Roughly, for whatever must be guessed from a budget.

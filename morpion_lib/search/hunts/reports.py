@@ -41,7 +41,9 @@ class HuntStatus(NamedTuple):
 
     def __str__(self) -> str:
         unit = "seconds" if "seconds" in self.effort else "playouts"
-        budget, runs, begun = self.effort[unit], self.effort["runs"], len(self.runs)
+        budget = self.effort[unit]
+        runs = self.effort["runs"]
+        begun = len(self.runs)
         done = sum(getattr(run, unit) >= budget for run in self.runs)
         best_first = sorted(self.runs, key=lambda run: -run.game.score)
         variant = variant_label(self.best.variant, self.best.start)
@@ -86,12 +88,13 @@ class HuntStatus(NamedTuple):
 
 
 def _table(title: str, columns: list[str], rows: list[tuple]) -> str:
-    lines = [
-        "".join(f"{cell:>15{',.1f' * isinstance(cell, float)}}" for cell in row)
-        for row in [columns, *rows[:_MOST_ROWS]]
-    ]
-    more = [f"and {len(rows) - _MOST_ROWS:,} more"] * (len(rows) > _MOST_ROWS)
-    return "\n".join([title, *lines, *more])
+    lines = [title]
+    for row in [columns, *rows[:_MOST_ROWS]]:
+        cells = (f"{cell:,.1f}" if isinstance(cell, float) else cell for cell in row)
+        lines.append("".join(f"{cell:>15}" for cell in cells))
+    if len(rows) > _MOST_ROWS:
+        lines.append(f"and {len(rows) - _MOST_ROWS:,} more")
+    return "\n".join(lines)
 
 
 @checked
@@ -107,7 +110,9 @@ def status(out: FilePath, within: int | None = None, most: int = 100) -> HuntSta
     with naming(folder / "hunt.json"):
         origin, seeds = _origin_and_seeds(settings, effort)
     best = saved_best(folder / "best.msr", origin, settings) or origin
-    runs, met, full = [], list[tuple[int, Peak]](), []
+    runs = []
+    met = list[tuple[int, Peak]]()
+    full = []
 
     def game_of(seed: int, peak: Peak) -> Game:
         game, method = peak.game(origin), best.metadata.get("solver", {}).get("method", "")

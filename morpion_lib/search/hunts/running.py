@@ -147,9 +147,8 @@ def nested_search(
 
 def _check_room(plan: Plan, runs: int, at_once: int, is_local: bool, out: FilePath | None) -> None:
     size = sum(array.nbytes for array in plan.new_state().values())
-    check_memory(
-        f"{at_once:,} runs at once", 2 * size * at_once, at_once * is_local, "use fewer workers"
-    )
+    threads = at_once if is_local else 0
+    check_memory(f"{at_once:,} runs at once", 2 * size * at_once, threads, "use fewer workers")
     if out is not None:
         playouts = plan.budget * (1 if plan.unit == "playouts" else PLAYOUTS_A_SECOND)
         each = int(min(size, _CHECKPOINT_BYTES + playouts * _BYTES_A_PLAYOUT))

@@ -84,7 +84,9 @@ def next_slice(
     last = int(plan.budget) if plan.unit == "playouts" else MAX_PLAYOUTS
     latest = plan.budget if plan.unit == "seconds" else float("inf")
     end = before.seconds + seconds
-    began, spent, size = time.perf_counter() - before.seconds, before.seconds, 1
+    began = time.perf_counter() - before.seconds
+    spent = before.seconds
+    size = 1
     while spent < latest and counts[PLAYOUTS] < last and (spent < end or (is_remote and scratch)):
         score, wanted = counts[SCORE], int(counts[PLAYOUTS]) + size
         next_look = (int(counts[PLAYOUTS]) // peaks.INTERVAL + 1) * peaks.INTERVAL

@@ -56,7 +56,9 @@ def free_game_from_lines(task: Task, lines: np.ndarray) -> np.ndarray:
 @kernel
 def anneal(task: Task, pool: Pool, own: LineSet, lines: int, length: int) -> None:
     """Grow a set of about so many `lines` for `length` playouts, and then found the pool on it."""
-    key, counts, began = task.key, task.counts, pool.clock[STARTED_AT]
+    key = task.key
+    counts = task.counts
+    began = pool.clock[STARTED_AT]
     rng, warmth = np.zeros(1, np.int64), 1.0 if task.opening.reach == 3 else _WARMER_IN_5D
     # A set that condenses while it is too large takes a long shape, which needs fewer dots.
     large = lines * (1.1 + 0.2 * engine.random_bits(key, began, 0) * 2.0**-32)

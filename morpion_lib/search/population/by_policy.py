@@ -102,7 +102,9 @@ def breed(task: Task, work: Workspace, parent: np.ndarray, reward: float) -> tup
 
 @inlined
 def _choose(work: Workspace, count: int, reach: int, stage: int, reward: float) -> int:
-    board, moves, ranks = work.replay.board, work.replay.moves, work.replay.ranks
+    board = work.replay.board
+    moves = work.replay.moves
+    ranks = work.replay.ranks
     odds = work.replay.values
     found, total = work.found, 0.0
     for index in range(count):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import engine
-from ...core.engine import BLOCKED, LINE_MASK, Opening
+from ...core.engine import BLOCKED, CELL_SHIFT, LINE_MASK, Opening
 from ...core.kernels import inlined, kernel, lean
-from ..search_state import CELL_SHIFT, PLAYOUTS, Task, draw, seed_rng
+from ..search_state import PLAYOUTS, Task, draw, seed_rng
 from . import replay
 from .pool import PARENT_SCORE, Pool
 from .replay import DEMOTED, OTHER, OWN
@@ -15,7 +15,10 @@ from .replay import DEMOTED, OTHER, OWN
 OFFSPRING, BUCKET_GAMES = 8, 64
 _REWIND_ONE_IN = 10
 # What a line that is not the parent's gains or loses, beside a random amount below 1,024.
-_RESTORES_A_DOT, _OVERLAPS_THE_PARENT, _TOUCHES, _LEAVES_A_GAP = 1024, -1536, 300, -400
+_RESTORES_A_DOT = 1024
+_OVERLAPS_THE_PARENT = -1536
+_TOUCHES = 300
+_LEAVES_A_GAP = -400
 _RANK_SHIFT, _MOVE_BITS = 14, 26
 
 
@@ -57,7 +60,9 @@ def _breed(
     rng: np.ndarray,
 ) -> int:
     board, moves, spare, ranks, child, _, _ = workspace
-    length, reach, kept = opening.length, opening.reach, len(parent)
+    length = opening.length
+    reach = opening.reach
+    kept = len(parent)
     repairs = draw(rng, _REWIND_ONE_IN) > 0 and kept > 0
     if repairs:
         for _ in range(1 + draw(rng, replay.MOST_DEMOTED)):

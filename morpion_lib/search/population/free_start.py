@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import engine
-from ...core.engine import BLOCKED, LINE_MASK, MARGIN, SIZE, Opening
+from ...core.engine import BLOCKED, CELL_SHIFT, LINE_MASK, MARGIN, SIZE, Opening
 from ...core.kernels import inlined, kernel, lean
 from ..free import annealing, peeling
-from ..search_state import CELL_SHIFT, PLAYOUTS, Task, copy_moves, draw, seed_rng
+from ..search_state import PLAYOUTS, Task, copy_moves, draw, seed_rng
 from . import by_chance, replay
 from .pool import OFFSPRING_LEFT, PARENT_SCORE, Pool, is_stalled
 from .replay import DEMOTED, OTHER, OWN
@@ -132,7 +132,9 @@ def _same_start(work: Workspace, parent: np.ndarray, dots: int, key: int, playou
 def _from_random_dots(work: Workspace, dots: int) -> int:
     """A child with no parent. Its start lies in a square, and allows at least one move."""
     side = max(5, int(np.sqrt(dots * _CELLS_A_DOT)))
-    length, corner, rng = dots, (SIZE - side) // 2, work.peeler.rng
+    length = dots
+    corner = (SIZE - side) // 2
+    rng = work.peeler.rng
     while length == dots:
         _lay_dots(work.grid, work.fence, work.child[:0])
         placed = 0
@@ -198,8 +200,13 @@ def _full_rows(work: Workspace) -> int:
 @lean
 def _swap_lines(work: Workspace, parent: np.ndarray, dots: int) -> int:
     """A child with a line or two taken out, and others drawn through dots that are there."""
-    peeler, grid, lines, options = work.peeler, work.grid, work.lines, work.options
-    rng, ranks, score = peeler.rng, work.replay.ranks, len(parent) - dots
+    peeler = work.peeler
+    grid = work.grid
+    lines = work.lines
+    options = work.options
+    rng = peeler.rng
+    ranks = work.replay.ranks
+    score = len(parent) - dots
     _lay_dots(grid, work.fence, parent)
     for _ in range(1 + draw(rng, _MOST_TAKEN_OUT)):
         ranks[parent[dots + draw(rng, score)] & LINE_MASK] = DEMOTED
@@ -209,7 +216,9 @@ def _swap_lines(work: Workspace, parent: np.ndarray, dots: int) -> int:
             lines[kept], kept = move, kept + 1
             engine.block(grid, move, work.opening.reach)
     found = _full_rows(work)
-    total, needed, tries = kept, -1, 0
+    total = kept
+    needed = -1
+    tries = 0
     while found and tries < _MOST_DRAWN:
         chosen, found = draw(rng, found), found - 1
         lines[total], options[chosen] = options[chosen], options[found]

@@ -57,7 +57,10 @@ def loop_for(children: ModuleType) -> Callable[[Task, Pool, Schedule, Any], bool
     """The loop, compiled for one of the `WAYS`. It returns whether the pool's patience is over."""
 
     def evolve(task: Task, pool: Pool, schedule: Schedule, model: Any) -> bool:
-        key, counts, clock, dots = task.key, task.counts, pool.clock, len(task.best_start)
+        key = task.key
+        counts = task.counts
+        clock = pool.clock
+        dots = len(task.best_start)
         work = children.new_workspace(task, model)
         children.mark(work, pool.parent[dots : clock[PARENT_SCORE]])
         while counts[PLAYOUTS] < task.until:

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.engine import Opening
+from ...core.engine import CELL_SHIFT, Opening
 from ..peaks import Peak
-from ..search_state import CELL_SHIFT
 
 MOST_PEAKS, MOST_IN_A_FAMILY = 256, 24
 LONGEST = 512  # A longer game is not redrawn.

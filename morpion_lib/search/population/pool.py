@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import engine
+from ...core.engine import CELL_SHIFT
 from ...core.kernels import inlined, lean
-from ..search_state import CELL_SHIFT, copy_moves
+from ..search_state import copy_moves
 
 WIDEST = 25
 BUCKETS = WIDEST + 1
@@ -90,7 +91,10 @@ def _visit_penalty(pool: Pool, bucket: int, slot: int) -> float:
 @lean
 def pick_parent(pool: Pool, window: int, by_niche: bool, key: int, playout: int) -> None:
     """Of a few games drawn from the window, take the longest and least visited."""
-    top, least, score, slot = pool.clock[TOP], np.inf, 0, 0
+    top = pool.clock[TOP]
+    least = np.inf
+    score = 0
+    slot = 0
     for draw in range(_PICK_AMONG):
         bits = engine.random_bits(key, playout, _PICK_DRAWS + draw)
         below = engine.pick(bits, window + 1)
@@ -100,7 +104,9 @@ def pick_parent(pool: Pool, window: int, by_niche: bool, key: int, playout: int)
         drawn = engine.pick((bits & 0xFFFF) << 16, pool.sizes[bucket])
         cost = _SCORE_PENALTIES[below] * _visit_penalty(pool, bucket, drawn)
         if cost < least:
-            least, score, slot = cost, top - below, drawn
+            least = cost
+            score = top - below
+            slot = drawn
     bucket = score % BUCKETS
     pool.visits[bucket, slot] += 1
     pool.past_visits[pool.dots[bucket, slot] % _PAST_VISITS] = min(255, pool.visits[bucket, slot])
@@ -119,13 +125,18 @@ def offer(pool: Pool, game: np.ndarray, key: int, playout: int) -> None:
 @lean
 def admit(pool: Pool, game: np.ndarray, key: int, playout: int) -> None:
     """Store a game. It replaces any with the same dots, so that their lines keep changing."""
-    score, dots, across, down = len(game), 0, 0, 0
+    score = len(game)
+    dots = 0
+    across = 0
+    down = 0
     while pool.clock[TOP] < score:
         pool.clock[TOP] += 1
         pool.clock[LAST_GAIN], pool.sizes[pool.clock[TOP] % BUCKETS] = playout, 0
     for move in game:
         x, y, _, _ = engine.unpack(move)
-        dots, across, down = dots ^ _DOT_CODES[y << 6 | x], across + x, down + y
+        dots = dots ^ _DOT_CODES[y << 6 | x]
+        across = across + x
+        down = down + y
     bucket, slot = score % BUCKETS, -1
     size = pool.sizes[bucket]
     for other in range(size):

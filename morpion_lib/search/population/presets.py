@@ -106,7 +106,9 @@ class Guided(Population):
         return super().new_state() | as_state(beam.new_beam()) | {"next_beam": next_beam}
 
     def begin(self, task: Task, state: State) -> int:
-        pool, own, counts = arrays_in(state, Pool), arrays_in(state, beam.Beam), task.counts
+        pool = arrays_in(state, Pool)
+        own = arrays_in(state, beam.Beam)
+        counts = task.counts
         begins = int(state["next_beam"][0])
         if pool.clock[STARTED_AT]:  # A beam would lead it back to the games that it gave up.
             return task.until

@@ -160,7 +160,9 @@ def _add_peak(run: _Run, game: np.ndarray) -> bool:
 
 
 def _choose_work(task: Task, run: _Run, is_improving: bool) -> None:
-    agenda, peaks, playouts = run.agenda, run.peaks, task.counts[PLAYOUTS]
+    agenda = run.agenda
+    peaks = run.peaks
+    playouts = task.counts[PLAYOUTS]
     empty(run.pool, playouts)
     priorities, latest = peaks.priorities(), peaks.members(agenda[FAMILY])
     peak = int(priorities.argmax())
@@ -173,7 +175,9 @@ def _choose_work(task: Task, run: _Run, is_improving: bool) -> None:
         return
     agenda[FAMILY] = family = peaks.families[peak]
     if not len(task.best_start) and (unsolved := _for_the_solver(peaks, family)) is not None:
-        agenda[WORK], agenda[PEAK], agenda[TRIALS] = SOLVER, unsolved, 0
+        agenda[WORK] = SOLVER
+        agenda[PEAK] = unsolved
+        agenda[TRIALS] = 0
         agenda[MOVING] = peaks.asked[unsolved] != UNASKED
         run.subject[:] = 0
         run.subject[: peaks.lengths[unsolved]] = peaks.game(unsolved)

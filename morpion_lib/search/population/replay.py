@@ -65,7 +65,10 @@ def lay_parent(opening: Opening, workspace: Workspace, parent: np.ndarray) -> in
 
     That part needs no list of legal moves, which makes it several times as fast.
     """
-    board, ranks, child, score = workspace.board, workspace.ranks, workspace.child, 0
+    board = workspace.board
+    ranks = workspace.ranks
+    child = workspace.child
+    score = 0
     for row in range(len(board)):
         board[row] = opening.board[row]
     for move in parent:
@@ -84,7 +87,9 @@ def replay(
     Ranks above `top_rank` count as `top_rank` once the parent's own order has run out.
     """
     board, moves, spare, ranks, child, _, scorer = workspace
-    length, reach, score = opening.length, opening.reach, lay_parent(opening, workspace, parent)
+    length = opening.length
+    reach = opening.reach
+    score = lay_parent(opening, workspace, parent)
     count = engine.find_moves(board, moves, spare, length)
     while count:
         favourite = 0

@@ -24,7 +24,9 @@ _STEPS = np.array(engine.STEPS)
 
 def opening_of(cross: Opening, key: int, number: int) -> Opening:
     """Where a demonstration begins: the cross after a few random moves."""
-    board, moves, count = cross.board.copy(), np.resize(cross.moves, 1000), len(cross.moves)
+    board = cross.board.copy()
+    moves = np.resize(cross.moves, 1000)
+    count = len(cross.moves)
     spread = MOST_RANDOM - FEWEST_RANDOM + 1
     played: list[int] = []
     for turn in range(FEWEST_RANDOM + engine.pick(engine.random_bits(key, number, 0), spread)):
@@ -86,7 +88,9 @@ def turned_line(move: int, symmetry: int, cross: Opening) -> int:
     """A move's line after one of the 8 symmetries of the cross."""
     x, y, direction, position = engine.unpack(move)
     dx, dy = _STEPS[direction]
-    x, y, mirror = x - position * dx, y - position * dy, cross.dots[0, 1] + cross.dots[-1, 1]
+    x = x - position * dx
+    y = y - position * dy
+    mirror = cross.dots[0, 1] + cross.dots[-1, 1]
     if symmetry & 1:
         x, dx = mirror - x, -dx
     if symmetry & 2:

@@ -26,7 +26,9 @@ from .descent import GAMES, Descent, layers_in, rate_at, trust_after
 from .selfplay import Starts
 from .start_table import StartTable, fenced_cross
 
-_SHARDS, _SHARD_GAMES, _FOUND_AT_ONCE = 4, 8, 8
+_SHARDS = 4
+_SHARD_GAMES = 8
+_FOUND_AT_ONCE = 8
 _FOUND_FIRST, _DEMONSTRATIONS_KEPT = 0.1, 3000
 _WEIGHTS, DEMONSTRATIONS, _GAMES = range(3)  # What a seed's random numbers are for.
 
@@ -111,7 +113,9 @@ class _Training(Descent):
         threads: Executor,
     ) -> None:
         self.table, variant = table, table.variant
-        self.settings, self.variant, self.cross = recipe, variant, fenced_cross(variant)
+        self.settings = recipe
+        self.variant = variant
+        self.cross = fenced_cross(variant)
         self.recipe = {"variant": variant, "seed": seed, **asdict(recipe)}
         if table.is_given:
             self.recipe["starts"] = table.fingerprint
@@ -177,7 +181,9 @@ class _Training(Descent):
         return gradients.learn(weights, self.cross, *settings, games, layers_in(shard, Layers))
 
     def _learn(self) -> None:
-        state, steps, size = self.state, self.settings.steps, _SHARDS * _SHARD_GAMES
+        state = self.state
+        steps = self.settings.steps
+        size = _SHARDS * _SHARD_GAMES
         games = state["step"] * size + np.arange(size).reshape(_SHARDS, _SHARD_GAMES)
         play = partial(self._play, compiled(self.variant, self.parameters))
         step = state["step"] + 1

@@ -8,7 +8,10 @@ from ...core.kernels import kernel
 from ...util.tensors import Arrays
 from ..evaluator import EMBEDDING_LIMIT, EMBEDDING_SCALE
 
-_MOMENTUM, _SQUARES, _DECAY, _HEAD_RATE = 0.9, 0.995, 0.01, 0.1
+_MOMENTUM = 0.9
+_SQUARES = 0.995
+_DECAY = 0.01
+_HEAD_RATE = 0.1
 _TABLES = ("embeddings", "drawn")  # Any other layer is part of a head.
 
 
@@ -52,7 +55,9 @@ def _adam(
     slopes, real = parts[0].ravel(), np.float32
     for part in parts[1:]:
         slopes += part.ravel()
-    flat, first, second = weights.ravel(), momentum.ravel(), squares.ravel()
+    flat = weights.ravel()
+    first = momentum.ravel()
+    second = squares.ravel()
     limit = real(EMBEDDING_LIMIT / EMBEDDING_SCALE if decay else np.inf)
     for index in range(len(flat)):
         slope = slopes[index]

@@ -71,7 +71,9 @@ class _Training:
     kind, interval = "completion checkpoint", 3.0
 
     def __init__(self, recipe: PolicyRecipe, table: StartTable, seed: int) -> None:
-        self.settings, self.table, self.seed = recipe, table, seed
+        self.settings = recipe
+        self.table = table
+        self.seed = seed
         self.recipe = {"variant": table.variant, "seed": seed, "starts": table.fingerprint}
         self.recipe |= asdict(recipe)
         self.state: dict[str, Any] = {"rounds": 0, "seconds": 0.0, "curve": [], "scores": []}
@@ -94,7 +96,9 @@ class _Training:
                 yield
 
     def _run_pools(self, playouts: int) -> list[int]:
-        recipe, done, runs = self.settings, self.state["rounds"], []
+        recipe = self.settings
+        done = self.state["rounds"]
+        runs = []
         for number in range(done * _POOLS, (done + 1) * _POOLS):
             state, key = Method().new_state(), engine.random_key(self.seed, number)
             task = Task(self.table.game(number)[0], key, 0, state["counts"], state["best"])

@@ -31,7 +31,9 @@ def examples(
     whole_number("games", games, 1, datasets.MAX_BATCH)
     whole_number("per_game", per_game, 1, datasets.MAX_BATCH // games)
     key = engine.random_key(seed, _EXAMPLES, index)
-    cross, position, weights = fenced_cross(model.variant), evaluator.new_position(), model._weights
+    cross = fenced_cross(model.variant)
+    position = evaluator.new_position()
+    weights = model._weights
     starts = recipe._starts(StartTable(model.variant), _NO_DEMONSTRATIONS)
     rng = np.random.default_rng(key)
     images: list[np.ndarray] = []

@@ -81,7 +81,9 @@ def play_episode(
     demonstrated = np.zeros(engine.MAX_MOVES, np.bool_)
     demonstrated[demonstration & LINE_MASK] = True
     evaluator.set_up(weights, position, opening)
-    moves, values, turn = position.moves, position.values, np.int64(0)
+    moves = position.moves
+    values = position.values
+    turn = np.int64(0)
     count = engine.find_moves(position.board, moves, position.spare, cross.length)
     while count:
         if turn < random_moves:

@@ -11,7 +11,9 @@ from ...core.rules import rules_for
 from ...util.errors import MorpionError, given_list
 
 # With these, a start has room for the 20 dots that a recipe may add, and for as many fewer.
-FEWEST_DOTS, MOST_DOTS, WIDEST = 21, 64, 40
+FEWEST_DOTS = 21
+MOST_DOTS = 64
+WIDEST = 40
 
 
 def fenced_cross(variant: str) -> engine.Opening:
