@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from unittest.mock import MagicMock
 
+import nbformat
 import pandas as pd
 import pytest
 
@@ -60,16 +61,23 @@ def test_a_shell_example_runs_on_a_small_budget(code, monkeypatch):
         assert cli.main([each for word in words for each in glob.glob(word) or [word]]) == 0, line
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page", [*PAGES, *sorted(ROOT.glob("notebooks/*.ipynb"))], ids=lambda page: page.stem
+)
 def test_links_lead_to_files_and_headings(page):
-    for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+    text = page.read_text()
+    if page.suffix == ".ipynb":
+        cells = nbformat.reads(text, 4).cells
+        text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / file if file else page
         assert target.exists(), file
         if heading:
+            # JupyterLab keeps a title's case and punctuation. GitHub drops the punctuation, and
+            # takes a link in any case.
             titles = re.findall("^#+ (.*)", target.read_text(), re.M)
-            assert heading in [
-                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in titles
-            ]
+            assert heading in [each.replace("`", "").replace(" ", "-") for each in titles]
+            assert re.fullmatch(r"[\w-]+", heading)
 
 
 @pytest.mark.parametrize("method", ["random", "nrpa", "pool", "repair"])
