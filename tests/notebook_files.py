@@ -23,13 +23,17 @@ def contents(*folders):
     return {path: path.read_bytes() for top in folders for path in top.rglob("*") if path.is_file()}
 
 
-def printed(notebook):
-    """All the text that a notebook's run gave, but for library code that it shows."""
+def output_texts(notebook, *kinds):
+    """A run's outputs of these MIME types or "stream", but for library code that it shows."""
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    kinds = ("text/markdown", "text/html", "text/plain")
-    texts = [output.get("data", {}).get(kind, "") for output in outputs for kind in kinds]
-    texts += [output.get("text", "") for output in outputs]
-    return "\n".join(text for text in texts if not text.startswith("```"))
+    bundles = [{"stream": output.get("text", ""), **output.get("data", {})} for output in outputs]
+    texts = [bundle.get(kind, "") for bundle in bundles for kind in kinds]
+    return [text for text in texts if not text.startswith("```")]
+
+
+def printed(notebook):
+    shown = output_texts(notebook, "text/markdown", "text/html", "text/plain")
+    return "\n".join(shown + output_texts(notebook, "stream"))
 
 
 def write_notebook(path, parameters, *sources, text=""):

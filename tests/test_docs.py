@@ -9,15 +9,15 @@ import sys
 from pathlib import Path
 from unittest.mock import MagicMock
 
-import nbformat
 import pandas as pd
 import pytest
+from notebook_files import ROOT, SERIES, read
 
 from morpion_lib import cli, search
 from morpion_lib.util import stats
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+NOTEBOOKS = [ROOT / "notebooks" / f"{name}.ipynb" for name in [*SERIES, "template"]]
 
 
 def examples(language):
@@ -61,14 +61,13 @@ def test_a_shell_example_runs_on_a_small_budget(code, monkeypatch):
         assert cli.main([each for word in words for each in glob.glob(word) or [word]]) == 0, line
 
 
-@pytest.mark.parametrize(
-    "page", [*PAGES, *sorted(ROOT.glob("notebooks/*.ipynb"))], ids=lambda page: page.stem
-)
+@pytest.mark.parametrize("page", PAGES + NOTEBOOKS, ids=lambda page: page.stem)
 def test_links_lead_to_files_and_headings(page):
-    text = page.read_text()
-    if page.suffix == ".ipynb":
-        cells = nbformat.reads(text, 4).cells
+    if page in NOTEBOOKS:
+        cells = read(ROOT, page.stem).cells
         text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    else:
+        text = page.read_text()
     for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / file if file else page
         assert target.exists(), file

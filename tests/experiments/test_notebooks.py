@@ -5,7 +5,7 @@ from importlib import import_module
 
 import pandas as pd
 import pytest
-from notebook_files import ROOT, SERIES, read
+from notebook_files import ROOT, SERIES, output_texts, read
 
 from morpion_lib import RandomPlayer, load, play_game, play_games
 from morpion_lib.cli import main
@@ -34,41 +34,51 @@ def test_nothing_committed_is_out_of_date(capsys):
     assert main(["results", *SERIES]) == 0, capsys.readouterr().out
 
 
-def numbers_by_sentence(text):
-    sentences = re.split(r"(?<=\.)\s", text.replace("*", ""))
-    return [re.findall(r"\d+(?:[.,]\d+)*", sentence) for sentence in sentences]
-
-
-def unsupported(answer, said):
-    """The numbers of each sentence, unless one sentence that the run said has them in order."""
-
-    def stand_in(numbers, others):
-        remaining = iter(others)
-        return all(number in remaining for number in numbers)
-
+def numbered_sentences(text):
+    """The set of words and the list of numbers of each sentence that has a number."""
     return [
-        numbers
-        for numbers in numbers_by_sentence(answer)
-        if not any(stand_in(numbers, others) for others in said)
+        (set(re.findall("[a-z]+", each.lower())), re.findall(r"\d+(?:[.,]\d+)*", each))
+        for each in re.split(r"(?<=\.)\s", text.replace("*", ""))
+        if re.search(r"\d", each)
     ]
 
 
+def unsupported(answer, said):
+    """Each sentence's numbers, unless the run said just those in the nearest words."""
+    wrong = []
+    for words, numbers in numbered_sentences(answer):
+        distances = [(len(words ^ its_words), its_numbers) for its_words, its_numbers in said]
+        least, _ = min(distances)
+        if (least, numbers) not in distances:
+            wrong.append(numbers)
+    return wrong
+
+
 def test_an_answer_may_have_its_own_words_but_not_its_own_numbers():
-    said = numbers_by_sentence("After 3 s, ours has 147.1 (146 to 148) and theirs 129.1. Of 20.")
+    said = numbered_sentences("Ours has 147.1 and theirs 129.1. It took 20 s in all.")
     assert not unsupported("We win. We reach 147.1, against 129.1.", said)
-    for wrong in ("147.2 against 129.1.", "129.1 against 147.1.", "47.1.", "147.1 in 20 runs."):
+    for wrong in (
+        "147.2 against 129.1.",
+        "129.1 against 147.1.",
+        "47.1.",
+        "129.1.",
+        "147.1 in 20 runs.",
+    ):
         assert unsupported(wrong, said)
+    assert unsupported("Ours has 20.", said)  # The run said that number of something else.
 
 
 @pytest.mark.parametrize("name", SERIES)
 def test_a_notebooks_answer_is_what_it_computed(name):
     notebook = read(ROOT, name)
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    texts = [output.get("data", {}).get("text/markdown", "") for output in outputs]
-    prose = [text for text in texts if not text.startswith("```")]
-    said = [numbers for text in prose for numbers in numbers_by_sentence(text)]
+    prose = output_texts(notebook, "text/markdown")
+    said = [sentence for text in prose for sentence in numbered_sentences(text)]
     answer = notebook.cells[1].source
-    assert re.search(r"\d", answer) and not unsupported(answer, said)
+    digits = [found.start() for found in re.finditer(r"\d", answer)]
+    assert digits and not unsupported(answer, said)
+    for at in digits:  # Any other digit in its place would be noticed.
+        for other in set("0123456789") - {answer[at]}:
+            assert unsupported(answer[:at] + other + answer[at + 1 :], said)
 
 
 @pytest.mark.parametrize("name", SERIES)
