@@ -13,7 +13,7 @@ from timing import Job, compare, rates
 from morpion_lib.alphazero import Recipe, find_agent
 from morpion_lib.alphazero.compiled import Compiled
 from morpion_lib.alphazero.network import Frozen, quick_type
-from morpion_lib.alphazero.search import Search, observe
+from morpion_lib.alphazero.search import Search
 from morpion_lib.alphazero.selfplay import new_episode
 
 SIMULATIONS, AT_ONCE, ONE_BY_ONE = 250, 128, 8
@@ -32,7 +32,7 @@ class Evaluator(mcts.Evaluator):
         if (key := str(state)) not in self.answers:
             drops = state.history()
             cells = [7 * (5 - drops[:turn].count(x)) + x for turn, x in enumerate(drops)]
-            logits, values = self.network(observe(AGENT.game, [cells]).planes)
+            logits, values = self.network(AGENT.game._leaves([cells]).planes)
             self.answers[key] = softmax(logits[0]).reshape(6, 7).sum(axis=0), float(values[0])
         return self.answers[key]
 

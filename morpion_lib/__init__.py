@@ -8,18 +8,16 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 from .core.game import Game, Move
 from .core.likeness import families, likeness
 from .core.symmetry import same_game
-from .players import (
+from .players.batch import Interrupted, play_game, play_games
+from .players.kinds import (
     HeuristicPlayer,
     ImagePlayer,
-    Interrupted,
     LookaheadPlayer,
     ModelPlayer,
     NetworkPlayer,
     RandomPlayer,
     ValuePlayer,
     WeightedPlayer,
-    play_game,
-    play_games,
 )
 from .records import load, save
 from .util.errors import IllegalMoveError, MorpionError, OffBoardError

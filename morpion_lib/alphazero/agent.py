@@ -60,17 +60,17 @@ class Agent:
     ) -> list[Thought]:
         """`think` for each position, in batches, which is quicker."""
         whole_number("simulations", simulations, 0, MAX_SIMULATIONS)
-        checked = [self.game.unfinished(moves) for moves in positions]
-        size = max(1, min(256, len(checked), _NODES_AT_ONCE // (simulations + 1)))
-        batches = [checked[first : first + size] for first in range(0, len(checked), size)]
+        played = [self.game.unfinished(moves) for moves in positions]
+        size = max(1, min(256, len(played), _NODES_AT_ONCE // (simulations + 1)))
+        batches = [played[first : first + size] for first in range(0, len(played), size)]
         if not simulations:
             return [thought for batch in batches for thought in self._alone(batch)]
         search = Search(self.game, self._quickest(), size, simulations, self.exploration)
         thoughts = []
         for batch in batches:
-            for moves, _, visit_counts, value, proven, _ in zip(
-                *search(batch, simulations), strict=True
-            ):
+            found = search(batch, simulations)
+            rows = zip(found.moves, found.visit_counts, found.values, found.proven, strict=True)
+            for moves, visit_counts, value, proven in rows:
                 cells = np.bincount(moves, visit_counts, self.game.longest)
                 move = int(moves[visit_counts.argmax()])
                 thoughts.append(Thought(move, float(value), cells, bool(proven)))

@@ -85,9 +85,9 @@ def _completes(stones: np.ndarray, cell: int, columns: int, in_a_row: int) -> bo
                 and 0 <= y * columns < len(stones)
                 and stones[y * columns + x] == stones[cell]
             ):
-                x = x + way * dx
-                y = y + way * dy
-                run = run + 1
+                x += way * dx
+                y += way * dy
+                run += 1
         if run >= in_a_row:
             return True
     return False
@@ -128,24 +128,27 @@ def _uct(
                 if options:  # One new node, then chance takes over.
                     chosen = nodes
                     in_tree = False
-                    nodes = nodes + 1
+                    nodes += 1
                     moves[chosen] = move
                     sibling[chosen] = child[node]
                     child[node] = chosen
                 node = chosen
                 search_path[depth] = chosen
-                depth = depth + 1
+                depth += 1
             stones[move] = side
             free.remove(move)
             if drop and move >= drop:
                 free.append(move - drop)
             winner = side * _completes(stones, move, columns, in_a_row)
-            side, turn = -side, turn + 1
+            side = -side
+            turn += 1
         visits[0] += 1
         for step in range(depth):
             visits[search_path[step]] += 1
             totals[search_path[step]] += winner * (1 - 2 * (step & 1))
     chosen = each = child[0]
     while each:
-        chosen, each = each if visits[each] > visits[chosen] else chosen, sibling[each]
+        if visits[each] > visits[chosen]:
+            chosen = each
+        each = sibling[each]
     return moves[chosen]

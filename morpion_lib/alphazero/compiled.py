@@ -1,5 +1,7 @@
 """A connect game's `ResidualNet` as one kernel, which skips what ReLU has set to zero. Internal."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import nn
@@ -11,6 +13,17 @@ from .network import ResidualNet
 
 CHANNELS = 32  # The sums for three cells then fit in AVX2's registers. Fewer are padded.
 _load = loader(CHANNELS)
+
+
+class _Weights(NamedTuple):
+    filters: np.ndarray
+    biases: np.ndarray
+    policy: np.ndarray
+    policy_bias: float
+    hidden: np.ndarray  # These and the rest are the value's.
+    hidden_bias: np.ndarray
+    last: np.ndarray
+    last_bias: float
 
 
 def can_compile(network: ResidualNet) -> bool:
@@ -38,7 +51,7 @@ class Compiled:
             own[:] = _padded(layer.weight.flip(2, 3).permute(2, 1, 3, 0), *own.shape)
         hidden, last = (each for each in network.value if isinstance(each, nn.Linear))
         units = hidden.out_features
-        self._weights = (
+        self._weights = _Weights(
             filters.reshape(-1, CHANNELS),
             np.stack([_padded(layer.bias, CHANNELS) for layer in layers]),
             _padded(network.policy.weight.flatten(1), 1, CHANNELS),
@@ -50,7 +63,7 @@ class Compiled:
         )
 
     def __call__(self, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return _forward(planes, *self._weights)
+        return _forward(planes, self._weights)
 
 
 @lean
@@ -81,17 +94,8 @@ def _convolve(
 
 
 @kernel
-def _forward(
-    planes: np.ndarray,
-    filters: np.ndarray,
-    biases: np.ndarray,
-    policy: np.ndarray,
-    policy_bias: float,
-    hidden: np.ndarray,
-    hidden_bias: np.ndarray,
-    last: np.ndarray,
-    last_bias: float,
-) -> tuple[np.ndarray, np.ndarray]:
+def _forward(planes: np.ndarray, weights: _Weights) -> tuple[np.ndarray, np.ndarray]:
+    filters, biases, policy, policy_bias, hidden, hidden_bias, last, last_bias = weights
     size, depth, rows, columns = planes.shape
     logits, values = np.empty((size, rows * columns), np.float32), np.empty(size, np.float32)
     cells = np.empty((rows * (columns + 1) + 1, CHANNELS), np.float32)
@@ -120,9 +124,8 @@ def _forward(
                 is_legal = planes[index, depth - 1, row, column]
                 logits[index, row * columns + column] = logit if is_legal else -1e4
                 store(pooled, 0, _load(pooled, 0) + output * (1 / (rows * columns)))
-                store(
-                    pooled, 1, _load(pooled, 1) + relu(output - _load(pooled, 1))
-                )  # The greatest.
+                greatest = _load(pooled, 1)
+                store(pooled, 1, greatest + relu(output - greatest))
         for unit in range(len(units)):
             units[unit] = hidden_bias[unit]
         for kind in range(2):

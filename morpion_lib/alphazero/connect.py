@@ -1,6 +1,6 @@
 """The games in which two players take turns, and the first with enough in a row wins."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,7 @@ from ..core import engine
 from ..core.kernels import inlined, kernel, lean
 from ..util.errors import IllegalMoveError, MorpionError, brief, one_of, true_or_false, whole_number
 from .fours import NONE, Fours, new_fours, winning_four
-from .search import observe
-from .tree import Leaves
+from .tree import Leaves, new_leaves, place
 
 MAX_SIDE = 19
 OWN, OTHER, OWN_WINS, OTHER_WINS, FIRST_PLAYER, LEGAL = range(6)  # The planes.
@@ -62,7 +61,9 @@ class Connect:
 
     @property
     def name(self) -> str:
-        own = f"{self.in_a_row}-in-a-row-{self.rows}x{self.columns}{'-gravity' * self.gravity}"
+        own = f"{self.in_a_row}-in-a-row-{self.rows}x{self.columns}"
+        if self.gravity:
+            own += "-gravity"
         return {size: name for name, size in NAMED.items()}.get(tuple(self.settings.values()), own)
 
     def __repr__(self) -> str:
@@ -111,9 +112,16 @@ class Connect:
 
     def planes(self, positions: Iterable[Iterable[int]]) -> np.ndarray:
         """What the network sees of each position: (positions, 6, rows, columns) of 0 and 1."""
-        return observe(self, [self.unfinished(moves) for moves in positions]).planes
+        return self._leaves([self.unfinished(moves) for moves in positions]).planes
 
-    def observe(self, leaves: Leaves, which: np.ndarray) -> None:
+    def _leaves(self, positions: Sequence[Sequence[int]]) -> Leaves:
+        """What the rules say about positions, which must be legal."""
+        leaves = new_leaves(len(positions), self.width, self.longest, self.shape)
+        place(leaves, positions)
+        self._observe(leaves, np.arange(len(positions)))
+        return leaves
+
+    def _observe(self, leaves: Leaves, which: np.ndarray) -> None:
         _observe(leaves, which, self._fours, self._drop)
 
     def _identity(self) -> dict[str, Any]:
@@ -186,12 +194,12 @@ def _observe(leaves: Leaves, which: np.ndarray, fours: Fours, drop: int) -> None
         for line in range(len(lines)):
             total = _sum(stones, lines, line)
             lost |= total == -in_a_row
-            for step in range(in_a_row if abs(total) == in_a_row - 1 else 0):
-                cell = lines[line, step]
-                planes[OWN_WINS if total > 0 else OTHER_WINS, cell] |= stones[cell] == 0
+            if abs(total) == in_a_row - 1:
+                for cell in lines[line]:
+                    planes[OWN_WINS if total > 0 else OTHER_WINS, cell] |= stones[cell] == 0
         wins = blocks = count = 0
-        for cell in range(0 if lost else cells):
-            if is_open(stones, cell, drop):
+        for cell in range(cells):
+            if not lost and is_open(stones, cell, drop):
                 planes[LEGAL, cell] = 1
                 wins += planes[OWN_WINS, cell]
                 blocks += planes[OTHER_WINS, cell]

@@ -97,10 +97,11 @@ def winning_four(fours: Fours, stones: np.ndarray, forced: int) -> int:
         _put(fours, stones, four, 1, 1)
         stack[depth, 0] = four
         reply = _threat(fours, stones, four, short)
-        tried = tried + 1
+        tried += 1
         if reply == SEVERAL:
             return int(stack[0, 0])
         _put(fours, stones, reply, -1, 1)
         stack[depth, 1], stack[depth, 2] = reply, _threat(fours, stones, reply, short * _DEFENDER)
-        depth, after = depth + 1, NONE
+        after = NONE
+        depth += 1
     return NONE

@@ -20,9 +20,10 @@ from ..util.machine import hardware
 from ..util.progress import progress_bar
 from ..util.tensors import Arrays, Header
 from . import selfplay
+from .connect import Connect
 from .network import Frozen, as_input, quick_type
 from .recipe import Recipe
-from .search import Playable, Search
+from .search import Search
 from .selfplay import Episode
 
 _BATCH, _WARM_UP_STEPS = 256, 30
@@ -32,7 +33,7 @@ _RECENT = 0.4  # Learn from this last share of all positions: the earlier ones w
 
 @checked
 def train(
-    game: Playable,
+    game: Connect,
     network: nn.Module,
     recipe: Recipe,
     *,
@@ -61,7 +62,7 @@ def losses(
     return F.cross_entropy(logits, visit_counts, reduction="none"), (estimates - values) ** 2
 
 
-def turned(game: Playable, examples: Arrays, symmetries: np.ndarray) -> tuple[np.ndarray, ...]:
+def turned(game: Connect, examples: Arrays, symmetries: np.ndarray) -> tuple[np.ndarray, ...]:
     """The planes and the visit counts of all moves, each position under its own symmetry."""
     size, cells = len(symmetries), game.symmetries.shape[1]
     planes = np.unpackbits(examples["planes"], axis=1, count=int(np.prod(game.shape)))
@@ -76,7 +77,7 @@ def turned(game: Playable, examples: Arrays, symmetries: np.ndarray) -> tuple[np
 class _Training:
     kind, interval = "self-play checkpoint", 10.0
 
-    def __init__(self, game: Playable, network: nn.Module, recipe: Recipe, seed: int) -> None:
+    def __init__(self, game: Connect, network: nn.Module, recipe: Recipe, seed: int) -> None:
         self.game = game
         self.settings = recipe
         self.seed = seed

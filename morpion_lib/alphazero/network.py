@@ -9,13 +9,13 @@ from torch import nn
 
 from ..util.errors import whole_number
 from ..util.machine import has_bfloat16
-from .search import Playable
+from .connect import Connect
 
 
 class ResidualNet(nn.Module):
     """From (n, planes, rows, columns) to logits (n, moves) and values (n,)."""
 
-    def __init__(self, game: Playable, channels: int = 32, blocks: int = 4) -> None:
+    def __init__(self, game: Connect, channels: int = 32, blocks: int = 4) -> None:
         super().__init__()
         self.architecture = {
             "channels": whole_number("channels", channels, 1, 256),

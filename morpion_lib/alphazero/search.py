@@ -1,31 +1,20 @@
 """Tree search from many positions at once, with their leaves evaluated in one batch. Internal."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from ..util.errors import MorpionError
 from . import tree
-from .tree import WIN, Leaves
+from .connect import Connect
+from .tree import WIN
 
 # Planes, to a logit for each move and a value.
 Evaluate = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 MAX_SIMULATIONS = 20_000
 _NOISE_SHARE, _NOISE_WEIGHT = 0.25, 10.0  # Dirichlet's alpha is the weight / the number of moves.
 _FULL_BATCH = 0.9
-
-
-class Playable(Protocol):
-    """What the search and the training need of a game."""
-
-    shape: tuple[int, int, int]  # Planes, rows, columns. The last plane marks the legal moves.
-    width: int  # The most moves on offer.
-    longest: int
-    symmetries: np.ndarray  # Each is an order of the cells.
-    settings: dict
-
-    def observe(self, leaves: Leaves, which: np.ndarray) -> None: ...
 
 
 class SearchResult(NamedTuple):
@@ -39,24 +28,11 @@ class SearchResult(NamedTuple):
     planes: np.ndarray
 
 
-def place(leaves: Leaves, positions: Sequence[Sequence[int]]) -> None:
-    for index, moves in enumerate(positions):
-        leaves.paths[index, : len(moves)], leaves.lengths[index] = moves, len(moves)
-
-
-def observe(game: Playable, positions: Sequence[Sequence[int]]) -> Leaves:
-    """What the game says about positions, which must be legal."""
-    leaves = tree.new_leaves(len(positions), game.width, game.longest, game.shape)
-    place(leaves, positions)
-    game.observe(leaves, np.arange(len(positions)))
-    return leaves
-
-
 class Search:
     """Room for `batch` trees, and a cache of the answers of `evaluate`."""
 
     def __init__(
-        self, game: Playable, evaluate: Evaluate, batch: int, simulations: int, exploration: float
+        self, game: Connect, evaluate: Evaluate, batch: int, simulations: int, exploration: float
     ) -> None:
         self._game = game
         self._evaluate = evaluate
@@ -64,7 +40,7 @@ class Search:
         self._trees = tree.new_trees(batch, simulations, game.width, game.longest)
         self._leaves = tree.new_leaves(batch, game.width, game.longest, game.shape)
         self._cache = tree.new_cache(min(18, (8 * batch * simulations).bit_length()), game.width)
-        self.simulations = self.evaluations = 0
+        self.simulations = 0
 
     def forget(self) -> None:
         """Call this when the network has changed."""
@@ -77,7 +53,7 @@ class Search:
         noise: np.random.Generator | None = None,
     ) -> SearchResult:
         trees, size = self._trees, len(positions)
-        place(self._leaves, positions)
+        tree.place(self._leaves, positions)
         for counter in (trees.steps, trees.nodes, trees.simulations):
             counter.fill(0)
         trees.proven.fill(np.nan)
@@ -100,7 +76,7 @@ class Search:
         trees.status[:size], trees.status[size:] = tree.RUNNING, tree.DONE
         while True:
             which = tree.simulate(trees, leaves, simulations, self._exploration)
-            self._game.observe(leaves, which)
+            self._game._observe(leaves, which)
             tree.resolve_leaves(trees, leaves, which, cache)
             waiting = np.flatnonzero(trees.status == tree.WAITING)
             if not (unfinished := np.count_nonzero(trees.status != tree.DONE)):
@@ -110,7 +86,6 @@ class Search:
                 if not np.isfinite(logits.sum() + values.sum()):
                     raise MorpionError("the network's output is not finite: has training diverged?")
                 tree.receive_evaluations(trees, leaves, waiting, (logits, values), cache)
-                self.evaluations += len(waiting)
 
     def _result(self, offered: np.ndarray, planes: np.ndarray) -> SearchResult:
         trees, size = self._trees, len(offered)

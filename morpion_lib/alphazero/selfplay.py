@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..util.tensors import Arrays
+from .connect import Connect
 from .recipe import Recipe
-from .search import Playable, Search, observe
+from .search import Search
 
 _LEVEL, _DRAW_CHANCE = 0.15, 0.12  # A value this near zero is level. The chance is for each move.
 
@@ -21,7 +22,7 @@ class Episode:
     rows: list[Arrays] = field(default_factory=list)
 
 
-def row_shapes(game: Playable) -> dict[str, tuple[tuple[int, ...], type]]:
+def row_shapes(game: Connect) -> dict[str, tuple[tuple[int, ...], type]]:
     return {
         "planes": ((-(-int(np.prod(game.shape)) // 8),), np.uint8),  # A bit each.
         "moves": ((game.width,), np.int16),
@@ -33,27 +34,27 @@ def row_shapes(game: Playable) -> dict[str, tuple[tuple[int, ...], type]]:
     }
 
 
-def stacked(game: Playable, rows: list[Arrays]) -> Arrays:
+def stacked(game: Connect, rows: list[Arrays]) -> Arrays:
     return {
         name: np.array([row[name] for row in rows], kind).reshape(len(rows), *shape)
         for name, (shape, kind) in row_shapes(game).items()
     }
 
 
-def new_episode(game: Playable, recipe: Recipe, rng: np.random.Generator) -> Episode:
+def new_episode(game: Connect, recipe: Recipe, rng: np.random.Generator) -> Episode:
     """A game begins with some random moves, more often few than many."""
     moves: list[int] = []
     for _ in range(int(rng.random() ** 2 * (recipe.random_moves + 1))):
-        before = observe(game, [moves])
+        before = game._leaves([moves])
         move = int(rng.choice(before.moves[0, : before.counts[0]]))
-        if not np.isnan(observe(game, [[*moves, move]]).exact[0]):
+        if not np.isnan(game._leaves([[*moves, move]]).exact[0]):
             break
         moves.append(move)
     return Episode(moves)
 
 
 def play_a_move(
-    game: Playable,
+    game: Connect,
     recipe: Recipe,
     search: Search,
     episodes: list[Episode],
@@ -75,7 +76,7 @@ def play_a_move(
         row += [found.values[index], 0]
         episode.rows.append(dict(zip(row_shapes(game), row, strict=True)))
         episode.moves.append(int(found.moves[index, choice]))
-    after = observe(game, [episode.moves for episode in episodes])
+    after = game._leaves([episode.moves for episode in episodes])
     last_values = np.where(after.counts == 0, after.exact, np.nan)
     if recipe.draws_after is not None:  # A few go on, so that the network still meets full boards.
         is_level = (after.lengths > recipe.draws_after) & (abs(found.values) < _LEVEL)

@@ -4,6 +4,7 @@ A position is the list of its moves. A value is for the player to move, so a mov
 the value of the position after it. A value that is not known exactly is NaN.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,7 @@ class Trees(NamedTuple):
 
 
 class Leaves(NamedTuple):
-    """One position for each tree. A game's `observe` fills in all but the first two."""
+    """One position for each tree. The game fills in all but the first two."""
 
     paths: np.ndarray
     lengths: np.ndarray
@@ -76,6 +77,12 @@ def new_leaves(trees: int, width: int, longest: int, shape: tuple[int, ...]) -> 
         np.zeros(trees, np.int64),
         np.zeros((trees, *shape), np.uint8),
     )
+
+
+def place(leaves: Leaves, positions: Sequence[Sequence[int]]) -> None:
+    for index, moves in enumerate(positions):
+        leaves.paths[index, : len(moves)] = moves
+        leaves.lengths[index] = len(moves)
 
 
 def new_cache(bits: int, width: int) -> Cache:
@@ -173,9 +180,8 @@ def expand(trees: Trees, leaves: Leaves, tree: int, priors: np.ndarray, value: f
     node, step = trees.nodes[tree], trees.steps[tree] - 1
     trees.nodes[tree] += 1
     if node:
-        trees.children[tree, trees.search_path[tree, step, 0], trees.search_path[tree, step, 1]] = (
-            node
-        )
+        parent, edge = trees.search_path[tree, step, 0], trees.search_path[tree, step, 1]
+        trees.children[tree, parent, edge] = node
     trees.counts[tree, node], trees.estimates[tree, node] = leaves.counts[tree], value
     for edge in range(leaves.counts[tree]):
         trees.moves[tree, node, edge] = leaves.moves[tree, edge]

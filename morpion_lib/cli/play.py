@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 import numpy as np
 
-from ..players import Interrupted, Player, play_games
-from ..players.batch import MAX_GAMES
+from ..players.batch import MAX_GAMES, Interrupted, play_games
+from ..players.kinds import Player
 from ..players.registry import PLAYERS
 from ..util.errors import MorpionError, whole_number
 from ..util.files import real_path, replacing

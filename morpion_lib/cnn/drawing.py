@@ -78,21 +78,3 @@ def _actions(moves: np.ndarray, left: int, top: int) -> np.ndarray:
         column = x - left + (2 - position) * _STEPS[direction, 0]
         actions[index] = (direction * SIZE + row) * SIZE + column
     return actions
-
-
-def after(position: Opening, path: np.ndarray) -> Opening:
-    """The position after some more moves."""
-    board, moves = position.board.copy(), np.empty(engine.MAX_MOVES, np.int32)
-    moves[: len(position.moves)] = position.moves
-    count = _play(board, moves, len(position.moves), path, position.length, position.reach)
-    played = np.concatenate([position.played, path])
-    return position._replace(board=board, moves=moves[:count].copy(), played=played)
-
-
-@kernel
-def _play(
-    board: np.ndarray, moves: np.ndarray, count: int, path: np.ndarray, length: int, reach: int
-) -> int:
-    for move in path:
-        count = engine.play(board, moves, count, move, length, reach)
-    return count

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core.engine import Opening
+from ..core.engine import Opening, after
 from ..util.errors import MorpionError, brief
 from ..util.tensors import read_arrays
-from .drawing import SIDE, SIZE, after, draw_positions
+from .drawing import SIDE, SIZE, draw_positions
 
 IMAGE = "image"  # The name of notebook 11's network.
 _POLICY_SHAPE = (4, SIZE, SIZE)

@@ -14,9 +14,9 @@ from torch.nn import functional as F
 
 from ..util.arguments import checked
 from ..util.checkpoints import is_curve_point, run_to_end
+from ..util.digests import digest
 from ..util.errors import MorpionError, brief, one_of, positive_number, whole_number
 from ..util.files import FilePath
-from ..util.fingerprints import digest
 from ..util.machine import hardware
 from ..util.progress import progress_bar
 from ..util.tensors import Arrays, Header

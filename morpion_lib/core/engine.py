@@ -88,12 +88,23 @@ def pack(x: int, y: int, direction: int, position: int) -> int:
     return (y << 6 | x) << CELL_SHIFT | row << 6 | place - position
 
 
+@inlined
+def row_of(move: int) -> int:
+    """The row of the board that holds a move's line."""
+    return (move >> 6) & 255
+
+
+@inlined
+def direction_of(move: int) -> int:
+    return (move >> 12) & 3
+
+
 @kernel
 def unpack(move: int) -> tuple[int, int, int, int]:
     """A move's new dot (x, y), its direction, and the dot's index along the line."""
     x = (move >> CELL_SHIFT) & 63
     y = (move >> CELL_SHIFT + 6) & 63
-    direction = (move >> 12) & 3
+    direction = direction_of(move)
     return x, y, direction, (y if direction == 1 else x) - (move & 63)
 
 
@@ -143,8 +154,10 @@ def _open_lines(board: np.ndarray, x: int, y: int, length: int) -> int:
 
 @inlined
 def _add_moves(
-    board: np.ndarray, moves: np.ndarray, count: int, lines: int, x: int, y: int, length: int
+    board: np.ndarray, moves: np.ndarray, count: int, lines: int, move: int, length: int
 ) -> int:
+    """List the `_open_lines` through a move's dot as moves."""
+    x, y, _, _ = unpack(move)
     rows = y | x << 8 | ((x + y) & 63) << 16 | ((x - y) & 63) << 24  # `locate`, without branches
     while lines:
         bit = lowest_bit(lines)
@@ -170,7 +183,7 @@ def add_dot(board: np.ndarray, x: int, y: int) -> None:
 @inlined
 def block(board: np.ndarray, move: int, reach: int) -> None:
     """Rule out the lines that clash with a move's."""
-    board[BLOCKED + ((move >> 6) & 255)] |= _shadow(move, reach)
+    board[BLOCKED + row_of(move)] |= _shadow(move, reach)
 
 
 @inlined
@@ -226,7 +239,25 @@ def play_and_list_new(
     block(board, move, reach)
     lines = _open_lines(board, x, y, length)
     kept = _drop_moves(moves, count, move, reach)
-    return kept, _add_moves(board, moves, kept, lines, x, y, length)
+    return kept, _add_moves(board, moves, kept, lines, move, length)
+
+
+def after(position: Opening, path: np.ndarray) -> Opening:
+    """The position after some more moves."""
+    board, moves = position.board.copy(), np.empty(MAX_MOVES, np.int32)
+    moves[: len(position.moves)] = position.moves
+    count = _play_all(board, moves, len(position.moves), path, position.length, position.reach)
+    played = np.concatenate([position.played, path])
+    return position._replace(board=board, moves=moves[:count].copy(), played=played)
+
+
+@kernel
+def _play_all(
+    board: np.ndarray, moves: np.ndarray, count: int, path: np.ndarray, length: int, reach: int
+) -> int:
+    for move in path:
+        count = play(board, moves, count, move, length, reach)
+    return count
 
 
 @inlined
@@ -236,7 +267,7 @@ def lay(board: np.ndarray, move: int, length: int, reach: int) -> Any:
     The move must clash with none drawn before. No list is kept up: `find_moves` makes one after.
     """
     x, y, _, position = unpack(move)
-    row, whole = (move >> 6) & 255, (1 << length) - 1
+    row, whole = row_of(move), (1 << length) - 1
     fits = np.int64(((board[row] >> (move & 63)) | 1 << (position & 7)) & whole == whole)
     for direction in range(4):
         track, place = locate(direction, x, y)
@@ -294,7 +325,7 @@ def count_after(
 ) -> int:
     """What `play` would return. The position is left as it was."""
     x, y, _, _ = unpack(move)
-    row = BLOCKED + ((move >> 6) & 255)
+    row = BLOCKED + row_of(move)
     blocked = board[row]
     board[row] |= _shadow(move, reach)
     lines = _open_lines(board, x, y, length)

@@ -53,11 +53,11 @@ def _random_games(opening: Opening, games: Games, length: int, reach: int) -> No
 @kernel
 def weighted_games(opening: Opening, games: Games, beta: float) -> None:
     key, first, scores, history = games
-    start_board, start_moves, _, _, length, reach = opening
-    board, moves = np.empty_like(start_board), np.empty(engine.MAX_MOVES, np.int32)
+    length, reach = opening.length, opening.reach
+    board, moves = np.empty_like(opening.board), np.empty(engine.MAX_MOVES, np.int32)
     values = np.empty(engine.MAX_MOVES)
     for game in range(len(scores)):
-        count = engine.restart(board, moves, start_board, start_moves)
+        count = engine.restart(board, moves, opening.board, opening.moves)
         row, score = game % len(history), 0
         while count:
             if not engine.all_on_board(moves, count):

@@ -40,8 +40,8 @@ def start_dots(start: Start, length: int) -> tuple[Dot, ...]:
         if not os.path.exists(start):
             raise MorpionError(f"unknown start {str(start)!r}: use cross, pipe or a file of dots")
         with naming(start):
-            return _checked(_parse(read_text(start, MAX_FILE_BYTES)))
-    return _checked(start)
+            return _sorted_dots(_parse(read_text(start, MAX_FILE_BYTES)))
+    return _sorted_dots(start)
 
 
 def _unfold(quarter: tuple[str, ...]) -> tuple[Dot, ...]:
@@ -60,7 +60,7 @@ def given_dot(name: str, dot: Any, limit: int | None = None) -> Dot:
     return x, y
 
 
-def _checked(start: Any) -> tuple[Dot, ...]:
+def _sorted_dots(start: Any) -> tuple[Dot, ...]:
     if not isinstance(start, Iterable):
         raise MorpionError(f"a start is cross, pipe, a file or a list of dots, not {brief(start)}")
     dots = {
@@ -132,7 +132,7 @@ def _parse(text: str) -> list[Dot]:
         elif not begun and _is_a_title(fields):
             continue
         else:
-            advice = ": more columns need a header, such as label,x,y" * (len(fields) > 2)
+            advice = ": more columns need a header, such as label,x,y" if len(fields) > 2 else ""
             raise MorpionError(
                 f"line {number}: expected two whole numbers or a # comment, "
                 f"not {brief(line)}{advice}"

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from ..util.arguments import checked
+from ..util.digests import Dependencies, deep_digest, digest
 from ..util.errors import given_list
 from ..util.files import FilePath, as_path
-from ..util.fingerprints import Dependencies, digest, fingerprint
 from ..util.progress import progress_bar
 from . import inputs, library, tables
 
@@ -32,7 +32,7 @@ def tabulate_for(
     """`tabulate`, where `identity` holds all that the function depends on."""
 
     def rows(case: tuple) -> pd.DataFrame:
-        file = work / f"{fingerprint(case)}.csv" if work else None
+        file = work / f"{deep_digest(case)}.csv" if work else None
         if file and file.with_suffix(".json").exists():
             return tables.load_table(file)
         result = function(*case)

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from threading import Event
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
@@ -28,6 +28,14 @@ _NOTICES = ("Computing ", "Accepted ")  # The lines of a run that are worth show
 
 class CellError(Exception):
     """Its arguments are the cell, the name of its error, and the cause in words."""
+
+
+class Kernel(NamedTuple):
+    """What a notebook's kernel is given."""
+
+    environment: Mapping[str, str]
+    set_up: str = ""  # Code that runs before the first cell.
+    log: TextIO | None = None
 
 
 def in_threads(work: Callable[[Any, Event], Any], items: Iterable[Any], workers: int) -> list:
@@ -61,19 +69,18 @@ def with_parameters(notebook: NotebookNode, parameters: Mapping[str, Any]) -> No
     return notebook
 
 
-def execute(
-    notebook: NotebookNode, set_up: str, environment: Mapping[str, str], stop: Event, log: Any
-) -> None:
-    """Run the code `set_up`, then fill in the notebook's outputs. A failure raises `CellError`."""
+def execute(notebook: NotebookNode, kernel: Kernel, stop: Event) -> None:
+    """Fill in the notebook's outputs. A failure raises `CellError`."""
     for name in ("traitlets", "asyncio"):  # We report a failure or an interruption ourselves.
         logging.getLogger(name).setLevel(logging.CRITICAL)
     # With no installed kernels, `python3` is this interpreter.
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     client = _Client(notebook, manager, timeout=None, shutdown_kernel="immediate")
-    client.extra_arguments, client.stream = ["--log-level=50"], log
-    notebook.cells.insert(0, new_code_cell(set_up))
+    client.extra_arguments = ["--log-level=50"]
+    client.stream = kernel.log
+    notebook.cells.insert(0, new_code_cell(kernel.set_up))
     # The kernel works in another folder, so it would miss a matplotlibrc in this one.
-    environment = {"MATPLOTLIBRC": os.path.abspath(matplotlib_fname()), **environment}
+    environment = {"MATPLOTLIBRC": os.path.abspath(matplotlib_fname()), **kernel.environment}
     try:
         asyncio.run(client.run(stop, cwd=paths.home(), env={**os.environ, **environment}))
     except DeadKernelError:

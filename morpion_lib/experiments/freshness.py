@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ..util import paths
-from ..util.errors import MorpionError, brief
-from ..util.files import naming, read_text, write_file
-from ..util.fingerprints import digest
+from ..util.digests import digest
+from ..util.errors import MorpionError
+from ..util.files import reading_json, write_file
 from ..util.tensors import read_arrays
 from . import library, tables
 
@@ -76,15 +76,8 @@ def _name(path: Path, note: Note) -> str:
 
 
 def _acceptances(file: Path) -> list[dict[str, Any]]:
-    with naming(file):
-        text = read_text(file, MAX_BYTES)
-        try:
-            content = json.loads(text)
-            if (version := content["format"]) == FORMAT:
-                return [
-                    each | {name: {**each[name]} for name in ("results", "library")}
-                    for each in content["acceptances"]
-                ]
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise MorpionError(f"damaged ({error}): restore it") from None
-        raise MorpionError(f"format {brief(version)} needs a newer morpion_lib")
+    with reading_json(file, MAX_BYTES, [FORMAT], "restore it") as content:
+        return [
+            each | {name: {**each[name]} for name in ("results", "library")}
+            for each in content["acceptances"]
+        ]

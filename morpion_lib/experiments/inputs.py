@@ -17,8 +17,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ..util import paths, source
+from ..util.digests import digest
 from ..util.files import real_path
-from ..util.fingerprints import digest
 
 Files = dict[str, str | None]  # A digest for each name, or None for a file that was not there.
 _OWN, _HERE = "run:", "./"  # Before a name that is in the run's folder, or in the working folder.

@@ -6,8 +6,8 @@ from functools import cache
 from importlib.util import resolve_name
 
 from ..util import source
+from ..util.digests import digest
 from ..util.errors import MorpionError
-from ..util.fingerprints import digest
 
 _FILES = {
     ".".join(path.relative_to(source.PACKAGE.parent).with_suffix("").parts): path

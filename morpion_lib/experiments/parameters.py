@@ -14,9 +14,9 @@ from nbformat import NotebookNode
 from ..core.rules import variant_name
 from ..core.starts import NAMES, start_dots
 from ..util import paths
+from ..util.digests import deep_digest, digest
 from ..util.errors import MorpionError, brief, finite_number, true_or_false, whole_number
-from ..util.files import naming, read_text, real_path, write_file
-from ..util.fingerprints import digest, fingerprint
+from ..util.files import reading_json, real_path, write_file
 from ..viz.themes import theme_name
 from . import series
 
@@ -79,7 +79,7 @@ def with_values(source: str, values: Mapping[str, Any]) -> str:
 
 
 def plain(value: Any) -> Any:
-    """A value as it comes back from JSON. What JSON cannot hold becomes its fingerprint."""
+    """A value as it comes back from JSON. What JSON cannot hold becomes its digest."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list | tuple | range):
@@ -90,7 +90,7 @@ def plain(value: Any) -> Any:
         return os.fspath(value)
     if isinstance(value, float) and value != value:
         return "nan"
-    return value if isinstance(value, str | int | float | None) else fingerprint(value)
+    return value if isinstance(value, str | int | float | None) else deep_digest(value)
 
 
 def valid_value(name: str, value: Any, default: Any) -> Any:
@@ -166,22 +166,14 @@ def folder_for(changed: Mapping[str, Any], out_dir: str) -> Path:
 
 def read_record(path: Path) -> dict[str, Any]:
     """A run's `parameters`, its `files` in `data` and, if it is committed, its `cells`' digest."""
-    with naming(path):
-        text = read_text(path, MAX_BYTES)
-        try:
-            record = json.loads(text)
-            if (version := record["format"]) == 1:
-                record["files"] = [f"data/records/{name}.msr" for name in record["games"]]
-            if not all(re.fullmatch(r"data/\w+/[^/\\]+", each) for each in record.get("files", ())):
-                raise ValueError  # A commit deletes the tables that it lists.
-            if version in (1, FORMAT):
-                return record | {
-                    "parameters": {**record["parameters"]},
-                    "files": [*record["files"]],
-                }
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise MorpionError("damaged: restore it, or delete it and run its notebook") from None
-        raise MorpionError(f"format {brief(version)} needs a newer morpion_lib")
+    advice = "restore it, or delete it and run its notebook"
+    with reading_json(path, MAX_BYTES, [1, FORMAT], advice) as record:
+        if record["format"] == 1:
+            record["files"] = [f"data/records/{name}.msr" for name in record["games"]]
+        for file in record["files"]:  # A commit deletes the tables that it lists.
+            if not re.fullmatch(r"data/\w+/[^/\\]+", file):
+                raise ValueError(f"{brief(file)} is not in data")
+        return record | {"parameters": {**record["parameters"]}, "files": [*record["files"]]}
 
 
 def write_record(

@@ -113,7 +113,9 @@ class _Post:
                 outputs[-1] += f"  \n{text}"
             else:
                 outputs.append(text)
-        return [*map(_kept_from_liquid, [_fenced(source, "python") * self._with_code, *outputs])]
+        if self._with_code:
+            outputs.insert(0, _fenced(source, "python"))
+        return [*map(_kept_from_liquid, outputs)]
 
     def _without_front_matter(self, source: str, cell: NotebookNode) -> str:
         if not (found := _FRONT_MATTER.match(source)):
@@ -160,14 +162,15 @@ class _Post:
                 return ""
             return _fenced(output.text if with_code else _NOTICE.sub("", output.text))
         if output.output_type == "error":
-            return _fenced(f"{output.ename}: {output.evalue}") * with_code
+            return _fenced(f"{output.ename}: {output.evalue}") if with_code else ""
         if kind := next((kind for kind in _IMAGES if kind in data), None):
             return self._picture(_decoded(kind, data[kind]), kind, output.metadata.get(kind, {}))
         if text := data.get("text/markdown") or data.get("text/latex"):
             return self._prose(text, {}) if with_code or not text.startswith("```python") else ""
         if "text/html" in data:
             return self._prose(_from_html(data["text/html"]), {})
-        return _fenced(data.get("text/plain", "")) * with_code  # A bare value needs its code.
+        # A bare value needs its code.
+        return _fenced(data.get("text/plain", "")) if with_code else ""
 
     def _picture(self, image: bytes, kind: str, notes: dict) -> str:
         """The notebook holds a light copy. The file at print resolution may be from another run."""

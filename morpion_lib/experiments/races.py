@@ -16,9 +16,9 @@ from ..search.hunts.plan import origin_of, wants_free_start
 from ..search.methods import is_python
 from ..util import stats
 from ..util.arguments import checked
+from ..util.digests import deep_digest, digest
 from ..util.errors import MorpionError, brief, whole_number
 from ..util.files import FilePath
-from ..util.fingerprints import digest, fingerprint
 from ..util.machine import worker_count
 from ..util.stats import scores_at
 from ..viz.race_plot import plot_race
@@ -84,7 +84,7 @@ def race(
             shutil.rmtree(out)
         return history(name, findings)
 
-    keys = {name: fingerprint([entry, seconds, list(positions)]) for name, entry in named.items()}
+    keys = {name: deep_digest([entry, seconds, list(positions)]) for name, entry in named.items()}
     for name, entry in named.items():
         if is_python(entry["method"]) or means_a_network(entry.get("model")):
             workers = 1

@@ -21,9 +21,9 @@ from ..core.starts import NAMES, Start, start_dots
 from ..search.population.presets import DOTS
 from ..util import paths, source
 from ..util.arguments import checked
+from ..util.digests import digest
 from ..util.errors import MorpionError, brief
 from ..util.files import write_file
-from ..util.fingerprints import digest
 from ..util.machine import hardware
 from ..value import CompletionPolicy, ValueModel, load_policy, load_value, save_policy, save_value
 from ..value.model import value_file

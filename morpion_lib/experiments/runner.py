@@ -22,6 +22,7 @@ from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, locked, naming, real_path, write_file
 from . import commits, execution, parameters, series
 from .destination import ORDERS
+from .execution import Kernel
 from .parameters import LOOKS, SWITCHES, Values
 from .stored import OutOfDateError
 
@@ -118,7 +119,8 @@ def run_jobs(jobs: list[Job], given: Values, commit: bool, orders: Values) -> li
     def run(job: Job, stop: Event) -> Path:
         if commit:
             shutil.rmtree(gathered, ignore_errors=True)
-        notebook = execute(job, job.taken(given), folder, stop, orders, log=sys.stderr)
+        kernel = Kernel({ORDERS: json.dumps(orders)}, log=sys.stderr)
+        notebook = execute(job, job.taken(given), folder, kernel, stop)
         if commit and not stop.is_set():
             return _commit(job, notebook, job.taken(given), gathered, folder)
         return save_copy(job, notebook, folder, changed)
@@ -169,23 +171,12 @@ def _check_commit(jobs: list[Job], changed: Values, folder: Path) -> None:
             raise MorpionError(f"{job.file}: move it to notebooks/ before you commit its run")
 
 
-def execute(
-    job: Job,
-    given: Values,
-    folder: Path,
-    stop: Event,
-    orders: Values,
-    *,
-    set_up: str = "",
-    environment: Mapping[str, str] | None = None,
-    log: Any = None,
-) -> NotebookNode:
+def execute(job: Job, given: Values, folder: Path, kernel: Kernel, stop: Event) -> NotebookNode:
     """The notebook with its outputs, or an error that names the cell that failed."""
     notebook = execution.with_parameters(job.notebook, given | {"out_dir": paths.shown(folder)})
-    environment = {**(environment or {}), ORDERS: json.dumps(orders)}
-    set_up = f"{_SET_UP.format(str(job.file.parent))}\n{set_up}"
+    set_up = f"{_SET_UP.format(str(job.file.parent))}\n{kernel.set_up}"
     try:
-        execution.execute(notebook, set_up, environment, stop, log)
+        execution.execute(notebook, kernel._replace(set_up=set_up), stop)
     except execution.CellError as error:
         cell, name, cause = error.args
         if name == OutOfDateError.__name__:

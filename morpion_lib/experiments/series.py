@@ -12,9 +12,9 @@ import nbformat
 from nbformat import NotebookNode
 
 from ..util import paths, source
+from ..util.digests import digest
 from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, as_path, naming, read_text
-from ..util.fingerprints import digest
 
 MAX_NOTEBOOK_BYTES = 100_000_000
 

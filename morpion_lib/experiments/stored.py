@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 
 from ..util import paths
+from ..util.digests import Dependencies, digest
 from ..util.errors import MorpionError, brief
 from ..util.files import locked, write_file
-from ..util.fingerprints import Dependencies, digest
 from ..util.machine import hardware
 from . import freshness, inputs, library, tables
 from .freshness import Key, Note

@@ -11,12 +11,13 @@ import pandas as pd
 
 from ..util import paths
 from ..util.arguments import checked
+from ..util.digests import digest
 from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, write_file
-from ..util.fingerprints import digest
 from ..util.machine import CORES, cores, worker_count
 from ..util.progress import progress_bar
 from . import execution, inputs, library, parameters, runner, series, tables
+from .destination import ORDERS
 from .parameters import Values, folder_for, label
 from .runner import Job, jobs_for, refuse_unknown
 
@@ -88,10 +89,10 @@ def _run_all(job: Job, runs: dict[Path, Values], workers: int) -> None:
     def run(out: Path, stop: Event) -> str:
         for path in (out / _DONE, watch_over(out).journal):
             path.unlink(missing_ok=True)
-        options: Values = {"environment": {CORES: share, "OMP_NUM_THREADS": share}}
-        options["set_up"] = _SET_UP.format(__name__, str(out))
+        environment = {CORES: share, "OMP_NUM_THREADS": share, ORDERS: "{}"}
+        kernel = execution.Kernel(environment, _SET_UP.format(__name__, str(out)))
         try:
-            notebook = runner.execute(job, runs[out], out, stop, {}, **options)
+            notebook = runner.execute(job, runs[out], out, kernel, stop)
         except MorpionError as error:
             return f"{out.name}: {error}"
         finally:

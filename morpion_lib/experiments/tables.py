@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..util.errors import MorpionError, brief
-from ..util.files import naming, read_text, write_file
+from ..util.files import naming, read_text, reading_json, write_file
 from ..viz.plotted import inert
 
 FORMAT = 2  # Format 1 had no layout, so its types are guessed.
@@ -52,15 +52,9 @@ def save_table(table: Any, path: Path, note: dict[str, Any]) -> None:
 
 
 def load_note(path: Path) -> dict[str, Any]:
-    with naming(path.with_suffix(".json")):
-        try:
-            note = json.loads(read_text(path.with_suffix(".json"), MAX_BYTES))
-            version = note["format"]
-        except (json.JSONDecodeError, RecursionError, KeyError, TypeError):
-            raise MorpionError("damaged: restore it, or run with --recompute") from None
-        if version not in (1, FORMAT):
-            raise MorpionError(f"format {brief(version)} needs a newer morpion_lib")
-    return note
+    advice = "restore it, or run with --recompute"
+    with reading_json(path.with_suffix(".json"), MAX_BYTES, [1, FORMAT], advice) as note:
+        return note
 
 
 def load_table(path: Path) -> pd.DataFrame:

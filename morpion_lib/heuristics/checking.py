@@ -26,15 +26,16 @@ def check_against_python(function: FunctionType, score_all: Callable[..., int], 
         played = opening.played.ctypes.data, stage.score, opening.played.ctypes.data
         rules = opening.length, opening.reach, *stage._rules.origin
         position = Position(stage.score, len(values), *arrays, *played, *rules)
+        fields = np.array(position, np.int64)
         if not source.definition(function):  # Its loops have no limit, and here Ctrl-C works.
             _in_python(function, position, 0)
-        if score_all(*position, values.ctypes.data):
+        if score_all(fields.ctypes.data, values.ctypes.data):
             return
         for index in range(min(_MOVES, len(values))):
             compiled, plain = [values[index]], [_in_python(function, position, index)]
             # One that draws random numbers agrees once the ranges of its scores overlap.
             while not _overlap(compiled, plain) and len(plain) < _REPEATS:
-                score_all(*position, values.ctypes.data)
+                score_all(fields.ctypes.data, values.ctypes.data)
                 compiled.append(values[index])
                 plain.append(_in_python(function, position, index))
             if _overlap(compiled, plain):

@@ -14,14 +14,15 @@ from typing import Any
 import numpy as np
 from numba import carray, cfunc, njit, typeof, types
 from numba.core.dispatcher import Dispatcher
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from ..core.game import Game
 from ..util import source
+from ..util.digests import deep_digest
 from ..util.errors import MorpionError, brief
-from ..util.fingerprints import fingerprint
 from . import rewriting, scoring
 from .checking import check_against_python
-from .scoring import ARGUMENTS, Scorer
+from .scoring import FIELDS, Scorer
 from .view import Move, Position, legal_move, pointer
 
 Heuristic = Callable[[Any, Any], float]
@@ -29,9 +30,9 @@ _VIEW = (
     "a position has score, legal_count, line_length, has_dot, has_segment, can_draw, "
     "legal_move and moves_after; a move has x, y, dx, dy and position"
 )
-# By fingerprint. Nothing is dropped, since a kernel may still hold an address.
+# By digest. Nothing is dropped, since a kernel may still hold an address.
 _compiled: dict[str, Any] = {}
-_checked: set[tuple] = set()
+_agreed: set[tuple] = set()  # Those that gave the scores of their Python, with the game.
 _lock = threading.Lock()
 
 
@@ -41,12 +42,12 @@ def scorer_for(heuristic: Heuristic, beta: float, game: Game) -> Scorer:
     if not isinstance(function, FunctionType) or function.__code__.co_argcount != 2:
         raise MorpionError(f"a heuristic is a function of (position, move), not {brief(heuristic)}")
     with _lock:
-        if (key := fingerprint(function)) not in _compiled:
+        if (key := deep_digest(function)) not in _compiled:
             _compiled[key] = _compile(function)
         score_all, _ = _compiled[key]
-        if (key, game.variant, game.start) not in _checked:
+        if (key, game.variant, game.start) not in _agreed:
             check_against_python(function, score_all.ctypes, game)
-            _checked.add((key, game.variant, game.start))
+            _agreed.add((key, game.variant, game.start))
     return Scorer(score_all.address, beta, *game._rules.origin)
 
 
@@ -63,15 +64,14 @@ def _compile(function: FunctionType) -> tuple[Any, Any]:
         place = _place(function.__code__.co_filename, function.__code__.co_firstlineno)
         raise MorpionError(f"{place}: a heuristic must always return one number, not {result}")
 
-    @ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * ARGUMENTS)
-    def explain(*fields: int) -> None:
-        *position, index = fields
-        scoring.failure.message = _why_it_failed(
-            function, _files(functions), Position(*position), index
-        )
+    @ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)
+    def explain(fields: int, index: int) -> None:
+        position = Position(*(ctypes.c_int64 * FIELDS).from_address(fields))
+        scoring.failure.message = _why_it_failed(function, _files(functions), position, index)
 
-    def score_all(a, b, c, d, e, f, g, h, i, j, k, out):  # type: ignore[no-untyped-def]
-        position = Position(a, b, c, d, e, f, g, h, i, j, k)
+    def score_all(fields: int, out: int) -> int:
+        numbers = carray(pointer(fields), FIELDS, np.int64)
+        position = Position(*to_fixed_tuple(numbers, FIELDS))  # type: ignore[call-arg]
         values = carray(pointer(out), position.legal_count, np.float64)
         for index in range(position.legal_count):
             try:
@@ -79,11 +79,11 @@ def _compile(function: FunctionType) -> tuple[Any, Any]:
             except Exception:
                 values[index] = np.nan
             if not abs(values[index]) < 1e100:
-                explain(a, b, c, d, e, f, g, h, i, j, k, index)
+                explain(fields, index)
                 return 1
         return 0
 
-    return cfunc(types.int64(*[types.int64] * ARGUMENTS))(score_all), explain
+    return cfunc(types.int64(types.int64, types.int64))(score_all), explain
 
 
 def _jitted(value: Any, functions: dict[Any, Any], is_own: bool = False) -> Any:

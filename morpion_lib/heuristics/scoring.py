@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
 from ..core import engine
 from ..core.engine import Opening
@@ -32,17 +33,21 @@ class Scorer(NamedTuple):
 
 
 NO_SCORER = Scorer(0, 0.0, 0, 0)
-ARGUMENTS = 12  # The fields of a `view.Position`, then the address of the values.
+FIELDS = 11  # Of a `view.Position`.
 
 
 @machine_code
-def _call(_context: Any, address: Any, values: Any) -> Any:
-    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        function = ir.FunctionType(ir.IntType(64), [ir.IntType(64)] * ARGUMENTS)
-        each = [builder.extract_value(arguments[1], index) for index in range(ARGUMENTS)]
-        return builder.call(builder.inttoptr(arguments[0], function.as_pointer()), each)
+def _call(_context: Any, address: Any, fields: Any, values: Any) -> Any:
+    """The compiled heuristic takes the addresses of a position's fields and of the values."""
 
-    return types.int64(types.int64, types.UniTuple(types.int64, ARGUMENTS)), emit
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        address, fields, values = arguments
+        word = ir.IntType(64)
+        function = builder.inttoptr(address, ir.FunctionType(word, [word, word]).as_pointer())
+        position = builder.ptrtoint(cgutils.alloca_once_value(builder, fields), word)
+        return builder.call(function, [position, values])
+
+    return types.int64(types.int64, types.UniTuple(types.int64, FIELDS), types.int64), emit
 
 
 @lean
@@ -59,7 +64,7 @@ def score_moves(
     memory = np.int64(board.ctypes.data), np.int64(moves.ctypes.data)
     played = np.int64(opening.played.ctypes.data), len(opening.played), np.int64(path.ctypes.data)
     rules = opening.length, opening.reach, scorer.left, scorer.top
-    if _call(scorer.address, counts + memory + played + rules + (np.int64(values.ctypes.data),)):
+    if _call(scorer.address, counts + memory + played + rules, np.int64(values.ctypes.data)):
         raise HeuristicError
 
 

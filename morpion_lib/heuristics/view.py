@@ -61,10 +61,8 @@ def _line(position: Position, x: int, y: int, dx: int, dy: int, steps: int) -> i
     if max(abs(dx), abs(dy)) != 1:
         raise ValueError("a step goes to one of the eight neighbours")
     if dx < 0 or (dx == 0 and dy < 0):  # The engine knows a line by its other end.
-        x = x + steps * dx
-        y = y + steps * dy
-        dx = -dx
-        dy = -dy
+        x, y = x + steps * dx, y + steps * dy
+        dx, dy = -dx, -dy
     x, y = x + position.left, y + position.top
     if not (0 <= x < SIZE and 0 <= y < SIZE):
         return -1

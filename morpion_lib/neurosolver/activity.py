@@ -16,6 +16,12 @@ class Bundles(NamedTuple):
     starts: np.ndarray
 
 
+class Limits(NamedTuple):
+    search_threshold: float
+    firing_threshold: float
+    patience: int  # In ticks.
+
+
 def bundles(ends: np.ndarray, nodes: int) -> Bundles:
     order = np.argsort(ends, kind="stable")
     return Bundles(order, np.searchsorted(ends[order], np.arange(nodes + 1)))
@@ -44,9 +50,7 @@ def spread(
     weights: np.ndarray,
     goals: np.ndarray,
     current: int,
-    search_threshold: float,
-    firing_threshold: float,
-    patience: int,
+    limits: Limits,
 ) -> tuple[np.ndarray, float]:
     """Spread activity from the goals until the current node's lower division fires.
 
@@ -54,7 +58,7 @@ def spread(
     """
     upper, arriving = np.zeros((2, len(by_target.starts) - 1))
     upper[goals], firing = MAXIMUM, list(goals)
-    for _ in range(patience):
+    for _ in range(limits.patience):
         reached, busy = [], []
         for node in firing:
             needed = False
@@ -68,10 +72,10 @@ def spread(
             if needed:  # A node whose predecessors are all full can change nothing.
                 busy.append(node)
         lower = min(MAXIMUM, upper[current] + arriving[current]) + SIGNAL
-        if lower > firing_threshold:
+        if lower > limits.firing_threshold:
             return upper, lower
         for node in reached:
-            if upper[node] <= search_threshold < upper[node] + arriving[node]:
+            if upper[node] <= limits.search_threshold < upper[node] + arriving[node]:
                 busy.append(node)
             upper[node], arriving[node] = min(MAXIMUM, upper[node] + arriving[node]), 0
         firing = busy

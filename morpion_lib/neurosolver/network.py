@@ -12,7 +12,7 @@ from ..util.errors import MorpionError, brief, finite_number, one_of, whole_numb
 from ..util.files import FilePath, naming
 from ..util.tensors import read_arrays, write_arrays
 from . import activity
-from .activity import MAXIMUM, SIGNAL
+from .activity import MAXIMUM, SIGNAL, Limits
 
 RULES = ("hebbian", "probabilistic", "fixed")
 MAX_PATIENCE, MAX_NESTING = 1_000_000, 32
@@ -130,9 +130,9 @@ class Neurosolver:
     def _anticipation(self, state: Hashable, goals: np.ndarray) -> dict[Any, float]:
         if (node := self._node(state)) is None:
             return {}
-        limits = map(self.settings.get, ("search_threshold", "firing_threshold", "patience"))
+        limits = Limits._make(self.settings[name] for name in Limits._fields)
         wiring = self._sources, self._by_target, self._afferent
-        upper, fired = activity.spread(*wiring, goals[goals != node], node, *limits)
+        upper, fired = activity.spread(*wiring, goals[goals != node], node, limits)
         return {
             each: float(upper[self._nodes[each]]) + fired * weight
             for each, weight in self.successors(state).items()

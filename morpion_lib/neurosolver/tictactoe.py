@@ -15,9 +15,7 @@ __all__ = ["EMPTY", "fault", "final_boards", "games", "label", "lessons", "posit
 
 EMPTY = "0" * 9
 X, O = "1", "2"  # noqa: E741 (the marks have these names)
-X_WINS = 1
-O_WINS = 2
-TIE = 3
+X_WINS, O_WINS, TIE = range(1, 4)
 _LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
 _SWAP = str.maketrans("12", "21")
 

@@ -90,7 +90,8 @@ def unpack(text: str) -> str:
                     trial = unpacker.copy()
                     last = trial.decompress(_decoded(letters), MAX_BYTES)
                     if trial.eof:
-                        unpacker, content = trial, content + last
+                        unpacker = trial
+                        content += last
         except (ValueError, zlib.error) as error:
             raise MorpionError(f'the text after "MS1:" is cut short or damaged ({error})') from None
         if unpacker.eof:

@@ -43,6 +43,7 @@ class Children(NamedTuple):
     values: np.ndarray
     parents: np.ndarray
     moves: np.ndarray
+    made: np.ndarray  # [1] How many there are.
 
 
 def new_beam() -> Beam:
@@ -57,7 +58,8 @@ def new_beam() -> Beam:
 @kernel
 def new_children(positions: int) -> Children:
     most = _CHILDREN * positions
-    return Children(np.empty(most), np.empty(most, np.int32), np.empty(most, np.int32))
+    parents, moves = np.empty(most, np.int32), np.empty(most, np.int32)
+    return Children(np.empty(most), parents, moves, np.zeros(1, np.int64))
 
 
 def width_of(beam: Beam, first: int, growth: float) -> int:
@@ -75,9 +77,7 @@ def sum_up(opening: Opening, weights: Weights, beam: Beam, moves: np.ndarray) ->
 
 
 @kernel
-def deepen(
-    task: Task, weights: Weights, beam: Beam, width: int, detour: float, noise: float
-) -> np.ndarray:
+def deepen(task: Task, weights: Weights, beam: Beam, settings: Settings) -> np.ndarray:
     """Take a beam on, move by move. Returns its longest game if it ends, and else no moves.
 
     A run's first beam goes on to its end whatever the budget is, so that the run has a game.
@@ -89,27 +89,30 @@ def deepen(
     if not stage[DEPTH]:
         stage[SIZE], beam.hashes[0, 0] = 1, 0
         lanes.store(beam.sums, 0, wide(position.sums, 0))
-    children = new_children(width)
+    children = new_children(settings.width)
     undo_stack = np.zeros((engine.MAX_SCORE + 1, 2), np.int64)
     work = 0
     while counts[PLAYOUTS] < task.until or (stage[DEPTH] and not counts[SCORE]):
-        depth, made = stage[DEPTH], 0
+        depth = stage[DEPTH]
+        children.made[0] = 0
         for slot in range(stage[SIZE]):
             path = beam.paths[depth % 2, slot * depth : (slot + 1) * depth]
             walk(opening, weights, position, undo_stack, path)
-            made = _expand(task, weights, position, beam, slot, detour, children, made)
+            legal = _judge(task, weights, position, beam, slot)
+            moves = position.moves[:legal]
+            offer_best(moves, position.values, opening.reach, slot, settings.detour, children)
         counts[PLAYOUTS] += stage[SIZE]
-        if not made:
+        if not children.made[0]:
             copy_moves(position.played, path, depth)
             position.played[depth] = position.moves[0]
-            stage[DEPTH], stage[ROUND] = 0, stage[ROUND] + 1
+            stage[DEPTH] = 0
+            stage[ROUND] += 1
             return position.played[: depth + 1]
-        legal = engine.find_moves(position.board, position.moves, position.spare, opening.length)
         work += legal * legal * stage[SIZE]
         if work > _MOST_WORK and not counts[SCORE]:
             _keep_any_ending(task, position, path, legal)
-        room = min(width, _MOVES // (depth + 1), 1 + _MOST_WORK // max(1, legal * legal))
-        select(beam, children, made, room, noise, task.key + stage[ROUND])
+        room = min(settings.width, _MOVES // (depth + 1), 1 + _MOST_WORK // max(1, legal * legal))
+        select(beam, children, room, settings.noise, task.key + stage[ROUND])
     return position.played[:0]
 
 
@@ -120,7 +123,8 @@ def _keep_any_ending(task: Task, position: Position, path: np.ndarray, count: in
     opening = task.opening
     copy_moves(task.best, path, score)
     while count:
-        task.best[score], score = position.moves[0], score + 1
+        task.best[score] = position.moves[0]
+        score += 1
         count = engine.play(
             board, position.moves, count, position.moves[0], opening.length, opening.reach
         )
@@ -128,17 +132,8 @@ def _keep_any_ending(task: Task, position: Position, path: np.ndarray, count: in
 
 
 @lean
-def _expand(
-    task: Task,
-    weights: Weights,
-    position: Position,
-    beam: Beam,
-    slot: int,
-    detour: float,
-    children: Children,
-    made: int,
-) -> int:
-    """Append a position's best children to the `made` so far, and return the new total."""
+def _judge(task: Task, weights: Weights, position: Position, beam: Beam, slot: int) -> int:
+    """Fill in the position's `moves` and their `values`. Returns their number."""
     depth = beam.stage[DEPTH]
     moves = position.moves
     values = position.values
@@ -161,41 +156,35 @@ def _expand(
                 values[index] = -np.inf
         elif not values[index]:
             values[index] = -np.inf
-    return offer_best(moves[:count], values, reach, slot, detour, children, made)
+    return count
 
 
 @inlined
 def offer_best(
-    moves: np.ndarray,
-    values: np.ndarray,
-    reach: int,
-    slot: int,
-    detour: float,
-    children: Children,
-    made: int,
-) -> int:
+    moves: np.ndarray, values: np.ndarray, reach: int, slot: int, detour: float, children: Children
+) -> None:
+    """Append the best children of the position in `slot`."""
     count = len(moves)
     for _ in range(_CHILDREN):
         best = 0
         for index in range(count):
-            best = index if values[index] > values[best] else best
+            if values[index] > values[best]:
+                best = index
         if values[best] == -np.inf:
             break
+        made = children.made[0]
         children.values[made], children.parents[made] = values[best], slot
         children.moves[made], values[best] = moves[best], -np.inf
-        made += 1
+        children.made[0] += 1
         # A move that leaves a better one legal mostly leads to the same games in another order.
         for index in range(count):
             values[index] -= detour * engine.survives(moves[index], moves[best], reach)
-    return made
 
 
 @kernel
-def select(
-    beam: Beam, children: Children, made: int, room: int, noise: float, key: int
-) -> np.ndarray:
+def select(beam: Beam, children: Children, room: int, noise: float, key: int) -> np.ndarray:
     """Make the next beam of the best children, one for each set of dots. Returns which it took."""
-    depth = beam.stage[DEPTH]
+    depth, made = beam.stage[DEPTH], children.made[0]
     old, new = depth % 2, 1 - depth % 2
     hashes, costs = np.empty(made, np.int64), np.empty(made)
     for child in range(made):

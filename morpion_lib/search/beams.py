@@ -17,7 +17,7 @@ def deepen(task: Task, model: Weights | Judge, own: Beam, settings: Settings) ->
     """Take a beam on. Returns its longest game if it ends, and else no moves."""
     if isinstance(model, Judge):
         return image_beam.deepen(task, model, own, settings)
-    return beam.deepen(task, model, own, *settings)
+    return beam.deepen(task, model, own, settings)
 
 
 def begin_after(task: Task, model: Weights | Judge, own: Beam, moves: np.ndarray) -> None:

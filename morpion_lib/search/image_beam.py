@@ -5,10 +5,9 @@ It keeps the arrays of `beam`, and selects as that does. `sums[:, 0]` has each p
 
 import numpy as np
 
-from ..cnn.drawing import after
 from ..cnn.judging import Judge
 from ..core import engine
-from ..core.engine import Opening
+from ..core.engine import Opening, after
 from ..core.kernels import kernel
 from . import beam
 from .beam import DEPTH, ROUND, SIZE, Beam, Settings
@@ -30,21 +29,21 @@ def deepen(task: Task, judge: Judge, own: Beam, settings: Settings) -> np.ndarra
         positions = [after(task.opening, path) for path in paths]
         if not task.counts[SCORE]:
             keep_if_best(task, _any_ending(task.opening, positions[0]))
-        children, made = beam.new_children(size), 0
+        children = beam.new_children(size)
         for slot, scores in enumerate(judge.scores(positions)):
             if "value" not in judge.heads:  # A policy alone adds up its shortfalls.
                 scores += own.sums[depth % 2 * beam.WIDEST + slot, 0]
-            made = _offer(positions[slot], scores, slot, settings.detour, children, made)
+            _offer(positions[slot], scores, slot, settings.detour, children)
         images = size if "policy" in judge.heads else sum(len(each.moves) for each in positions)
         task.counts[PLAYOUTS] += PLAYOUTS_AN_IMAGE * images
-        if not made:
+        if not children.made[0]:
             own.stage[DEPTH] = 0
             own.stage[ROUND] += 1
             return _any_ending(task.opening, positions[0])
         room = min(settings.width, WIDEST)
-        kept = beam.select(own, children, made, room, settings.noise, task.key + own.stage[ROUND])
+        kept = beam.select(own, children, room, settings.noise, task.key + own.stage[ROUND])
         first = own.stage[DEPTH] % 2 * beam.WIDEST
-        own.sums[first : first + own.stage[SIZE], 0] = children.values[:made][kept]
+        own.sums[first : first + own.stage[SIZE], 0] = children.values[: len(kept)][kept]
     return NO_MOVES
 
 
@@ -56,17 +55,12 @@ def _any_ending(opening: Opening, position: Opening) -> np.ndarray:
 
 @kernel
 def _offer(
-    position: Opening,
-    scores: np.ndarray,
-    slot: int,
-    detour: float,
-    children: beam.Children,
-    made: int,
-) -> int:
+    position: Opening, scores: np.ndarray, slot: int, detour: float, children: beam.Children
+) -> None:
     board = position.board
     moves = position.moves
     reach = position.reach
     for index, move in enumerate(moves):  # A game that ends here is not taken on.
         if not engine.count_after(board, moves, len(moves), move, position.length, reach):
             scores[index] = -np.inf
-    return beam.offer_best(moves, scores, reach, slot, detour, children, made)
+    beam.offer_best(moves, scores, reach, slot, detour, children)

@@ -10,8 +10,8 @@ from ..core.game import Game
 from ..heuristics.compiler import scorer_for
 from ..heuristics.scoring import NO_SCORER, Scorer
 from ..players.kinds import as_player
+from ..util.digests import deep_digest
 from ..util.errors import MorpionError, brief, finite_number, one_of
-from ..util.fingerprints import fingerprint
 from ..value.completion import policy_for
 from ..value.model import blank_weights, model_for
 from .beams import Beams
@@ -42,7 +42,7 @@ _SECONDS_AHEAD = {"guided": 15, "learned": 30, "pool": 10}
 
 
 class Choice(NamedTuple):
-    """A method, ready to run. In `options`, a model or a reader's code is a fingerprint."""
+    """A method, ready to run. In `options`, a model or a reader's code is a digest."""
 
     name: str
     options: dict[str, Any]
@@ -83,7 +83,7 @@ def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool)
     # The kernels take a model's arrays, which are also what a worker is sent.
     if means_a_network(shown.get("model")):
         network = network_for(origin.variant, made.model)
-        shown["model"], made.model = fingerprint(network), Judge(network)
+        shown["model"], made.model = deep_digest(network), Judge(network)
     elif "model" in shown:
         model = model_for(origin, made.model)
         shown["model"], made.model = model.fingerprint, model._weights
@@ -121,7 +121,7 @@ def _with_heuristic(name: str, options: dict[str, Any], heuristic: Any, origin: 
         made = _make(name, METHODS[name], options)
         shown = vars(made) | {"beta": beta}
     scorer = scorer_for(heuristic, beta, origin)
-    return Choice(name, shown | {"heuristic": fingerprint(heuristic)}, made, scorer)
+    return Choice(name, shown | {"heuristic": deep_digest(heuristic)}, made, scorer)
 
 
 def _choose_free(name: str | None, options: Mapping[str, Any], variant: str) -> Choice:
@@ -143,4 +143,4 @@ def _choose_own(method: Any, options: Mapping[str, Any], origin: Game) -> Choice
     else:
         own = PlayerMethod(as_player(method), origin)
     name = getattr(method, "__name__", type(method).__name__)
-    return Choice(name, {"code": fingerprint([method, dict(options)])}, own)
+    return Choice(name, {"code": deep_digest([method, dict(options)])}, own)

@@ -6,6 +6,7 @@ that it has seen.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,11 +22,22 @@ from .search_state import (
     Scratch,
     State,
     Task,
+    arrays_in,
+    as_state,
     copy_moves,
     count_playout,
 )
 
 _DEPTH, _COUNT, _TRIED, _SCORE = range(4)  # The columns of `frames`.
+
+
+class _Levels(NamedTuple):
+    boards: np.ndarray
+    moves: np.ndarray
+    leaders: np.ndarray  # Each level's best game.
+    frames: np.ndarray  # Moves played, legal moves, how many are tried, and the leader's length.
+    game: np.ndarray
+    active: np.ndarray  # [1] The level at work; above the top between passes.
 
 
 @dataclass
@@ -37,34 +49,24 @@ class Nmcs(Method):
         self.level = whole_number("level", self.level, 1, MAX_LEVEL)
 
     def new_state(self) -> State:
-        level = self.level
-        return super().new_state() | {
-            "boards": np.zeros((level + 1, 2 * engine.BLOCKED), np.int64),
-            "moves": np.zeros((level + 1, engine.MAX_MOVES), np.int32),
-            "leaders": np.zeros((level + 1, engine.MAX_SCORE), np.int32),  # Each level's best game.
-            # Moves played, legal moves, how many of those are tried, and the leader's length.
-            "frames": np.zeros((level + 1, 4), np.int64),
-            "game": np.zeros(engine.MAX_SCORE, np.int32),
-            "active": np.full(1, level + 1),  # The level at work; above the top between passes.
-        }
+        rows = self.level + 1
+        levels = _Levels(
+            boards=np.zeros((rows, 2 * engine.BLOCKED), np.int64),
+            moves=np.zeros((rows, engine.MAX_MOVES), np.int32),
+            leaders=np.zeros((rows, engine.MAX_SCORE), np.int32),
+            frames=np.zeros((rows, 4), np.int64),
+            game=np.zeros(engine.MAX_SCORE, np.int32),
+            active=np.full(1, rows),
+        )
+        return super().new_state() | as_state(levels)
 
     def advance(self, task: Task, state: State, _scratch: Scratch) -> None:
-        _search(
-            task,
-            *(state[name] for name in ("boards", "moves", "leaders", "frames", "game", "active")),
-        )
+        _search(task, arrays_in(state, _Levels))
 
 
 @kernel
-def _search(
-    task: Task,
-    boards: np.ndarray,
-    moves: np.ndarray,
-    leaders: np.ndarray,
-    frames: np.ndarray,
-    game: np.ndarray,
-    active: np.ndarray,
-) -> None:
+def _search(task: Task, levels: _Levels) -> None:
+    boards, moves, leaders, frames, game, active = levels
     opening, counts = task.opening, task.counts
     values = np.empty(engine.MAX_MOVES)
     level = active[0]

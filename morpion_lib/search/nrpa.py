@@ -33,7 +33,7 @@ _TURNS = 1 + engine.MAX_MOVES
 class _Work(NamedTuple):
     board: np.ndarray
     moves: np.ndarray
-    numbers: np.ndarray
+    values: np.ndarray  # One for each legal move, or for each line met.
     exposure: np.ndarray  # For each line, the sum of 1 / total odds over the turns it was legal.
     game: np.ndarray
 
@@ -69,8 +69,8 @@ def _search(
 ) -> None:
     opening, counts = task.opening, task.counts
     game, top = np.empty(engine.MAX_SCORE, np.int32), len(odds) - 1
-    moves, numbers = np.empty(engine.MAX_MOVES, np.int32), np.empty(engine.MAX_MOVES)
-    work = _Work(opening.board.copy(), moves, numbers, np.zeros(engine.MAX_MOVES), game)
+    moves, values = np.empty(engine.MAX_MOVES, np.int32), np.empty(engine.MAX_MOVES)
+    work = _Work(opening.board.copy(), moves, values, np.zeros(engine.MAX_MOVES), game)
     seen, leading = np.empty(2 * _TURNS, np.uint16), np.empty(2 * _TURNS, np.uint16)
     traced, stop = -1, False  # `leading` has the choices met by the leader of level `traced`.
     while counts[PLAYOUTS] < task.until and not stop:
@@ -80,7 +80,9 @@ def _search(
             score, seen = _trace(task, work, odds[0], np.int64(0), seen)
         stop = count_playout(task, game, score)
         if score >= scores[0]:
-            scores[0], traced, seen, leading = score, 0, leading, seen
+            scores[0] = score
+            traced = 0
+            seen, leading = leading, seen
             copy_moves(leaders[0], game, score)
         level = 0
         iterations[0] += 1
@@ -132,8 +134,10 @@ def _roll_out(
     `choices` spares `adapt` a replay. It gets the number of lines that were ever legal, and those
     lines; then, from `_TURNS` on, the number of legal moves and their lines for each turn.
     """
-    board, moves, running, _, game = work
-    opening, playout, (length, reach) = task.opening, task.counts[PLAYOUTS], rules
+    board, moves = work.board, work.moves
+    running, game = work.values, work.game
+    opening, playout = task.opening, task.counts[PLAYOUTS]
+    length, reach = rules
     count = engine.restart(board, moves, opening.board, opening.moves)
     score = 0
     used = _TURNS
@@ -169,7 +173,7 @@ def _roll_out(
 def adapt(odds: np.ndarray, game: np.ndarray, choices: np.ndarray, work: _Work) -> None:
     """At each turn, add 1 to the played line's weight, and take from each line its probability."""
     exposure = work.exposure
-    factors = work.numbers
+    factors = work.values
     used = _TURNS
     for _ in game:
         first, used = used + 1, used + 1 + choices[np.uint64(used)]
@@ -193,12 +197,12 @@ def adapt(odds: np.ndarray, game: np.ndarray, choices: np.ndarray, work: _Work) 
 
 @lean
 def _biased_odds(task: Task, work: _Work, odds: np.ndarray, count: int, path: np.ndarray) -> float:
-    """Put exp(weight + beta * heuristic) for each legal move in `work.numbers`. Returns their sum.
+    """Put exp(weight + beta * heuristic) for each legal move in `work.values`. Returns their sum.
 
     That is the generalised NRPA of T. Cazenave (2020).
     """
-    board, moves, values, _, _ = work
-    score_moves(task.scorer, task.opening, board, moves[:count], path, values)
+    moves, values = work.moves, work.values
+    score_moves(task.scorer, task.opening, work.board, moves[:count], path, values)
     highest, total = -np.inf, 0.0
     for index in range(count):
         highest = max(highest, task.scorer.beta * values[index])
@@ -211,13 +215,15 @@ def _biased_odds(task: Task, work: _Work, odds: np.ndarray, count: int, path: np
 
 @lean
 def _biased_roll_out(task: Task, work: _Work, odds: np.ndarray) -> np.int64:
-    (board, moves, values, _, game), opening = work, task.opening
+    board, moves = work.board, work.moves
+    opening, game = task.opening, work.game
     count, score = engine.restart(board, moves, opening.board, opening.moves), np.int64(0)
     while count:
         uniform = engine.random_bits(task.key, task.counts[PLAYOUTS], score) * 2.0**-32
         mark, chosen = uniform * _biased_odds(task, work, odds, count, game[:score]), 0
-        while chosen < count - 1 and values[chosen] <= mark:
-            mark, chosen = mark - values[chosen], chosen + 1
+        while chosen < count - 1 and work.values[chosen] <= mark:
+            mark -= work.values[chosen]
+            chosen += 1
         game[score] = moves[chosen]
         count = engine.play(board, moves, count, game[score], opening.length, opening.reach)
         score += 1
@@ -227,12 +233,13 @@ def _biased_roll_out(task: Task, work: _Work, odds: np.ndarray) -> np.int64:
 @lean
 def _biased_adapt(task: Task, work: _Work, odds: np.ndarray, game: np.ndarray) -> None:
     """`adapt` by a replay, since a line's bias differs from turn to turn."""
-    (board, moves, values, exposure, _), opening = work, task.opening
+    board, moves = work.board, work.moves
+    opening, exposure = task.opening, work.exposure
     count = engine.restart(board, moves, opening.board, opening.moves)
     for turn, move in enumerate(game):
         total = _biased_odds(task, work, odds, count, game[:turn])
         for index in range(count):
-            exposure[moves[index] & LINE_MASK] += values[index] / total
+            exposure[moves[index] & LINE_MASK] += work.values[index] / total
         exposure[move & LINE_MASK] -= 1
         count = engine.play(board, moves, count, move, opening.length, opening.reach)
     for line in range(len(odds)):

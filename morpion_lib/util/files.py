@@ -1,11 +1,12 @@
 """Reading with a size limit, and writing that never leaves half a file."""
 
 import errno
+import json
 import logging
 import os
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -59,6 +60,23 @@ def as_text(content: bytes) -> str:
 
 def read_text(path: FilePath, limit: int) -> str:
     return as_text(read_bytes(path, limit))
+
+
+@contextmanager
+def reading_json(
+    path: FilePath, limit: int, formats: Collection[int], advice: str
+) -> Iterator[Any]:
+    """One of our versioned files. If the block finds a part missing, the file is damaged."""
+    with naming(path):
+        try:
+            content = json.loads(read_text(path, limit))
+            if (version := content["format"]) not in formats:
+                raise MorpionError(f"format {brief(version)} needs a newer morpion_lib")
+            yield content
+        except MorpionError:
+            raise
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            raise MorpionError(f"damaged ({error}): {advice}") from None
 
 
 @contextmanager

@@ -69,4 +69,4 @@ def hardware(device: str = "cpu") -> str:
     model = re.search(r"model name\s*: (.+)", _processor())
     size = "1 core" if cores() == 1 else f"{cores()} cores"
     computer = f"{model[1] if model else platform.machine()}, {size}, {platform.system()}"
-    return computer + f", on the {device} device" * (device != "cpu")
+    return computer if device == "cpu" else f"{computer}, on the {device} device"

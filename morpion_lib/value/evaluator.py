@@ -49,6 +49,17 @@ class Position(NamedTuple):
     spare: np.ndarray
 
 
+class Track(NamedTuple):
+    """The cells in one direction that can see a move, as `toggle` would leave them."""
+
+    dots: np.int64  # A bit each, from the edge of sight of the first cell.
+    segments: np.int64
+    direction: int
+    first: int  # The cell of index 0.
+    middle: int  # The index of the move's own cell.
+    cells: int
+
+
 @kernel
 def new_position() -> Position:
     return Position(
@@ -63,12 +74,7 @@ def new_position() -> Position:
 
 
 @inlined
-def track(board: np.ndarray, move: int, direction: int, line: int) -> tuple[Any, ...]:
-    """One track through a move's dot, as `toggle` would leave it.
-
-    Returns its dots and its segments, from the edge of sight of the first cell that can change;
-    that cell; the index of the move's own cell; and the number of cells.
-    """
+def track_of(board: np.ndarray, move: int, direction: int, line: int) -> Track:
     x, y, own, position = engine.unpack(move)
     row, place = engine.locate(direction, x, y)
     along = direction == own
@@ -78,14 +84,20 @@ def track(board: np.ndarray, move: int, direction: int, line: int) -> tuple[Any,
     dots = np.int64(np.uint64(dots << 4) >> np.uint64(place - behind))
     drawn = np.int64(np.uint64(drawn << 4) >> np.uint64(place - behind))
     first = (y << 6 | x) - behind * CELL_STEPS[direction]
-    return dots, drawn, first, behind, 9 + (3 + (line >> 3)) * (along & (line > 0))
+    cells = 9 + (3 + (line >> 3)) * (along & (line > 0))
+    return Track(dots, drawn, direction, first, behind, cells)
 
 
 @inlined
-def pattern_at(weights: Weights, dots: int, drawn: int, index: int, direction: int) -> np.int64:
-    """The row of the embeddings for one cell of a `track`."""
-    code = (dots >> index) & 511 | ((drawn >> index) & 255) << 9
-    table = (direction >> 1) * (len(weights.layers.embeddings) >> 1)
+def cell_at(track: Track, index: int) -> int:
+    return track.first + index * CELL_STEPS[track.direction]
+
+
+@inlined
+def pattern_at(weights: Weights, track: Track, index: int) -> np.int64:
+    """The row of the embeddings for one cell of a track."""
+    code = (track.dots >> index) & 511 | ((track.segments >> index) & 255) << 9
+    table = (track.direction >> 1) * (len(weights.layers.embeddings) >> 1)
     return np.int64(weights.numbers[np.uint64(code)]) + table
 
 
@@ -111,17 +123,17 @@ def flip_bits(board: np.ndarray, move: int, line: int) -> None:
     for direction in range(4):
         row, place = engine.locate(direction, x, y)
         board[row] ^= 1 << place
-    board[SEGMENTS + ((move >> 6) & 255)] ^= line << (move & 63)
+    board[SEGMENTS + engine.row_of(move)] ^= line << (move & 63)
 
 
 @lean
 def toggle(weights: Weights, position: Position, move: int, line: int) -> None:
     """Draw a move, or erase it. `line` is `weights.line`, or 0 for the dot alone."""
     for direction in range(4):
-        dots, drawn, first, _, cells = track(position.board, move, direction, line)
-        for index in range(cells):
-            slot = np.uint64(4 * (first + index * CELL_STEPS[direction]) + direction)
-            position.patterns[slot] = pattern_at(weights, dots, drawn, index, direction)
+        track = track_of(position.board, move, direction, line)
+        for index in range(track.cells):
+            slot = np.uint64(4 * cell_at(track, index) + direction)
+            position.patterns[slot] = pattern_at(weights, track, index)
     flip_bits(position.board, move, line)
 
 
@@ -131,15 +143,15 @@ def change(weights: Weights, position: Position, move: int, line: int) -> Any:
     table, centre = weights.layers.embeddings, move >> engine.CELL_SHIFT
     gain = old_centre = new_centre = wide(table, 0)
     for direction in range(4):
-        dots, drawn, first, middle, cells = track(position.board, move, direction, line)
+        track = track_of(position.board, move, direction, line)
         old_centre = old_centre + wide(table, seen(position, centre, direction))
-        new_centre = new_centre + wide(table, pattern_at(weights, dots, drawn, middle, direction))
-        for other in range(cells - 1):
-            index = other + (other >= middle)
-            cell = first + index * CELL_STEPS[direction]
+        new_centre = new_centre + wide(table, pattern_at(weights, track, track.middle))
+        for other in range(track.cells - 1):
+            index = other + (other >= track.middle)
+            cell = cell_at(track, index)
             rest = across(weights, position, cell, direction)
             old = rest + wide(table, seen(position, cell, direction))
-            new = rest + wide(table, pattern_at(weights, dots, drawn, index, direction))
+            new = rest + wide(table, pattern_at(weights, track, index))
             gain = gain + lanes.relu(new) - lanes.relu(old)
     gain = gain + lanes.relu(new_centre) - lanes.relu(old_centre)
     return lanes.as_floats(gain) * np.float32(1 / (EMBEDDING_SCALE * SUM_SCALE))

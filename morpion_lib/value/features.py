@@ -33,7 +33,7 @@ def new_parent() -> Parent:
 
 @inlined
 def mark_line(parent: Parent, move: int, is_there: bool) -> None:
-    row, bit = (move >> 6) & 255, 1 << (move & 63) + _SHIFT
+    row, bit = engine.row_of(move), 1 << (move & 63) + _SHIFT
     parent.lines[row] = parent.lines[row] & ~bit | bit * is_there
 
 
@@ -58,7 +58,7 @@ def find_features(
 ) -> None:
     """Fill `found`. `stage` is a number below 256 that says how far the child has got."""
     x, y, own, _ = engine.unpack(move)
-    row, first = np.uint64((move >> 6) & 255), move & 63
+    row, first = np.uint64(engine.row_of(move)), move & 63
     blocked, wanted = board[BLOCKED + row] >> first - 4, parent.lines[row] >> first
     behind = _ROOM_BEHIND[np.uint64(blocked & 15)] << 3 | _ROOM_AHEAD[np.uint64(blocked >> 5 & 15)]
     behind = behind << 4 | _LINE_BEHIND[np.uint64(wanted & 255)]

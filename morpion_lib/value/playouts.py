@@ -36,12 +36,10 @@ def walk(
         end += 1
     for turn in range(end - 1, same - 1, -1):
         evaluator.toggle(weights, position, undo_stack[turn, 0], weights.line)
-        board[BLOCKED + ((undo_stack[turn, 0] >> 6) & 255)] = undo_stack[turn, 1]
+        board[BLOCKED + engine.row_of(undo_stack[turn, 0])] = undo_stack[turn, 1]
     for turn in range(same, len(path)):
-        undo_stack[turn, 0], undo_stack[turn, 1] = (
-            path[turn],
-            board[BLOCKED + ((path[turn] >> 6) & 255)],
-        )
+        undo_stack[turn, 0] = path[turn]
+        undo_stack[turn, 1] = board[BLOCKED + engine.row_of(path[turn])]
         evaluator.toggle(weights, position, np.int64(path[turn]), weights.line)
         engine.lay(board, path[turn], opening.length, opening.reach)
     undo_stack[len(path), 0] = 0

@@ -22,7 +22,8 @@ def files() -> dict[str, bytes]:
     for start in ("cross", "free"):
         for variant in VARIANTS:
             for path in paths.find(f"data/records/best_{variant}_{start}.msr")[:1]:
-                game, name = load(path), variant + "#" * (start == "free")
+                game = load(path)
+                name = f"{variant}#" if start == "free" else variant
                 records[f"our {name} record: {game.score}"] = msr.dumps(game, compact=True)
                 if start == "free":
                     starts[f"our {name} start"] = dict.fromkeys((4, 5), game.start)
@@ -36,7 +37,7 @@ def files() -> dict[str, bytes]:
 
 def _weights(model: ValueModel) -> dict[str, Any]:
     """As value.js takes them."""
-    layers, numbers, _ = model._weights
+    layers, numbers = model._weights.layers, model._weights.numbers
     codes = np.flatnonzero(numbers)
     return {
         "patterns": np.c_[codes, numbers[codes]].tolist(),

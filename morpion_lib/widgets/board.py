@@ -127,7 +127,8 @@ class Board(BoardWidget):
         return ""
 
     def _finish(self, name: str) -> str:
-        seed, self._seed = self._seed, self._seed + 1
+        seed = self._seed
+        self._seed += 1
         try:
             finished = self._finishers[name](self.game.copy(), seed)
         except HuntInterrupted as stopped:
@@ -135,7 +136,7 @@ class Board(BoardWidget):
         added = finished.history[self.game.score :]
         for move in added:
             self.game.play(move)
-        edge = " The board's edge was reached." * _is_at_edge(self.game)
+        edge = " The board's edge was reached." if _is_at_edge(self.game) else ""
         return f"Added {len(added)} moves: {name}, seed {seed}.{edge}"
 
     def _save_as(self, name: str) -> str:
@@ -175,7 +176,8 @@ class Board(BoardWidget):
             message = explained(error)
             failed = True
             self._hint = ""
-        self._shown, self._answers = game.history, self._answers + 1
+        self._shown = game.history
+        self._answers += 1
         # The whole line, so that the grid keeps still as one steps through it.
         places = [*game.start, *(move[:2] for move in self._lines.line + legal)]
         self._view = {

@@ -5,7 +5,7 @@ from functools import cache, partial
 from typing import Any
 
 from ..core.game import Game
-from ..players import ImagePlayer, Strategy
+from ..players.kinds import ImagePlayer, Strategy
 from ..players.registry import PLAYERS, network_player
 from ..search import hunt
 from ..search.methods import default_method

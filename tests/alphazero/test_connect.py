@@ -7,7 +7,6 @@ import pytest
 from morpion_lib import IllegalMoveError, MorpionError
 from morpion_lib.alphazero import Connect
 from morpion_lib.alphazero.arena import match, rollout_move, solve
-from morpion_lib.alphazero.search import observe
 
 TIC_TAC_TOE = Connect.named("tic-tac-toe")
 THEIRS = {
@@ -35,7 +34,7 @@ def test_the_rules_agree_with_openspiel_on_random_games(game):
         while legal := game.legal_moves(moves):
             assert game.result(moves) is None
             assert sorted(action(game, cell) for cell in legal) == state.legal_actions()
-            leaf = observe(game, [moves])
+            leaf = game._leaves([moves])
             assert np.flatnonzero(leaf.planes[0, -1]).tolist() == legal
             offered = {action(game, cell) for cell in leaf.moves[0, : leaf.counts[0]]}
             wins = wins_at_once(state)
@@ -53,7 +52,7 @@ def test_the_rules_agree_with_openspiel_on_random_games(game):
             moves.append(int(rng.choice(legal)))
             state.apply_action(action(game, moves[-1]))
         assert state.is_terminal() and game.result(moves) == state.returns()[0]
-        assert observe(game, [moves]).exact[0] == -abs(state.returns()[0])
+        assert game._leaves([moves]).exact[0] == -abs(state.returns()[0])
         results.add(game.result(moves))
     assert {1, -1} <= results
 
@@ -62,7 +61,7 @@ def test_tic_tac_toe_has_its_known_positions_and_is_a_draw():
     table = solve(TIC_TAC_TOE)
     assert len(table) == 5478 and sum(map(bool, table.values())) == 4520
     assert set(table[()].values()) == {0}
-    assert len(set(observe(TIC_TAC_TOE, list(table)).keys)) == 5478
+    assert len(set(TIC_TAC_TOE._leaves(list(table)).keys)) == 5478
 
 
 @pytest.mark.parametrize(("game", "count"), list(zip(THEIRS, (8, 2, 8, 4, 2), strict=True)))

@@ -4,7 +4,6 @@ import numpy as np
 
 from morpion_lib.alphazero import Connect
 from morpion_lib.alphazero.fours import MOST_TRIED
-from morpion_lib.alphazero.search import observe
 
 GAME = Connect.named("five-in-a-row")
 
@@ -36,7 +35,7 @@ def test_the_search_is_offered_a_winning_four_exactly_when_one_is_within_its_lim
         stones[moves[::-2]], stones[moves[-2::-2]] = -1, 1
         if abs(stones[GAME.lines].sum(1)).max() == 5 or gaps(stones, 1, 4):
             continue
-        leaf, four = observe(GAME, [moves]), winning_four(stones, tried := [])
+        leaf, four = GAME._leaves([moves]), winning_four(stones, tried := [])
         outcomes.append(four is not None and len(tried) <= MOST_TRIED)
         assert (leaf.exact[0] == 1) == outcomes[-1]
         assert not outcomes[-1] or (leaf.counts[0], leaf.moves[0, 0]) == (1, four)

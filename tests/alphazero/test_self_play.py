@@ -24,7 +24,6 @@ from morpion_lib.alphazero import (
     train,
 )
 from morpion_lib.alphazero.arena import solve
-from morpion_lib.alphazero.search import observe
 from morpion_lib.util.tensors import read_arrays, write_arrays
 
 TIC_TAC_TOE = Connect.named("tic-tac-toe")
@@ -121,7 +120,7 @@ def test_a_memory_smaller_than_a_game_keeps_the_last_positions():
 @pytest.mark.parametrize("game", [TIC_TAC_TOE, Connect(4, 5, 4), Connect(4, 4, 4, gravity=True)])
 def test_a_turned_example_is_the_example_of_the_turned_game(game):
     moves = [game.longest - 1, game.longest - 2]
-    leaf, visit_counts = observe(game, [moves]), np.zeros((1, game.width))
+    leaf, visit_counts = game._leaves([moves]), np.zeros((1, game.width))
     visit_counts[0, 1] = 1
     example = {
         "planes": np.packbits(leaf.planes)[None],
@@ -131,7 +130,7 @@ def test_a_turned_example_is_the_example_of_the_turned_game(game):
     for number, order in enumerate(game.symmetries):
         planes, wanted = learning.turned(game, example, np.array([number]))
         now = np.argsort(order)
-        assert np.array_equal(planes, observe(game, [now[moves]]).planes)
+        assert np.array_equal(planes, game._leaves([now[moves]]).planes)
         assert np.flatnonzero(wanted) == now[leaf.moves[0, 1]]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from morpion_lib.alphazero import Connect
 from morpion_lib.alphazero.arena import solve
-from morpion_lib.alphazero.search import Search, observe
+from morpion_lib.alphazero.search import Search
 
 CONNECT_4 = Connect.named("connect-4")
 
@@ -25,7 +25,7 @@ def plain_puct(game, root, simulations):
 
     def simulate(moves):
         if moves not in nodes:
-            leaf = observe(game, [moves])
+            leaf = game._leaves([moves])
             offered = leaf.moves[0, : leaf.counts[0]].tolist()
             (logits,), (value,) = made_up(leaf.planes)
             priors = np.exp(logits[offered]) / np.exp(logits[offered]).sum()
@@ -64,11 +64,17 @@ def openings(count):
 
 
 def test_neither_the_batch_nor_the_cache_changes_a_search():
-    positions, search = openings(30), Search(CONNECT_4, made_up, 30, 60, 1.5)
+    evaluated = []
+
+    def counted(planes):
+        evaluated.extend(planes)
+        return made_up(planes)
+
+    positions, search = openings(30), Search(CONNECT_4, counted, 30, 60, 1.5)
     together = search(positions, 60)
-    first, again = search.evaluations, search(positions[::-1], 60)
+    first, again = len(evaluated), search(positions[::-1], 60)
     assert np.array_equal(together.visit_counts, again.visit_counts[::-1])
-    assert search.evaluations - first < first / 4
+    assert len(evaluated) - first < first / 4
     for index, moves in enumerate(positions):
         alone = Search(CONNECT_4, made_up, 1, 60, 1.5)([moves], 60)
         assert np.array_equal(alone.visit_counts[0], together.visit_counts[index])

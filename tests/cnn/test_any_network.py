@@ -167,7 +167,10 @@ def test_a_hunt_resumes_to_the_same_game_and_only_with_the_same_weights(tmp_path
 
 def test_a_search_leaves_the_readers_module_as_it_was():
     module = nn.Sequential(nn.Flatten(), nn.Dropout(), nn.Linear(94 * 94, 1))
-    assert make_plan("beam", {"model": module}, Game(), None, 1).method.model.model is not module
+    assert (
+        make_plan("beam", {"model": module}, Game(), ("playouts", 1)).method.model.model
+        is not module
+    )
     first, second = (hunt("beam", model=module, playouts=3000).best for _ in range(2))
     assert first == second and module.training
 

@@ -47,7 +47,7 @@ def test_a_beam_keeps_the_positions_of_the_plain_version(variant, width, detour,
         (model._weights, state),
     )
     beams.begin_after(task, *arguments, np.array(first._played[12:], np.int32))
-    settings = *arguments, width, detour, 0.0
+    settings = *arguments, beam.Settings(width, detour, 0.0)
     while not len(found := beam.deepen(task._replace(until=int(counts[0]) + 1), *settings)):
         depth, size = state.stage[:2]
         paths = state.paths[depth % 2, : size * depth].reshape(size, depth).tolist()
@@ -78,7 +78,7 @@ def test_an_ending_is_solved_exactly_whatever_the_value(method, variant):
     [("beam", {}), ("guided", {}), ("guided", {"completing": 0.7, "breeding": 0.5})],
 )
 def test_slices_make_no_difference(method, options):
-    plan, states = make_plan(method, options, Game(), None, 1), []
+    plan, states = make_plan(method, options, Game(), ("playouts", 1)), []
     for step in (10**9, 37):
         states.append(state := plan.new_state())
         while (done := int(state["counts"][0])) < 30_000:
@@ -126,7 +126,7 @@ def test_bad_options(method, options, message):
 
 def test_guided_runs_no_more_beams_once_its_pool_has_restarted(monkeypatch):
     monkeypatch.setattr(presets, "_PATIENCE", 20_000)
-    plan = make_plan("guided", {"model": untrained("4D")}, Game("4D"), None, 1)
+    plan = make_plan("guided", {"model": untrained("4D")}, Game("4D"), ("playouts", 1))
     state, seen = plan.new_state(), []
     for until in range(20_000, 600_000, 20_000):
         while state["counts"][0] < until:

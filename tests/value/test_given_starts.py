@@ -16,7 +16,7 @@ from morpion_lib.value.training import (
     train_policy,
     train_value,
 )
-from morpion_lib.value.training.start_table import StartTable, fenced_cross
+from morpion_lib.value.training.start_table import StartTable
 
 SQUARES = [[divmod(cell, side) for cell in range(side * side) if cell % 5] for side in (6, 7)]
 STARTS = [Game("5T", dots) for dots in SQUARES]
@@ -29,13 +29,11 @@ def test_training_games_begin_from_the_given_starts_and_never_the_cross(policy):
         untrained("5T")._weights,
         policy and policy._odds(),
     )
-    rows = [
-        demonstrations.find_from_start(*table.game(n), odds, 1, weights, 500, n) for n in (1, 2)
-    ]
-    starts, met = Recipe(1, added=0, removed=0)._starts(table, np.array(rows), 1), set()
+    rows = [demonstrations.find_from_start(*table.game(n), odds, n, weights, 500) for n in (1, 2)]
+    settings, met = Recipe(1, added=0, removed=0)._settings(table, np.array(rows), 1), set()
     for number in range(20):
-        position, cross = evaluator.new_position(), fenced_cross("5T")
-        dots, _, score = selfplay.play_episode(weights, position, cross, starts, 5.0, 7, number)
+        position = evaluator.new_position()
+        dots, _, score = selfplay.play_episode(weights, position, settings, 7, number)
         (game,) = [each.copy() for each in STARTS if len(each.start) == len(dots)]
         for code in position.played[:score].tolist():
             game.play(game._decode(code))

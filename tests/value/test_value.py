@@ -82,10 +82,11 @@ def test_a_turned_grid_has_the_same_value():
 
 
 def practised(model, recipe, number, known=NO_DEMONSTRATIONS):
-    position, cross = evaluator.new_position(), fenced_cross(model.variant)
-    starts = recipe._starts(StartTable(model.variant), known)
-    arguments = model._weights, position, cross, starts, 5.0, 7, number
-    dots, random, score = selfplay.play_episode(*arguments)
+    position, settings = (
+        evaluator.new_position(),
+        recipe._settings(StartTable(model.variant), known),
+    )
+    dots, random, score = selfplay.play_episode(model._weights, position, settings, 7, number)
     left, top = Game(model.variant)._rules.origin
     game = Game(model.variant, [(x - left, y - top) for x, y in dots.tolist()])
     for code in position.played[:score].tolist():
@@ -109,8 +110,8 @@ def test_the_gradient_is_that_of_torch(variant):
             (loss * (3 if output < target else 1)).backward()
             later = max(1, output.item())
     ours = evaluator.Layers(*map(np.zeros_like, model.parameters.values()))
-    starts, cross = recipe._starts(StartTable(variant), NO_DEMONSTRATIONS), fenced_cross(variant)
-    gradients.learn(model._weights, cross, starts, 5.0, 0.8, 3.0, 7, np.arange(2), ours)
+    settings = recipe._settings(StartTable(variant), NO_DEMONSTRATIONS)
+    gradients.learn(model._weights, settings, gradients.Loss(0.8, 3.0), 7, np.arange(2), ours)
     for name, mine in ours._asdict().items():
         theirs = network.layers[name].grad.numpy()
         assert theirs.any() and np.abs(mine - theirs).max() < 1e-4 * np.abs(theirs).max()

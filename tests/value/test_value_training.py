@@ -20,7 +20,8 @@ from morpion_lib.util.tensors import read_arrays, write_arrays
 from morpion_lib.value import find_value, load_value, save_value
 from morpion_lib.value.training import demonstrations, examples, learning, unseen
 from morpion_lib.value.training.learning import Recipe, train_value
-from morpion_lib.value.training.optimiser import _adam
+from morpion_lib.value.training.optimiser import _adam, _Step
+from morpion_lib.value.training.start_table import fenced_cross
 
 SMALL = Recipe(60, lessons=12, lesson_playouts=1500)
 
@@ -111,7 +112,7 @@ def test_the_optimiser_is_adamw():
         # Ours leaves the momentum's slow start in, as a warm-up.
         optimiser.param_groups[0].update(lr=0.01 * warmed, weight_decay=0.5 / warmed)
         optimiser.step()
-        _adam(ours, *means, tuple(parts), 0.01, 0.5, 1 - 0.995**step)
+        _adam(ours, *means, tuple(parts), _Step(0.01, 0.5, 1 - 0.995**step))
     assert ours == pytest.approx(theirs.detach().numpy(), abs=1e-5)
 
 
@@ -127,9 +128,7 @@ def test_examples_show_positions_with_the_moves_that_remained():
 
 def test_the_openings_of_lessons_are_recognised():
     key = learning.engine.random_key(0, learning.DEMONSTRATIONS)
-    codes = [
-        demonstrations.opening_of(learning.fenced_cross("5D"), key, n).played for n in (11, 12)
-    ]
+    codes = [demonstrations.opening_of(fenced_cross("5D"), key, n).played for n in (11, 12)]
     games = [Game("5D", moves=map(Game("5D")._decode, each.tolist())) for each in codes]
     assert unseen(games, 12) == games[1:]
 

@@ -11,7 +11,6 @@ from playwright.sync_api import expect
 
 from morpion_lib.alphazero import find_agent
 from morpion_lib.alphazero.connect import NAMED
-from morpion_lib.alphazero.search import observe
 from morpion_lib.cli import main
 
 pytestmark = pytest.mark.system
@@ -58,7 +57,7 @@ def settled(page):
 @pytest.mark.parametrize("name", NAMED)
 def test_a_model_gives_torchs_outputs(site, name):
     agent, model = find_agent(name), (site / f"{name}.onnx").read_bytes()
-    planes = observe(agent.game, list(random_positions(agent.game, 30))).planes.astype("f")
+    planes = agent.game._leaves(list(random_positions(agent.game, 30))).planes.astype("f")
     theirs = onnxruntime.InferenceSession(model).run(["logits", "value"], {"planes": planes})
     for got, wanted in zip(theirs, agent.network(torch.tensor(planes)), strict=True):
         assert got == pytest.approx(wanted.numpy(), abs=1e-4, rel=1e-4)

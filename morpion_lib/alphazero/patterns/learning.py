@@ -19,17 +19,18 @@ from ...util.files import FilePath
 from ...util.machine import hardware, worker_count
 from ...util.progress import progress_bar
 from ...util.tensors import Arrays, Header
-from ...value.evaluator import Layers, Weights
+from ...value.evaluator import Layers
 from ...value.model import compiled
 from ...value.training import descent
 from ...value.training.descent import Descent, layers_in
+from ...value.training.gradients import Loss
 from ...value.training.selfplay import perturbed
 from ...value.training.start_table import fenced_cross, opening_from
 from . import policy
 from . import tree as trees
 from .network import PolicyValueNet
 from .playing import EXPLORATION, search_to_the_end
-from .policy import Head
+from .policy import Head, Network
 from .tree import TURN, Searcher
 
 _ROUND = 16
@@ -94,9 +95,9 @@ def gradient_of(network: PolicyValueNet, game: Game, recipe: Recipe) -> Arrays:
     """For each parameter, the gradient of the loss on a finished game, as training finds it."""
     gradient, start = descent.no_gradient(network._arrays()), Game(game.variant, game.start)
     opening = start._opening()._replace(board=engine.fence(start._opening())[0])
-    setting = np.array(game._played, np.int32), 0, float(recipe.foresight)
-    weight = float(recipe.policy_weight)
-    policy.learn(*network._compiled(game), opening, *setting, weight, _as_layers(gradient))
+    moves = np.array(game._played, np.int32)
+    loss = Loss(float(recipe.foresight), policy_weight=float(recipe.policy_weight))
+    policy.learn(network._compiled(game), opening, moves, 0, loss, _as_layers(gradient))
     return gradient
 
 
@@ -140,15 +141,15 @@ class _Training(Descent):
         while self.state["steps"] * _SHARDS * _SHARD_GAMES < self.settings.reuse * numbers.stop:
             self._learn(rng)
 
-    def _network(self) -> tuple[Weights, Head]:
+    def _network(self) -> Network:
         layers, head = _as_layers(self.arrays)
-        return compiled(self.variant, layers._asdict()), head
+        return Network(compiled(self.variant, layers._asdict()), head)
 
-    def _play(self, network: tuple[Weights, Head], number: int) -> np.ndarray:
+    def _play(self, network: Network, number: int) -> np.ndarray:
         recipe, rng = self.settings, np.random.default_rng(self.key(_STARTS, number))
         dots = perturbed(self.cross.dots, recipe.added, recipe.removed, self.key(_STARTS), number)
         start = _after_random_moves(opening_from(self.cross, dots), recipe.random_moves, rng)
-        searcher = Searcher(*network, recipe.simulations, float(recipe.exploration), _NOISE)
+        searcher = Searcher(network, recipe.simulations, float(recipe.exploration), _NOISE)
         tree = trees.new_tree(recipe.simulations)
         search_to_the_end(searcher, start, tree, self.key(_GAMES, number))
         sizes, searched = [len(dots), len(start.played)], tree.path[: tree.stage[TURN]]
@@ -165,16 +166,15 @@ class _Training(Descent):
         kept = min(self.settings.memory, int(_RECENT * state["games"]) + 10 * _ROUND)
         self.replay_buffer = (self.replay_buffer + games)[-kept:]
 
-    def _gradient(
-        self, network: tuple[Weights, Head], games: list[np.ndarray], shard: Arrays
-    ) -> np.ndarray:
+    def _gradient(self, network: Network, games: list[np.ndarray], shard: Arrays) -> np.ndarray:
         trust, totals = descent.trust_after(self.state["steps"]), np.zeros(3)
-        loss = 1.0 - trust * (1 - self.settings.foresight), float(self.settings.policy_weight)
+        td_lambda = 1.0 - trust * (1 - self.settings.foresight)
+        loss = Loss(td_lambda, policy_weight=float(self.settings.policy_weight))
         gradient = _as_layers(shard)
         for game in games:
             end = 2 + 2 * game[0]
             start = self.cross._replace(dots=game[2:end].reshape(-1, 2).astype(np.int64))
-            totals += policy.learn(*network, start, game[end:], int(game[1]), *loss, gradient)
+            totals += policy.learn(network, start, game[end:], int(game[1]), loss, gradient)
         return totals
 
     def _learn(self, rng: np.random.Generator) -> None:
@@ -197,11 +197,7 @@ class _Training(Descent):
 
 
 def _after_random_moves(start: Opening, most: int, rng: np.random.Generator) -> Opening:
-    board = start.board
-    moves = np.resize(start.moves, engine.MAX_MOVES)
-    played = list[int]()
-    count, wanted = len(start.moves), rng.integers(most + 1)
-    while count and len(played) < wanted:
-        played.append(int(moves[rng.integers(count)]))
-        count = engine.play(board, moves, count, played[-1], start.length, start.reach)
-    return start._replace(moves=moves[:count], played=np.array(played, np.int32))
+    for _ in range(rng.integers(most + 1)):
+        if len(start.moves):
+            start = engine.after(start, start.moves[[rng.integers(len(start.moves))]])
+    return start

@@ -13,10 +13,10 @@ from ...util.arguments import checked
 from ...util.errors import MorpionError, whole_number
 from ...util.tensors import Arrays
 from ...value import evaluator
-from ...value.evaluator import WIDTH, Layers, Weights
+from ...value.evaluator import WIDTH, Layers
 from ...value.model import LARGEST, ValueModel, shapes
 from ...value.training.optimiser import initial_weights
-from .policy import Head, find_priors
+from .policy import Head, Network, find_priors
 
 
 class PolicyValueNet(nn.Module):
@@ -41,20 +41,21 @@ class PolicyValueNet(nn.Module):
     @checked
     def priors(self, game: Game) -> np.ndarray:
         """The policy's probability for each of `game.legal_moves()`."""
-        (weights, head), opening = self._compiled(game), game._opening()
+        network, opening = self._compiled(game), game._opening()
         if not engine.all_on_board(opening.moves, count := len(opening.moves)):
             raise off_board("a legal move")
         position = evaluator.new_position()
-        evaluator.set_up(weights, position, opening)
+        evaluator.set_up(network.weights, position, opening)
         position.moves[:count] = opening.moves
-        find_priors(weights, head, position, count, opening.length)
+        find_priors(network, position, count, opening.length)
         return position.values[:count].copy()
 
     def _arrays(self) -> Arrays:
         return {name: each.detach().cpu().float().numpy() for name, each in self.layers.items()}
 
-    def _compiled(self, game: Game) -> tuple[Weights, Head]:
+    def _compiled(self, game: Game) -> Network:
         arrays = self._arrays()
         if not all((np.abs(arrays[name]) < LARGEST).all() for name in Head._fields):
             raise MorpionError(f"some weights are not numbers below {LARGEST:,.0f}")
-        return self.value._for(game), Head(arrays["drawn"].copy(), arrays["choice"].copy())
+        head = Head(arrays["drawn"].copy(), arrays["choice"].copy())
+        return Network(self.value._for(game), head)

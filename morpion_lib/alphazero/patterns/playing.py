@@ -31,10 +31,8 @@ def _set_up(
     network: PolicyValueNet, game: Game, simulations: int, exploration: float, noise: float
 ) -> tuple[Searcher, Opening, Tree]:
     simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
-    weights, head = network._compiled(given_game("game", game))
-    searcher = Searcher(
-        weights, head, simulations, positive_number("exploration", exploration), noise
-    )
+    compiled = network._compiled(given_game("game", game))
+    searcher = Searcher(compiled, simulations, positive_number("exploration", exploration), noise)
     board, moves = engine.fence(opening := game._opening())
     start = opening._replace(board=board, moves=moves)
     return searcher, start, trees.new_tree(simulations)

@@ -13,9 +13,9 @@ from ...core.engine import MAX_MOVES, MAX_SCORE, Opening
 from ...core.kernels import kernel, lean
 from ...search.search_state import copy_moves
 from ...value import evaluator
-from ...value.evaluator import WIDTH, Position, Weights, wide
+from ...value.evaluator import WIDTH, Position, wide
 from ...value.playouts import walk
-from .policy import Head, find_priors
+from .policy import Network, find_priors
 
 FPU_REDUCTION = 0.5  # An untried move is valued this many moves below its position.
 _NODES_A_SIMULATION, _EDGES_A_NODE = 12, 20  # The room for a tree that is kept from move to move.
@@ -39,8 +39,7 @@ class Tree(NamedTuple):
 
 
 class Searcher(NamedTuple):
-    weights: Weights
-    head: Head
+    network: Network
     simulations: int
     exploration: float
     noise: float  # Its share of the root's priors.
@@ -71,7 +70,7 @@ def _expand(searcher: Searcher, start: Opening, position: Position, tree: Tree, 
     """Make a node of the position, whose sums are in place. Returns the network's final score."""
     node, first = tree.stage[NODES], tree.stage[EDGES]
     count = engine.find_moves(position.board, position.moves, position.spare, start.length)
-    find_priors(searcher.weights, searcher.head, position, count, start.length)
+    find_priors(searcher.network, position, count, start.length)
     for index in range(count):
         edge = first + index
         tree.moves[edge], tree.priors[edge] = position.moves[index], position.values[index]
@@ -81,12 +80,12 @@ def _expand(searcher: Searcher, start: Opening, position: Position, tree: Tree, 
     tree.totals[node] = 0
     tree.visited[turn] = node
     tree.stage[NODES], tree.stage[EDGES] = node + 1, first + count
-    if not count and turn > tree.stage[BEST]:
+    if count:
+        return turn + max(1.0, evaluator.value_of(searcher.network.weights.layers, tree.sums, node))
+    if turn > tree.stage[BEST]:
         copy_moves(tree.best, tree.path, turn)
         tree.stage[BEST] = turn
-    return turn + (count > 0) * max(
-        1.0, evaluator.value_of(searcher.weights.layers, tree.sums, node)
-    )
+    return float(turn)
 
 
 @lean
@@ -108,13 +107,14 @@ def _select(tree: Tree, node: int, exploration: float) -> int:
 
 @lean
 def _simulate(searcher: Searcher, start: Opening, position: Position, tree: Tree) -> None:
-    weights = searcher.weights
+    weights = searcher.network.weights
     node = tree.stage[ROOT]
     turn = tree.stage[TURN]
     tree.visited[turn], score = node, -1.0
     while score < 0 and tree.first_edges[node] < tree.first_edges[node + 1]:
         edge = _select(tree, node, searcher.exploration)
-        tree.path[turn], turn = tree.moves[edge], turn + 1
+        tree.path[turn] = tree.moves[edge]
+        turn += 1
         if tree.children[edge]:
             node = tree.visited[turn] = tree.children[edge]
             continue
@@ -144,10 +144,11 @@ def _prune(tree: Tree) -> None:
         tree.visits[nodes], tree.totals[nodes] = tree.visits[old], tree.totals[old]
         numbers[old] = nodes
         tree.first_edges[nodes] = edges
-        nodes = nodes + 1
+        nodes += 1
         for edge in range(first, end):
             tree.moves[edges], tree.priors[edges] = tree.moves[edge], tree.priors[edge]
-            tree.children[edges], edges = tree.children[edge], edges + 1
+            tree.children[edges] = tree.children[edge]
+            edges += 1
             numbers[tree.children[edge]] = 0
     for edge in range(edges):
         tree.children[edge] = numbers[tree.children[edge]]
@@ -180,7 +181,7 @@ def _add_noise(tree: Tree, position: Position, share: float, key: int) -> None:
 @kernel
 def plant(searcher: Searcher, start: Opening, position: Position, tree: Tree) -> None:
     """Begin a game at `start`. Turns count from there."""
-    evaluator.set_up(searcher.weights, position, start)
+    evaluator.set_up(searcher.network.weights, position, start)
     lanes.store(tree.sums, 0, wide(position.sums, 0))
     tree.stage[:], tree.undo_stack[0, 0] = 0, 0
     score = _expand(searcher, start, position, tree, 0)
@@ -209,5 +210,6 @@ def play_moves(
             if child and tree.visits[child] + tree.priors[edge] / 2 > most_visits:
                 choice, most_visits = edge, tree.visits[child] + tree.priors[edge] / 2
         tree.path[stage[TURN]] = tree.moves[choice]
-        stage[ROOT], stage[TURN] = tree.children[choice], stage[TURN] + 1
+        stage[ROOT] = tree.children[choice]
+        stage[TURN] += 1
     return ends[stage[ROOT]] == ends[stage[ROOT] + 1]

@@ -75,7 +75,8 @@ def _cells_touched(own: LineSet, line: int, times: int) -> int:
 @inlined
 def _toggle(own: LineSet, line: int) -> None:
     """Take a line out of the set if it is there, and else put it in."""
-    lines, sizes, places, touching, loose, _, _ = own
+    lines, places = own.lines, own.places
+    sizes, touching = own.sizes, own.touching
     sign = -1 if places[line] else 1
     for along in range(LENGTH):
         cell = np.int64(_cell(line, along))
@@ -83,7 +84,7 @@ def _toggle(own: LineSet, line: int) -> None:
         after = before + sign * (16 * line + 1)
         touching[np.uint64(cell)] = after
         sizes[DOTS] += np.int64(after != 0) - np.int64(before != 0)
-        loose[cell >> 6] ^= np.int64((before & 15 == 1) != (after & 15 == 1)) << (cell & 63)
+        own.loose[cell >> 6] ^= np.int64((before & 15 == 1) != (after & 15 == 1)) << (cell & 63)
     sizes[LINES] += sign
     if sign > 0:
         lines[sizes[LINES] - 1], places[line] = line, sizes[LINES]
@@ -109,11 +110,13 @@ def _peels(own: LineSet, new: int) -> bool:
     for y in range(top, bottom):
         bits = own.loose[y]
         while bits:
-            queue[waiting], waiting = y << 6 | engine.lowest_bit(bits), waiting + 1
+            queue[waiting] = y << 6 | engine.lowest_bit(bits)
+            waiting += 1
             bits &= bits - 1
     done = 0
     while done < waiting:
-        code, done = touching[np.uint64(queue[np.uint64(done)])], done + 1
+        code = touching[np.uint64(queue[np.uint64(done)])]
+        done += 1
         if code >> 4 == new:
             return True
         if code:

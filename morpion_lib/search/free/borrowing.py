@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.engine import direction_of
 from ...core.kernels import kernel, lean
 from ..search_state import PLAYOUTS, Task, seed_rng
 from . import annealing
@@ -41,7 +42,7 @@ def begin(task: Task, own: LineSet, walk: Walk, moves: np.ndarray) -> None:
     if not len(task.best_start):
         annealing.give_dots(own, task.opening.board)
     for index, move in enumerate(moves):
-        walk.latest[index] = first_cell_and_step(move)[0] << 2 | move >> 12 & 3
+        walk.latest[index] = first_cell_and_step(move)[0] << 2 | direction_of(move)
     annealing.set_lines(own, walk.latest[: len(moves)])
     annealing.keep(own, walk.latest)
     annealing.keep(own, walk.longest)

@@ -43,7 +43,7 @@ def new_peeler() -> Peeler:
 
 @inlined
 def first_cell_and_step(line: int) -> tuple[int, int]:
-    direction = (line >> 12) & 3
+    direction = engine.direction_of(line)
     track = (line >> 6) & 63
     place = line & 63
     x = track if direction == 1 else place
@@ -67,12 +67,15 @@ def peel(peeler: Peeler, lines: np.ndarray) -> int:
             waiting += touching[np.uint64(first + along * step)] & 15 == 1
     left, dots = len(lines), 0
     while waiting:
-        chosen, waiting = np.uint64(draw(rng, waiting)), waiting - 1
+        chosen = np.uint64(draw(rng, waiting))
+        waiting -= 1
         claimed, loose[chosen] = loose[chosen], loose[np.uint64(waiting)]
         if not touching[np.uint64(claimed)]:  # Its line has gone, by another of its dots.
-            start[np.uint64(dots)], dots = claimed, dots + 1
+            start[np.uint64(dots)] = claimed
+            dots += 1
             continue
-        index, left = touching[np.uint64(claimed)] >> 4, left - 1
+        index = touching[np.uint64(claimed)] >> 4
+        left -= 1
         moves[np.uint64(left)] = claimed << CELL_SHIFT | lines[np.uint64(index)] & LINE_MASK
         first, step = first_cell_and_step(lines[np.uint64(index)])
         for along in range(LENGTH):

@@ -12,7 +12,7 @@ from ...core.game import Game
 from ...records import load, save
 from ...util.checkpoints import Checkpoint
 from ...util.errors import MorpionError, brief
-from ...util.files import FilePath, as_path, locked, naming, read_text, write_file
+from ...util.files import FilePath, as_path, locked, naming, reading_json, write_file
 from ..search_state import State
 from .packing import SearchCheckpoint
 from .plan import Plan
@@ -102,16 +102,9 @@ def _digest(settings: dict[str, Any], seed: int, state: State, note: dict[str, A
 
 
 def read_settings(file: Path) -> tuple[dict[str, Any], dict[str, float]]:
-    with naming(file):
-        text = read_text(file, MAX_SETTINGS_BYTES)
-        try:
-            note = json.loads(text)
-            if (version := note["format"]) == FORMAT:
-                effort = {name: value + 0 for name, value in note["effort"].items()}
-                return dict(note["settings"]), effort
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise MorpionError(f"damaged ({error}): restore it, or choose another folder") from None
-        raise MorpionError(f"format {brief(version)} needs a newer morpion_lib")
+    advice = "restore it, or choose another folder"
+    with reading_json(file, MAX_SETTINGS_BYTES, [FORMAT], advice) as note:
+        return dict(note["settings"]), {name: value + 0 for name, value in note["effort"].items()}
 
 
 @contextmanager

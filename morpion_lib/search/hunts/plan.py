@@ -78,8 +78,7 @@ def make_plan(
     method: Any,
     options: Mapping[str, Any],
     origin: Game,
-    seconds: Any,
-    playouts: Any,
+    effort: tuple[str, float],
     is_free: bool = False,
     improve: Game | None = None,
 ) -> Plan:
@@ -87,7 +86,7 @@ def make_plan(
     if inside.is_over:
         advice = ": keep fewer of its moves, or improve it" if origin.score else ""
         raise MorpionError(f"no move is left to search after {origin.score} moves{advice}")
-    unit, budget = _budget(seconds, playouts)
+    unit, budget = effort
     if method is None and improve is not None:
         method = IMPROVER
     elif method is None:
@@ -146,7 +145,8 @@ def _as_array(game: Game, is_free: bool) -> np.ndarray:
     return np.r_[cells << CELL_SHIFT, opening.played].astype(np.int32)
 
 
-def _budget(seconds: Any, playouts: Any) -> tuple[str, float]:
+def effort_of(seconds: Any, playouts: Any) -> tuple[str, float]:
+    """The unit of a run's budget, and its amount."""
     if (seconds is None) == (playouts is None):
         raise MorpionError("give one budget: seconds or playouts")
     if playouts is not None:

@@ -31,7 +31,7 @@ from . import slices
 from .cluster import dask_executor
 from .findings import Findings, Recorder
 from .folder import hunt_folder
-from .plan import PLAYOUTS_A_SECOND, Plan, make_plan, origin_of, wants_free_start
+from .plan import PLAYOUTS_A_SECOND, Plan, effort_of, make_plan, origin_of, wants_free_start
 from .slices import Progress
 
 MAX_RUNS = 10_000
@@ -94,7 +94,7 @@ def hunt(
         improve = origin_of(variant, None if is_free else start, original, None)
         origin = Game(improve.variant, "cross" if is_free else improve.start)
         origin.metadata["description"] = f"The search began from {described(original)}."
-    plan = make_plan(method, options, origin, seconds, playouts, is_free, improve)
+    plan = make_plan(method, options, origin, effort_of(seconds, playouts), is_free, improve)
     seed, runs = whole_number("seed", seed, 0, MAX_SEED), whole_number("runs", runs, 1, MAX_RUNS)
     if goal is not None:
         plan = replace(plan, goal=whole_number("goal", goal, 1))
@@ -136,7 +136,7 @@ def nested_search(
 ) -> Game:
     """The result of one whole search by "nmcs" or "nrpa". A run of `hunt` begins with the same."""
     game = Game(variant, start)
-    plan = make_plan(method, {"level": level}, game, None, MAX_PLAYOUTS)
+    plan = make_plan(method, {"level": level}, game, ("playouts", MAX_PLAYOUTS))
     state, key = plan.new_state(), random_key(whole_number("seed", seed, 0, MAX_SEED))
     while not state["counts"][PASSES]:
         plan.advance(state, key, int(state["counts"][PLAYOUTS]) + 1000, {})

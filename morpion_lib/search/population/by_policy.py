@@ -73,7 +73,8 @@ def breed(task: Task, work: Workspace, parent: np.ndarray, reward: float) -> tup
 
     The gradient gains `reward` times that of the log-probability of the policy's choices.
     """
-    board, moves, spare, ranks, child, _, _ = work.replay
+    board, moves = work.replay.board, work.replay.moves
+    ranks, child = work.replay.ranks, work.child
     opening, rng = task.opening, work.rng
     length, reach = opening.length, opening.reach
     seed_rng(rng, task.key, task.counts[PLAYOUTS], 0)
@@ -83,17 +84,19 @@ def breed(task: Task, work: Workspace, parent: np.ndarray, reward: float) -> tup
         ranks[demoted[index] & LINE_MASK] = DEMOTED
         features.mark_line(work.marks, demoted[index], False)
     score = kept = replay.lay_parent(opening, work.replay, parent)
-    count, choices = engine.find_moves(board, moves, spare, length), 0
+    count, choices = engine.find_moves(board, moves, work.replay.spare, length), 0
     while count:
         move = 0
         for index in range(count):
             move = max(move, moves[index] * (ranks[moves[index] & LINE_MASK] == OWN))
         if not move:
             missing = min(15, max(0, len(parent) - score + 3) >> 2)
-            stage, choices = min(choices, 7) << 4 | missing, choices + 1
+            stage = min(choices, 7) << 4 | missing
+            choices += 1
             move = moves[0] if count == 1 else _choose(work, count, reach, stage, reward)
         child[np.uint64(score)] = move
-        score, count = score + 1, engine.play(board, moves, count, move, length, reach)
+        count = engine.play(board, moves, count, move, length, reach)
+        score += 1
     for move in demoted:
         ranks[move & LINE_MASK] = OWN
         features.mark_line(work.marks, move, True)
@@ -105,20 +108,24 @@ def _choose(work: Workspace, count: int, reach: int, stage: int, reward: float) 
     board = work.replay.board
     moves = work.replay.moves
     ranks = work.replay.ranks
-    odds = work.replay.values
+    values = work.replay.values
     found, total = work.found, 0.0
     for index in range(count):
         features.find_features(board, work.marks, moves[index], reach, stage, found)
         product = DEMOTED_ODDS if ranks[moves[index] & LINE_MASK] == DEMOTED else 1.0
         for feature in range(FEATURES):
             product *= work.policy.odds[found[feature]]
-        odds[index], total = product, total + product
+        values[index] = product
+        total += product
     choice, left = 0, draw(work.rng, 1 << 30) * 2.0**-30 * total
-    while choice < count - 1 and left >= odds[choice]:
-        choice, left = choice + 1, left - odds[choice]
+    while choice < count - 1 and left >= values[choice]:
+        left -= values[choice]
+        choice += 1
     if reward:
         for index in range(count):
             features.find_features(board, work.marks, moves[index], reach, stage, found)
             for feature in found:
-                work.policy.gradient[feature] += reward * ((index == choice) - odds[index] / total)
+                work.policy.gradient[feature] += reward * (
+                    (index == choice) - values[index] / total
+                )
     return moves[choice]

@@ -59,9 +59,9 @@ def _breed(
     dots: np.ndarray,
     rng: np.ndarray,
 ) -> int:
-    board, moves, spare, ranks, child, _, _ = workspace
-    length = opening.length
-    reach = opening.reach
+    board, moves = workspace.board, workspace.moves
+    ranks, child = workspace.ranks, workspace.child
+    length, reach = opening.length, opening.reach
     kept = len(parent)
     repairs = draw(rng, _REWIND_ONE_IN) > 0 and kept > 0
     if repairs:
@@ -70,7 +70,7 @@ def _breed(
     else:
         kept = max(0, kept - 1 - draw(rng, kept * 2 // 5))
     score, salt = replay.lay_parent(opening, workspace, parent[:kept]), rng[0] | 1
-    count = engine.find_moves(board, moves, spare, length)
+    count = engine.find_moves(board, moves, workspace.spare, length)
     while count:
         favourite = 0
         for index in range(count):
@@ -85,7 +85,8 @@ def _breed(
                     priority += _OVERLAPS_THE_PARENT * _overlaps(ranks, line, reach)
             favourite = max(favourite, ((rank + 1 << _RANK_SHIFT) + priority) << _MOVE_BITS | move)
         child[np.uint64(score)] = move = favourite & (1 << _MOVE_BITS) - 1
-        score, count = score + 1, engine.play(board, moves, count, move, length, reach)
+        count = engine.play(board, moves, count, move, length, reach)
+        score += 1
     replay.rank_lines(workspace, parent, OWN)
     return score
 

@@ -41,7 +41,8 @@ def dot_trials(opening: Opening, game: np.ndarray, is_moving: bool) -> Iterator[
     for taken in movable if is_moving else [None]:
         tried: set[Dot] = set()
         while steps < MOST_CONFLICTS // CONFLICTS_A_STEP:
-            answer, steps = solver.ask(taken, tried), steps + 1
+            answer = solver.ask(taken, tried)
+            steps += 1
             lines = np.array([_code(line) for line in answer.lines or ()], np.int32)
             is_impossible = answer.decided and answer.lines is None
             playouts = 1 + _PLAYOUTS_A_CONFLICT * answer.conflicts

@@ -35,11 +35,11 @@ class Workspace(NamedTuple):
 def new_workspace(task: Task, _model: None) -> Workspace:
     fence = task.opening.board.copy()
     fence[:BLOCKED] = 0
-    _, moves, dots, played, length, reach = task.opening
+    given = task.opening
     return Workspace(
         replay.new_workspace(task.scorer),
         peeling.new_peeler(),
-        Opening(fence.copy(), moves, dots, played, length, reach),
+        Opening(fence.copy(), given.moves, given.dots, given.played, given.length, given.reach),
         fence,
         fence.copy(),
         np.empty(engine.MAX_SCORE, np.int32),
@@ -91,7 +91,8 @@ def _add_start_dots(work: Workspace, placed: int, dots: int, near: np.ndarray) -
             if draw(rng, 8):
                 x, y, _, _ = engine.unpack(near[draw(rng, len(near))])
         engine.add_dot(work.grid, x, y)
-        work.child[placed], placed = (y << 6 | x) << CELL_SHIFT, placed + 1
+        work.child[placed] = (y << 6 | x) << CELL_SHIFT
+        placed += 1
 
 
 @lean
@@ -142,7 +143,8 @@ def _from_random_dots(work: Workspace, dots: int) -> int:
             x, y = corner + draw(rng, side), corner + draw(rng, side)
             if not (work.grid[y] >> x) & 1:
                 engine.add_dot(work.grid, x, y)
-                work.child[placed], placed = (y << 6 | x) << CELL_SHIFT, placed + 1
+                work.child[placed] = (y << 6 | x) << CELL_SHIFT
+                placed += 1
         length = _finish(work, dots, work.child[:0])
     return length
 
@@ -162,7 +164,8 @@ def _fit_start(work: Workspace, needed: int, dots: int, near: np.ndarray) -> Non
     """Give the child the start that was peeled, with dots dropped or added to make the number."""
     peeler, rng = work.peeler, work.peeler.rng
     while needed > dots:
-        dropped, needed = draw(rng, needed), needed - 1
+        dropped = draw(rng, needed)
+        needed -= 1
         copy_moves(peeler.start[dropped:], peeler.start[dropped + 1 :], needed - dropped)
     for index in range(needed):
         work.child[index] = peeler.start[index] << CELL_SHIFT
@@ -193,7 +196,8 @@ def _full_rows(work: Workspace) -> int:
         full &= full >> 2 & grid[row] >> 4 & ~grid[BLOCKED + row]
         while full:
             line, full = row << 6 | engine.lowest_bit(full), full & full - 1
-            work.options[found], found = line, found + (work.replay.ranks[line] != DEMOTED)
+            work.options[found] = line
+            found += work.replay.ranks[line] != DEMOTED
     return found
 
 
@@ -213,21 +217,25 @@ def _swap_lines(work: Workspace, parent: np.ndarray, dots: int) -> int:
     kept = 0
     for move in parent[dots:]:
         if ranks[move & LINE_MASK] != DEMOTED:
-            lines[kept], kept = move, kept + 1
+            lines[kept] = move
+            kept += 1
             engine.block(grid, move, work.opening.reach)
     found = _full_rows(work)
     total = kept
     needed = -1
     tries = 0
     while found and tries < _MOST_DRAWN:
-        chosen, found = draw(rng, found), found - 1
+        chosen = draw(rng, found)
+        found -= 1
         lines[total], options[chosen] = options[chosen], options[found]
         new = lines[total]
         if not (grid[BLOCKED + (new >> 6)] >> (new & 63)) & 1:
-            needed, tries = peeling.peel(peeler, lines[: total + 1]), tries + 1
+            needed = peeling.peel(peeler, lines[: total + 1])
+            tries += 1
             if needed >= 0:
                 engine.block(grid, new, work.opening.reach)
-                ranks[new], total = OWN, total + 1
+                ranks[new] = OWN
+                total += 1
     if total == kept:  # The usual children cover this case.
         replay.rank_lines(work.replay, parent[dots:], OWN)
         return 0

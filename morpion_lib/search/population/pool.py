@@ -134,9 +134,9 @@ def admit(pool: Pool, game: np.ndarray, key: int, playout: int) -> None:
         pool.clock[LAST_GAIN], pool.sizes[pool.clock[TOP] % BUCKETS] = playout, 0
     for move in game:
         x, y, _, _ = engine.unpack(move)
-        dots = dots ^ _DOT_CODES[y << 6 | x]
-        across = across + x
-        down = down + y
+        dots ^= _DOT_CODES[y << 6 | x]
+        across += x
+        down += y
     bucket, slot = score % BUCKETS, -1
     size = pool.sizes[bucket]
     for other in range(size):

@@ -57,13 +57,11 @@ class Population(Method):
     def breed(self, task: Task, state: State, until: int, schedule: Schedule) -> bool:
         """Returns whether the pool's patience is over."""
         task = task._replace(until=min(task.until, until))
-        return loop_for(self.children)(task, arrays_in(state, Pool), schedule, self._policy())
+        policy = by_policy.Policy(vars(self)["policy"]) if self.children is by_policy else None
+        return loop_for(self.children)(task, arrays_in(state, Pool), schedule, policy)
 
     def leader(self, state: State) -> np.ndarray:
         return longest(arrays_in(state, Pool))
-
-    def _policy(self) -> by_policy.Policy | None:
-        return None
 
 
 @dataclass
@@ -173,9 +171,6 @@ class Learned(Population):
         pool, own = arrays_in(state, Pool), arrays_in(state, beam.Beam)
         settings = beam.Settings(width, 2 * beam.DETOUR, self.noise)
         return beginnings.add_beam(task, pool, self.model, own, settings)
-
-    def _policy(self) -> by_policy.Policy:
-        return by_policy.Policy(self.policy)
 
 
 @dataclass

@@ -235,9 +235,6 @@ class PolicyRedraw(Redraw):
     children: ClassVar[ModuleType] = by_policy
     policy: Any = None
 
-    def _policy(self) -> by_policy.Policy:
-        return by_policy.Policy(self.policy)
-
 
 @dataclass
 class FreeRedraw(Redrawing, Anneal):

@@ -86,22 +86,21 @@ def replay(
 
     Ranks above `top_rank` count as `top_rank` once the parent's own order has run out.
     """
-    board, moves, spare, ranks, child, _, scorer = workspace
-    length = opening.length
-    reach = opening.reach
+    board, moves = workspace.board, workspace.moves
+    length, reach = opening.length, opening.reach
     score = lay_parent(opening, workspace, parent)
-    count = engine.find_moves(board, moves, spare, length)
+    count = engine.find_moves(board, moves, workspace.spare, length)
     while count:
         favourite = 0
         for index in range(count):
             move = moves[index]
-            rank = min(ranks[move & LINE_MASK], top_rank)
+            rank = min(workspace.ranks[move & LINE_MASK], top_rank)
             tie_break = shuffled(move, salt) >> 44 & 0xFFFFF
             favourite = max(favourite, (rank << 20 | tie_break) << _MOVE_BITS | move)
         move = favourite & (1 << _MOVE_BITS) - 1
-        if scorer.address and favourite >> _MOVE_BITS + 20 == OTHER:
+        if workspace.scorer.address and favourite >> _MOVE_BITS + 20 == OTHER:
             move = _by_heuristic(opening, workspace, count, score, salt)
-        child[np.uint64(score)] = move
+        workspace.child[np.uint64(score)] = move
         score += 1
         count = engine.play(board, moves, count, move, length, reach)
     return score
@@ -110,10 +109,11 @@ def replay(
 @lean
 def _by_heuristic(opening: Opening, workspace: Workspace, count: int, turn: int, salt: int) -> int:
     """Choose among the lines that are not demoted, by weighted play instead of at random."""
-    board, moves, _, ranks, child, values, scorer = workspace
-    score_moves(scorer, opening, board, moves[:count], child[:turn], values)
+    moves, values = workspace.moves, workspace.values
+    scorer = workspace.scorer
+    score_moves(scorer, opening, workspace.board, moves[:count], workspace.child[:turn], values)
     for index in range(count):
         values[index] *= scorer.beta
-        if ranks[moves[index] & LINE_MASK] == DEMOTED:
+        if workspace.ranks[moves[index] & LINE_MASK] == DEMOTED:
             values[index] = -np.inf
     return moves[engine.weighted_choice(values, count, 1.0, engine.random_bits(salt, 0, turn))]

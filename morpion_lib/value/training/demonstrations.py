@@ -24,22 +24,24 @@ _STEPS = np.array(engine.STEPS)
 
 def opening_of(cross: Opening, key: int, number: int) -> Opening:
     """Where a demonstration begins: the cross after a few random moves."""
-    board = cross.board.copy()
-    moves = np.resize(cross.moves, 1000)
-    count = len(cross.moves)
     spread = MOST_RANDOM - FEWEST_RANDOM + 1
-    played: list[int] = []
+    position = cross
     for turn in range(FEWEST_RANDOM + engine.pick(engine.random_bits(key, number, 0), spread)):
-        played.append(int(moves[engine.pick(engine.random_bits(key, number, 1 + turn), count)]))
-        count = engine.play(board, moves, count, played[-1], cross.length, cross.reach)
-    return cross._replace(board=board, moves=moves[:count], played=np.array(played, np.int32))
+        choice = engine.pick(engine.random_bits(key, number, 1 + turn), len(position.moves))
+        position = engine.after(position, position.moves[choice : choice + 1])
+    return position
+
+
+def key_of(key: int, number: int) -> int:
+    """That of one demonstration's search."""
+    return key ^ engine.random_bits(key, number, -1)
 
 
 def find_demonstration(
     cross: Opening, key: int, earlier: np.ndarray, weights: Weights, playouts: int, number: int
 ) -> np.ndarray:
     """Search one opening. The pool begins from a beam's game and the `earlier` demonstrations."""
-    method, own_key = ChancePool(patience=0), key ^ engine.random_bits(key, number, -1)
+    method, own_key = ChancePool(patience=0), key_of(key, number)
     task, state = _after_a_beam(method, opening_of(cross, key, number), own_key, weights, playouts)
     if len(earlier):
         _replay_earlier(task, earlier[-_RECENT:], arrays_in(state, pool.Pool))
@@ -53,12 +55,10 @@ def find_from_start(
     key: int,
     weights: Weights,
     playouts: int,
-    number: int,
 ) -> np.ndarray:
     """Search a start that the caller gave. The pool begins from a beam's game and a `known` one."""
     method = Repair(patience=0) if odds is None else Learned(policy=odds, width=0, patience=0)
-    own_key = key ^ engine.random_bits(key, number, -1)
-    task, state = _after_a_beam(method, start, own_key, weights, playouts)
+    task, state = _after_a_beam(method, start, key, weights, playouts)
     beginnings.add_game(task, arrays_in(state, pool.Pool), known)
     return _search(method, task, state)
 
@@ -88,8 +88,8 @@ def turned_line(move: int, symmetry: int, cross: Opening) -> int:
     """A move's line after one of the 8 symmetries of the cross."""
     x, y, direction, position = engine.unpack(move)
     dx, dy = _STEPS[direction]
-    x = x - position * dx
-    y = y - position * dy
+    x -= position * dx
+    y -= position * dy
     mirror = cross.dots[0, 1] + cross.dots[-1, 1]
     if symmetry & 1:
         x, dx = mirror - x, -dx

@@ -1,28 +1,23 @@
 """The gradient of a whole game's loss, at about the cost of undoing its moves. Internal."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...core import engine, lanes
-from ...core.engine import Opening
 from ...core.kernels import inlined, kernel, lean
 from .. import evaluator
-from ..evaluator import (
-    CELL_STEPS,
-    OUTPUT_SCALE,
-    WIDTH,
-    Layers,
-    Position,
-    Weights,
-    narrow,
-    seen,
-    wide,
-)
+from ..evaluator import OUTPUT_SCALE, WIDTH, Layers, Position, Weights, narrow, seen, wide
 from . import selfplay
 
 HUBER = 16.0  # Clipping errors any sooner lets the estimates drift upward.
 _UPSTREAM = engine.MAX_SCORE + 1  # A spare row of `Position.sums`: d(loss) / d(sums) so far.
+
+
+class Loss(NamedTuple):
+    td_lambda: float
+    optimism: float = 1.0  # The weight of an estimate that was too low.
+    policy_weight: float = 0.0
 
 
 @inlined
@@ -38,11 +33,11 @@ def _backward_move(
     table, totals = weights.layers.embeddings, gradient.embeddings
     upstream = wide(position.sums, _UPSTREAM) * np.float32(1 / evaluator.SUM_SCALE)
     for direction in range(4):
-        dots, drawn, first, _, cells = evaluator.track(position.board, move, direction, line)
-        for index in range(cells):
-            cell = first + index * CELL_STEPS[direction]
+        track = evaluator.track_of(position.board, move, direction, line)
+        for index in range(track.cells):
+            cell = evaluator.cell_at(track, index)
             after = seen(position, cell, direction)
-            before = evaluator.pattern_at(weights, dots, drawn, index, direction)
+            before = evaluator.pattern_at(weights, track, index)
             if after != before:
                 rest = evaluator.across(weights, position, cell, direction)
                 gained = lanes.where_positive(rest + wide(table, after), upstream)
@@ -74,24 +69,22 @@ def _backward_head(
 
 @lean
 def backward_game(
-    weights: Weights,
-    position: Position,
-    dots: np.ndarray,
-    random_moves: int,
-    score: int,
-    optimism: float,
-    gradient: Layers,
+    weights: Weights, position: Position, episode: selfplay.Episode, loss: Loss, gradient: Layers
 ) -> float:
-    """Undo the game in `position`, whose `values` are its targets. Returns its summed error."""
-    position.sums[_UPSTREAM], total = 0, 0.0
-    for turn in range(score - 1, -1, -1):
+    """Undo the game in `position`, and add its gradient. Returns its summed error."""
+    selfplay.returns(weights, position, episode.score, loss.td_lambda)
+    position.sums[_UPSTREAM] = 0
+    total = 0.0
+    for turn in range(episode.score - 1, -1, -1):
         _backward_move(weights, position, np.int64(position.played[turn]), weights.line, gradient)
-        if turn >= random_moves:
+        if turn >= episode.random_moves:
             error = evaluator.value_of(weights.layers, position.sums, turn) - position.values[turn]
-            slope = OUTPUT_SCALE * min(HUBER, max(-HUBER, error)) * (optimism if error < 0 else 1.0)
+            slope = OUTPUT_SCALE * min(HUBER, max(-HUBER, error))
+            if error < 0:
+                slope *= loss.optimism
             _backward_head(weights.layers, position.sums, turn, np.float32(slope), gradient)
             total += abs(error)
-    for x, y in dots:
+    for x, y in episode.dots:
         _backward_move(weights, position, engine.pack(x, y, 0, 0), np.int64(0), gradient)
     gradient.embeddings[:: len(gradient.embeddings) // 2] = 0  # The blank pattern stays zero.
     return total
@@ -100,11 +93,8 @@ def backward_game(
 @kernel
 def learn(
     weights: Weights,
-    cross: Opening,
-    starts: selfplay.Starts,
-    beta: float,
-    td_lambda: float,
-    optimism: float,
+    settings: selfplay.Settings,
+    loss: Loss,
     key: int,
     games: np.ndarray,
     gradient: Layers,
@@ -112,11 +102,8 @@ def learn(
     """Play `games` and add to `gradient`. Returns their moves, positions learned and error."""
     position, totals = evaluator.new_position(), np.zeros(3)
     for game in games:
-        dots, random_moves, score = selfplay.play_episode(
-            weights, position, cross, starts, beta, key, game
-        )
-        selfplay.returns(weights, position, score, td_lambda)
-        totals[2] += backward_game(weights, position, dots, random_moves, score, optimism, gradient)
-        totals[0] += score
-        totals[1] += score - random_moves
+        episode = selfplay.play_episode(weights, position, settings, key, game)
+        totals[0] += episode.score
+        totals[1] += episode.score - episode.random_moves
+        totals[2] += backward_game(weights, position, episode, loss, gradient)
     return totals

@@ -23,8 +23,8 @@ from ..evaluator import Layers
 from ..model import ValueModel, compiled, model_for, shapes
 from . import demonstrations, gradients, optimiser
 from .descent import GAMES, Descent, layers_in, rate_at, trust_after
-from .selfplay import Starts
-from .start_table import StartTable, fenced_cross
+from .selfplay import Settings
+from .start_table import StartTable
 
 _SHARDS = 4
 _SHARD_GAMES = 8
@@ -60,9 +60,9 @@ class Recipe:
         for name in ("noise", "optimism", "learning_rate"):
             positive_number(name, getattr(self, name))
 
-    def _starts(self, table: StartTable, known: np.ndarray, first: int = 0) -> Starts:
-        perturbing = self.added, self.removed, self.random_moves
-        return Starts(*perturbing, float(self.taught), known, first, table.dots, table.sizes)
+    def _settings(self, table: StartTable, known: np.ndarray, first: int = 0) -> Settings:
+        beginnings = self.added, self.removed, self.random_moves, float(self.taught), known, first
+        return Settings(*beginnings, table.dots, table.sizes, table.cross, 1 / self.noise)
 
 
 @checked
@@ -115,7 +115,6 @@ class _Training(Descent):
         self.table, variant = table, table.variant
         self.settings = recipe
         self.variant = variant
-        self.cross = fenced_cross(variant)
         self.recipe = {"variant": variant, "seed": seed, **asdict(recipe)}
         if table.is_given:
             self.recipe["starts"] = table.fingerprint
@@ -165,10 +164,12 @@ class _Training(Descent):
         key = self.key(DEMONSTRATIONS)
         if self.table.is_given:
             start, given = self.table.game(number)
+            own_key = demonstrations.key_of(key, number)
             return demonstrations.find_from_start(
-                start, given, self.odds, key, weights, playouts, number
+                start, given, self.odds, own_key, weights, playouts
             )
-        return demonstrations.find_demonstration(self.cross, key, known, weights, playouts, number)
+        cross = self.table.cross
+        return demonstrations.find_demonstration(cross, key, known, weights, playouts, number)
 
     def _play(self, weights: Any, games: np.ndarray, shard: Arrays) -> np.ndarray:
         trust = 1 if "start_from" in self.recipe else trust_after(self.state["step"])
@@ -176,9 +177,9 @@ class _Training(Descent):
         td_lambda = 1.0 - trust * (1 - recipe.foresight)
         optimism = 1.0 + trust * (recipe.optimism - 1)
         first = max(0, len(self.arrays["lessons"]) - _DEMONSTRATIONS_KEPT)
-        starts = recipe._starts(self.table, self.arrays["lessons"][first:], first)
-        settings = starts, 1 / recipe.noise, td_lambda, optimism, self.key(_GAMES)
-        return gradients.learn(weights, self.cross, *settings, games, layers_in(shard, Layers))
+        settings = recipe._settings(self.table, self.arrays["lessons"][first:], first)
+        loss, gradient = gradients.Loss(td_lambda, optimism), layers_in(shard, Layers)
+        return gradients.learn(weights, settings, loss, self.key(_GAMES), games, gradient)
 
     def _learn(self) -> None:
         state = self.state

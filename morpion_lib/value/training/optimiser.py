@@ -1,6 +1,7 @@
 """AdamW for the pattern networks, on arrays that a checkpoint can keep. Internal."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,12 @@ _SQUARES = 0.995
 _DECAY = 0.01
 _HEAD_RATE = 0.1
 _TABLES = ("embeddings", "drawn")  # Any other layer is part of a head.
+
+
+class _Step(NamedTuple):
+    rate: float
+    decay: float
+    correction: float  # Of the bias of `squares`.
 
 
 def initial_weights(shapes: dict[str, tuple[int, int]], key: int) -> Arrays:
@@ -36,22 +43,17 @@ def with_means(weights: Arrays) -> Arrays:
 
 def descend(arrays: Arrays, name: str, parts: Sequence[np.ndarray], rate: float, step: int) -> None:
     """Take step number `step`, from 1, along the sum of some parts of one layer's gradient."""
-    own = (rate, _DECAY) if name in _TABLES else (rate * _HEAD_RATE, 0.0)
-    means = arrays[f"{name}/momentum"], arrays[f"{name}/squares"]
-    _adam(arrays[name], *means, tuple(parts), *own, 1 - _SQUARES**step)
+    own = _Step(rate, _DECAY, 1 - _SQUARES**step)
+    if name not in _TABLES:
+        own = own._replace(rate=rate * _HEAD_RATE, decay=0.0)
+    _adam(arrays[name], arrays[f"{name}/momentum"], arrays[f"{name}/squares"], tuple(parts), own)
 
 
 @kernel
 def _adam(
-    weights: np.ndarray,
-    momentum: np.ndarray,
-    squares: np.ndarray,
-    parts: tuple[np.ndarray, ...],
-    rate: float,
-    decay: float,
-    seen: float,
+    weights: np.ndarray, momentum: np.ndarray, squares: np.ndarray, parts: tuple, step: _Step
 ) -> None:
-    """A step of AdamW along the sum of `parts`. `seen` corrects the bias of `squares`."""
+    rate, decay, correction = step
     slopes, real = parts[0].ravel(), np.float32
     for part in parts[1:]:
         slopes += part.ravel()
@@ -64,5 +66,7 @@ def _adam(
         # The small constants keep idle weights' means from decaying into slow subnormal numbers.
         first[index] += (slope + real(1e-20) - first[index]) * real(1 - _MOMENTUM)
         second[index] += (slope * slope + real(1e-8) - second[index]) * real(1 - _SQUARES)
-        stride = first[index] / np.sqrt(second[index] * real(1 / seen)) + real(decay) * flat[index]
+        stride = (
+            first[index] / np.sqrt(second[index] * real(1 / correction)) + real(decay) * flat[index]
+        )
         flat[index] = min(limit, max(-limit, flat[index] - real(rate) * stride))

@@ -1,5 +1,7 @@
 """What a value trained on, for experiments with it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...cnn import datasets
@@ -12,7 +14,7 @@ from .. import evaluator
 from ..model import ValueModel
 from . import demonstrations, gradients, selfplay
 from .learning import DEMONSTRATIONS, Recipe
-from .start_table import StartTable, fenced_cross
+from .start_table import StartTable, fenced_cross, opening_from
 
 _EXAMPLES = DEMONSTRATIONS + 2  # A purpose that no training has, so these games are new.
 _NO_DEMONSTRATIONS = np.zeros((0, demonstrations.COLUMNS), np.int32)
@@ -31,29 +33,23 @@ def examples(
     whole_number("games", games, 1, datasets.MAX_BATCH)
     whole_number("per_game", per_game, 1, datasets.MAX_BATCH // games)
     key = engine.random_key(seed, _EXAMPLES, index)
-    cross = fenced_cross(model.variant)
     position = evaluator.new_position()
     weights = model._weights
-    starts = recipe._starts(StartTable(model.variant), _NO_DEMONSTRATIONS)
+    settings = recipe._settings(StartTable(model.variant), _NO_DEMONSTRATIONS)
     rng = np.random.default_rng(key)
     images: list[np.ndarray] = []
     columns: list[list] = []
     game = 0
     while len(columns) < games:
-        dots, first, score = selfplay.play_episode(
-            weights, position, cross, starts, 1 / recipe.noise, key, game
-        )
+        dots, first, score = selfplay.play_episode(weights, position, settings, key, game)
         game += 1
         if first == score:
             continue
         selfplay.returns(weights, position, score, float(recipe.foresight))
         turns = rng.integers(first, score, per_game)
-        board, moves = engine.set_up(dots, cross.length)
-        opening = cross._replace(board=board, moves=moves, dots=dots)
+        history = np.tile(position.played[:score], (per_game, 1))
         images.extend(
-            datasets.draw_stages(
-                opening, np.tile(position.played[:score], (per_game, 1)), turns, 0
-            )[0]
+            datasets.draw_stages(opening_from(settings.cross, dots), history, turns, 0)[0]
         )
         estimates = [evaluator.value_of(weights.layers, position.sums, turn) for turn in turns]
         columns.append([position.values[turns], turns, estimates])
@@ -68,14 +64,13 @@ def examples(
 @checked
 def training_game(model: ValueModel, recipe: Recipe, seed: int = 0) -> tuple[Game, Arrays]:
     """One game of self-play from the plain cross, and its loss's gradient for each parameter."""
-    table = StartTable(model.variant)
-    starts = selfplay.Starts(0, 0, 0, 0.0, _NO_DEMONSTRATIONS, 0, table.dots, table.sizes)
-    setting = fenced_cross(model.variant), starts, 1 / recipe.noise
+    plain = replace(recipe, added=0, removed=0, random_moves=0)
+    settings = plain._settings(StartTable(model.variant), _NO_DEMONSTRATIONS)
     key, position = engine.random_key(seed, _EXAMPLES), evaluator.new_position()
-    _, _, score = selfplay.play_episode(model._weights, position, *setting, key, 0)
+    score = selfplay.play_episode(model._weights, position, settings, key, 0).score
     gradient = evaluator.Layers(*map(np.zeros_like, model.parameters.values()))
-    loss = float(recipe.foresight), float(recipe.optimism)
-    gradients.learn(model._weights, *setting, *loss, key, np.arange(1), gradient)
+    loss = gradients.Loss(float(recipe.foresight), float(recipe.optimism))
+    gradients.learn(model._weights, settings, loss, key, np.arange(1), gradient)
     moves = map(Game(model.variant)._decode, position.played[:score].tolist())
     return Game(model.variant, moves=moves), gradient._asdict()
 

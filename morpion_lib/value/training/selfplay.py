@@ -1,6 +1,6 @@
 """The games that a value trains on. Internal."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,8 @@ _FIRST_START_DRAW = engine.MAX_SCORE  # A game's earlier random numbers choose i
 _FORCED = 1e9
 
 
-class Starts(NamedTuple):
-    """How training games begin; `learning.Recipe` describes the fields."""
+class Settings(NamedTuple):
+    """How training games begin and are played; `learning.Recipe` describes the first fields."""
 
     added: int
     removed: int
@@ -26,6 +26,16 @@ class Starts(NamedTuple):
     first: int  # The number of the first of those. Number n begins from start n % len(sizes).
     dots: np.ndarray  # [start, dot, axis]
     sizes: np.ndarray  # [start] -> its dots
+    cross: Opening  # It gives the rules and the fence.
+    beta: float
+
+
+class Episode(NamedTuple):
+    """A training game. Its moves are in the position that played it."""
+
+    dots: np.ndarray  # Of its start.
+    random_moves: int  # These come first, and are not learned from.
+    score: int
 
 
 @kernel
@@ -54,29 +64,21 @@ def perturbed(start: np.ndarray, added: int, removed: int, key: int, game: int) 
 
 @kernel
 def play_episode(
-    weights: Weights,
-    position: Position,
-    cross: Opening,
-    starts: Starts,
-    beta: float,
-    key: int,
-    game: int,
-) -> tuple[np.ndarray, Any, Any]:
-    """Play one training game in `position`. Returns its start's dots, random moves and score."""
-    demonstration, followed = starts.demonstrations[:0, :0].ravel(), 0
-    if len(starts.demonstrations) and _random_below(key, game, 0, 1 << 30) < starts.taught * (
-        1 << 30
-    ):
-        number = _random_below(key, game, 1, len(starts.demonstrations))
-        row, start = starts.demonstrations[number], (starts.first + number) % len(starts.sizes)
-        dots = starts.dots[start, : starts.sizes[start]]
+    weights: Weights, position: Position, settings: Settings, key: int, game: int
+) -> Episode:
+    cross, known = settings.cross, settings.demonstrations
+    demonstration, followed = known[:0, :0].ravel(), 0
+    if len(known) and _random_below(key, game, 0, 1 << 30) < settings.taught * (1 << 30):
+        number = _random_below(key, game, 1, len(known))
+        row, start = known[number], (settings.first + number) % len(settings.sizes)
+        dots = settings.dots[start, : settings.sizes[start]]
         random_moves, demonstration = np.int64(row[0]), row[2 : 2 + row[1]]
         followed = random_moves + _random_below(key, game, 2, len(demonstration) - random_moves)
     else:
-        start = _random_below(key, game, 1, len(starts.sizes))
-        dots = starts.dots[start, : starts.sizes[start]]
-        dots = perturbed(dots, starts.added, starts.removed, key, game)
-        random_moves = _random_below(key, game, 2, starts.random_moves + 1)
+        start = _random_below(key, game, 1, len(settings.sizes))
+        dots = settings.dots[start, : settings.sizes[start]]
+        dots = perturbed(dots, settings.added, settings.removed, key, game)
+        random_moves = _random_below(key, game, 2, settings.random_moves + 1)
     opening = Opening(cross.board, cross.moves, dots, cross.played, cross.length, cross.reach)
     demonstrated = np.zeros(engine.MAX_MOVES, np.bool_)
     demonstrated[demonstration & LINE_MASK] = True
@@ -91,12 +93,14 @@ def play_episode(
                 values[index] = _FORCED * (followed > 0 and moves[index] == demonstration[turn])
         else:
             evaluator.judge_moves(weights, position, turn, count, cross.length, cross.reach)
-            for index in range(count if turn < followed else 0):  # Its lines, in any order.
-                values[index] += _FORCED * demonstrated[moves[index] & LINE_MASK]
-        choice = engine.weighted_choice(values, count, beta, engine.random_bits(key, game, turn))
+            if turn < followed:  # Its lines, in any order.
+                for index in range(count):
+                    values[index] += _FORCED * demonstrated[moves[index] & LINE_MASK]
+        bits = engine.random_bits(key, game, turn)
+        choice = engine.weighted_choice(values, count, settings.beta, bits)
         count = play_move(weights, position, opening, turn, count, choice)
         turn += 1
-    return dots, min(random_moves, turn), turn
+    return Episode(dots, int(min(random_moves, turn)), int(turn))
 
 
 @lean

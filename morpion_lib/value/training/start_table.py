@@ -36,7 +36,7 @@ class StartTable:
         given = [Game(variant)] if games is None else given_list("starts", games, Game)
         if not given:
             raise MorpionError("starts must have at least one game")
-        self._fenced = fenced_cross(variant)
+        self.cross = fenced_cross(variant)
         self.sizes = np.array([len(game.start) for game in given])
         self.dots = np.zeros((len(given), MOST_DOTS, 2), np.int64)
         self._moves = [np.array(game._played, np.int32) for game in given]
@@ -53,7 +53,7 @@ class StartTable:
     def game(self, number: int) -> tuple[engine.Opening, np.ndarray]:
         """Where that demonstration begins, and the moves that were given with its start."""
         index = number % len(self.sizes)
-        return opening_from(self._fenced, self.dots[index, : self.sizes[index]]), self._moves[index]
+        return opening_from(self.cross, self.dots[index, : self.sizes[index]]), self._moves[index]
 
     def _fault(self, game: Game) -> str:
         if game.variant != self.variant:

@@ -1,4 +1,4 @@
-"""A fingerprint follows all that can change a result, and nothing else."""
+"""A deep digest follows all that can change a result, and nothing else."""
 
 import linecache
 import os
@@ -13,7 +13,7 @@ import torch
 from notebook_files import ROOT
 
 from morpion_lib import Game, WeightedPlayer
-from morpion_lib.util.fingerprints import Dependencies, fingerprint
+from morpion_lib.util.digests import Dependencies, deep_digest
 
 CELL = """
 from dataclasses import dataclass
@@ -125,15 +125,15 @@ def test_an_edit_that_matters_is_noticed_and_named(old, new, name):
 )
 def test_comments_layout_plots_and_unused_code_make_no_difference(old, new):
     assert old in CELL
-    assert fingerprint(compute_in(CELL)) == fingerprint(compute_in(CELL.replace(old, new)))
+    assert deep_digest(compute_in(CELL)) == deep_digest(compute_in(CELL.replace(old, new)))
 
 
 def test_a_module_of_the_readers_own_counts(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "my_helpers.py").write_text("LIMIT = 1\ndef limit():\n    return LIMIT\n")
     module = __import__("my_helpers")
-    before, module.LIMIT = fingerprint(lambda: module.limit()), 2
-    assert fingerprint(lambda: module.limit()) != before
+    before, module.LIMIT = deep_digest(lambda: module.limit()), 2
+    assert deep_digest(lambda: module.limit()) != before
 
 
 def test_a_stranger_is_never_asked_anything():
@@ -142,17 +142,17 @@ def test_a_stranger_is_never_asked_anything():
             raise AssertionError(name)
 
     for value in (Touchy(), np.random.default_rng(1), threading.Lock()):
-        assert Dependencies([value]).unknown and fingerprint(value) != fingerprint(value)
+        assert Dependencies([value]).unknown and deep_digest(value) != deep_digest(value)
 
 
-def test_values_that_differ_have_different_fingerprints():
+def test_values_that_differ_have_different_digests():
     values = [1, 1.0, True, "1", np.float32(1), np.int64(1), [1], (1,), {1}, {1: 1}, range(1)]
     values += [np.ones(1), np.ones((1, 1)), np.ones(1, int), np.sum, np.ma.sum, np.exp, np.log, max]
     values += [pd.Series([1]), pd.Series([1], ["a"]), pd.Series(["1"]), pd.DataFrame([1]), None]
     values += [torch.ones(1), torch.ones(1).half(), torch.nn.Dropout(), torch.nn.Dropout().eval()]
     values += [torch.nn.Dropout(0.1), Game(), Game("5D"), WeightedPlayer(1), WeightedPlayer(2)]
-    assert len({*map(fingerprint, values)}) == len(values)
-    assert [*map(fingerprint, values)] == [*map(fingerprint, values)]
+    assert len({*map(deep_digest, values)}) == len(values)
+    assert [*map(deep_digest, values)] == [*map(deep_digest, values)]
 
 
 def test_a_package_on_the_path_is_no_code_of_the_readers(tmp_path):
@@ -162,7 +162,7 @@ def test_a_package_on_the_path_is_no_code_of_the_readers(tmp_path):
     (tmp_path / "mine.py").write_text("K = 1")
     script = """if True:
         import mine, theirs
-        from morpion_lib.util.fingerprints import Dependencies
+        from morpion_lib.util.digests import Dependencies
         assert Dependencies([mine, theirs]).names.keys() == {"", "mine.K"}
     """
     environment = os.environ | {"PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}"}

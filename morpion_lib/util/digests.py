@@ -60,7 +60,7 @@ def digest(data: Any, length: int = 12) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:length]
 
 
-def fingerprint(value: Any) -> str:
+def deep_digest(value: Any) -> str:
     """The same for the same code and values. With a value of an unknown kind, never the same."""
     return digest(Dependencies(value).names, 16)
 
