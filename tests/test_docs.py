@@ -5,13 +5,14 @@ import io
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from unittest.mock import MagicMock
 
 import pandas as pd
 import pytest
-from notebook_files import ROOT, SERIES, read
+from notebook_files import ROOT, SERIES, WHOLE_SERIES, read
 
 from morpion_lib import cli, search
 from morpion_lib.util import stats
@@ -49,16 +50,25 @@ def test_a_python_example_runs(code, monkeypatch):
 @pytest.mark.parametrize("code", [each for each in examples("sh") if "morpion " in each.values[0]])
 def test_a_shell_example_runs_on_a_small_budget(code, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("q\n"))
-    monkeypatch.setattr(
-        "morpion_lib.experiments.execution.in_threads", MagicMock(return_value=[None])
-    )  # The smoke test's job.
-    monkeypatch.setattr("morpion_lib.web.export.export_page", MagicMock())  # And the web tests'.
     for line in re.findall("^morpion (.*)", code, re.M):
-        line = re.sub(r"--(seconds|games|runs) \d+", r"--\1 1", line).replace(
-            "seconds 1", "seconds 0.01"
-        )
-        words = shlex.split(re.sub(r"--scheduler \S+", "", line), comments=True)
+        line = re.sub(r"--(seconds|games|runs) \d+", r"--\1 1", line)
+        line = re.sub(r"--scheduler \S+", "", line.replace("seconds 1", "seconds 0.01"))
+        words = shlex.split(line, comments=True)
+        if words == WHOLE_SERIES:  # The smoke test runs this one.
+            continue
+        if words[0] == "web" and "--no-agents" not in words and not shutil.which("npm"):
+            continue
+        if words[0] == "run":
+            words += ["--smoke", "--out", "run"]
         assert cli.main([each for word in words for each in glob.glob(word) or [word]]) == 0, line
+
+
+def test_the_papermill_example_runs(tmp_path):
+    (line,) = re.findall("^papermill .*", (ROOT / "docs/commands.md").read_text(), re.M)
+    shutil.copytree(ROOT / "notebooks", "notebooks")
+    small = ["-p", "smoke", "True", "-p", "out_dir", tmp_path / "run"]
+    subprocess.run([sys.executable, "-m", *shlex.split(line), *small], check=True)
+    assert "seed 3;" in Path("out.ipynb").read_text() and list(Path("run").glob("figures/*/*.png"))
 
 
 @pytest.mark.parametrize("page", PAGES + NOTEBOOKS, ids=lambda page: page.stem)

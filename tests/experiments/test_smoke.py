@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
-from notebook_files import MORPION, ROOT, SERIES, contents
+from notebook_files import MORPION, ROOT, SERIES, WHOLE_SERIES, contents
 from PIL import Image
 
 
@@ -14,9 +14,12 @@ def test_every_notebook_runs_in_smoke_mode(tmp_path):
         tmp_path / "out",
     )
     before = contents(*committed)
-    command = [*MORPION, "run", *SERIES, "template", "--smoke", "--out", "out"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
+    numbered = sorted(path.stem for path in ROOT.glob("notebooks/[0-9]*.ipynb"))
+    ours = [] if numbered == SERIES else SERIES  # A reader's own notebooks are left out.
+    for words in ([*WHOLE_SERIES, *ours], ["run", "template"]):
+        command = [*MORPION, *words, "--smoke", "--out", "out"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
     assert contents(*committed) == before
     made = {path.relative_to(out) for path in contents(*(out / each.name for each in committed))}
     made = {path for path in made if "template" not in str(path)} | {
