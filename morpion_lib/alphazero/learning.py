@@ -21,7 +21,7 @@ from ..util.progress import progress_bar
 from ..util.tensors import Arrays, Header
 from . import selfplay
 from .connect import Connect
-from .network import Frozen, as_input, quick_type
+from .network import Frozen, as_input, quick_type, threads_to_learn_in
 from .recipe import Recipe
 from .search import Search
 from .selfplay import Episode
@@ -127,8 +127,9 @@ class _Training:
                 self._remember(self.episodes[index].moves, rows)
                 self.episodes[index] = selfplay.new_episode(game, recipe, rng)
                 if state["games"] % recipe.train_every == 0:
-                    while state["steps"] * _BATCH < recipe.reuse * state["positions"]:
-                        self._learn(rng)
+                    with threads_to_learn_in(self.dtype):
+                        while state["steps"] * _BATCH < recipe.reuse * state["positions"]:
+                            self._learn(rng)
                 if is_curve_point(state["games"], recipe.games):
                     self._add_point()
                 if state["games"] == recipe.games:

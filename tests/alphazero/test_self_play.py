@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -166,3 +167,14 @@ def test_an_agent_comes_back_from_its_file():
 def test_a_bad_recipe_is_refused_by_name(field):
     with pytest.raises(MorpionError, match=f"{next(iter(field))} must be"):
         replace(SMALL, **field)
+
+
+@pytest.mark.parametrize(("kind", "threads"), [(torch.bfloat16, 1), (torch.float32, 2)])
+def test_a_gradient_in_bfloat16_takes_one_thread(kind, threads, monkeypatch, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    monkeypatch.setattr(learning, "quick_type", lambda _device: kind)
+    network, seen = untrained(), set()
+    network.first.weight.register_hook(lambda _: seen.add(torch.get_num_threads()))
+    train(TIC_TAC_TOE, network, replace(SMALL, games=10))
+    assert seen == {threads} and torch.get_num_threads() == 2
