@@ -92,6 +92,7 @@ def execute(notebook: NotebookNode, kernel: Kernel, stop: Event) -> None:
 class _Client(NotebookClient):
     stream: TextIO | None = None
     cell: Any = None
+    is_in_a_cell = False
 
     async def run(self, stop: Event, **options: Any) -> None:
         task = asyncio.ensure_future(self.async_execute(cleanup_kc=True, **options))
@@ -100,12 +101,16 @@ class _Client(NotebookClient):
         if not task.done() and self.km and self.km.has_kernel:
             await self.km.interrupt_kernel()  # type: ignore[misc]
             await asyncio.wait([task], timeout=_SECONDS_TO_SAVE)
-            task.cancel()
+            if self.is_in_a_cell:  # After the last, the kernel is being shut down already.
+                task.cancel()
         await task
 
     async def async_execute_cell(self, cell: NotebookNode, *rest: Any, **named: Any) -> Any:
-        self.cell = cell
-        return await super().async_execute_cell(cell, *rest, **named)
+        self.cell, self.is_in_a_cell = cell, True
+        try:
+            return await super().async_execute_cell(cell, *rest, **named)
+        finally:
+            self.is_in_a_cell = False
 
     async def _check_raise_for_error(self, cell: NotebookNode, _index: int, reply: Any) -> None:  # type: ignore[override]
         """A failed magic shows only in the reply, and an error within one only in the outputs."""

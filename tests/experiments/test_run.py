@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import pandas as pd
 import pytest
 from notebook_files import ROOT, write_notebook
 
@@ -116,3 +117,10 @@ def test_a_game_is_kept_only_if_it_beats_those_on_file(home):
     assert own.keep_if_better(Game("5T", "pipe").play_out()) and own.best_game("5T") == best
     with pytest.raises(MorpionError, match="continued from another"):
         own.keep_if_better(hunt("pool", playouts=5000, from_game=best, moves=5).best)
+
+
+def test_a_table_with_no_variant_or_start_is_of_the_usual_game(tmp_path):
+    Run("12", {"out_dir": tmp_path}).save_table(pd.DataFrame({"score": [1]}), "plain")
+    for variant, is_found in (("5T", True), ("5D", False)):
+        run = Run("07", {"out_dir": tmp_path, "variant": variant, "start": "cross"})
+        assert (run.earlier_table("12_plain") is not None) == is_found

@@ -1,11 +1,13 @@
 """`morpion run`, `results` and `sweep` in real kernels, on a reader's notebook in a clone."""
 
+import asyncio
 import json
 import os
 import shutil
 import signal
 import subprocess
 import threading
+from threading import Event
 
 import nbformat
 import pandas as pd
@@ -16,7 +18,7 @@ from notebook_files import MORPION, ROOT, printed, read, write_notebook
 
 from morpion_lib import load
 from morpion_lib.cli import main
-from morpion_lib.experiments import commits, parameters, runner, tables
+from morpion_lib.experiments import commits, execution, parameters, results, runner, tables
 
 CELL = 'size = 2  # A comment.\nword = "a"\nseed = 0'
 SET_UP = """
@@ -247,3 +249,27 @@ def test_an_editors_duplicate_is_not_part_of_the_series(home):
     record = {"format": 2, "parameters": {}, "files": []}
     (home / "figures/20_mine/parameters.json").write_text(json.dumps(record))
     assert [job.name for job in runner.jobs_for([])] == ["20_mine"]
+
+
+def test_ctrl_c_does_not_cut_short_the_kernels_shutdown(home, monkeypatch):
+    """That would leave the kernel to a handler at exit, which ends in a traceback."""
+    stop, done, shut_down = Event(), [], execution._Client._async_cleanup_kernel
+
+    async def slowly(client):
+        stop.set()
+        await asyncio.sleep(0.5)
+        done.append(await shut_down(client))
+
+    monkeypatch.setattr(execution, "_SECONDS_TO_SAVE", 0.1)
+    monkeypatch.setattr(execution._Client, "_async_cleanup_kernel", slowly)
+    execution.execute(nbformat.v4.new_notebook(), execution.Kernel({}, "pass"), stop)
+    assert done
+
+
+def test_the_longest_results_are_recomputed_only_if_named(clone, morpion, monkeypatch):
+    morpion("run --commit")
+    assert "Computing 20_long" in morpion("run --recompute")
+    monkeypatch.setattr(results, "LONGEST_SECONDS", -1)
+    monkeypatch.setattr(results.stored, "seconds_of", lambda _note: 1)
+    assert "Computing" not in morpion("run --recompute")
+    assert "Computing 20_long" in morpion("run 20 --recompute")
