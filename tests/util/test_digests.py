@@ -11,9 +11,26 @@ import pandas as pd
 import pytest
 import torch
 from notebook_files import ROOT
+from values import untrained
 
-from morpion_lib import Game, WeightedPlayer
+from morpion_lib import (
+    Game,
+    ImagePlayer,
+    LookaheadPlayer,
+    NetworkPlayer,
+    RandomPlayer,
+    ValuePlayer,
+    WeightedPlayer,
+    alphazero,
+)
+from morpion_lib.alphazero import patterns
+from morpion_lib.cnn.datasets import Positions, any_stage
+from morpion_lib.cnn.move_net import MoveNet
+from morpion_lib.cnn.networks import GridNet
+from morpion_lib.neurosolver import Opponent
 from morpion_lib.util.digests import Dependencies, deep_digest
+from morpion_lib.value import CompletionPolicy
+from morpion_lib.value.training import PolicyRecipe, Recipe
 
 CELL = """
 from dataclasses import dataclass
@@ -167,3 +184,43 @@ def test_a_package_on_the_path_is_no_code_of_the_readers(tmp_path):
     """
     environment = os.environ | {"PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}"}
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+
+
+def blank(network):
+    for weights in network.parameters():
+        weights.data.zero_()
+    return network
+
+
+def test_the_objects_that_notebooks_hold_keep_their_digests():
+    """They are in the keys of committed results, where `morpion results` cannot check them.
+
+    If one changes, run `morpion results NN --accept REASON --commit` for each notebook that uses
+    it, or `make figures` will compute those results again. Then update the digest here.
+    """
+    game = alphazero.Connect.named("tic-tac-toe")
+    network = blank(alphazero.ResidualNet(game))
+    objects = {
+        "game": Game().play(Game().legal_moves()[0]),
+        "players": [RandomPlayer(), WeightedPlayer(), LookaheadPlayer(2)],
+        "value": [untrained("5T"), ValuePlayer(untrained("5T")), CompletionPolicy()],
+        "recipes": [Recipe(1), PolicyRecipe(1), alphazero.Recipe(1), patterns.Recipe(1)],
+        "positions": Positions(any_stage, 8),
+        "counting": [blank(GridNet("count")), NetworkPlayer(blank(GridNet("count")))],
+        "image": [blank(MoveNet()), ImagePlayer(blank(MoveNet()))],
+        "agent": [game, network, alphazero.Agent(game, network), alphazero.train],
+        "patterns": blank(patterns.PolicyValueNet()),
+        "neurosolver": Opponent(),
+    }
+    assert {name: deep_digest(each) for name, each in objects.items()} == {
+        "game": "e5d1327d54cf6067",
+        "players": "c0b5176719f1490f",
+        "value": "545689996dae15b9",
+        "recipes": "7ff377610cb3f768",
+        "positions": "223742d80af556fe",
+        "counting": "e94b565596420aec",
+        "image": "510238b412d2c375",
+        "agent": "d195a17fa15f53b8",
+        "patterns": "caad61899e58fe7c",
+        "neurosolver": "12da06d02fb299ee",
+    }
