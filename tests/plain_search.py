@@ -73,11 +73,14 @@ def adapt(weights, origin, target):
     return adapted
 
 
-def longest(game, known=None):
+_SOLVED = {}  # Several methods are held to the same endings.
+
+
+def longest(game):
     """The best final score, by trying everything."""
-    known = {} if known is None else known
+    known = _SOLVED.setdefault((game.variant, game.start), {})
     position = frozenset(game.history)
     if position not in known:
-        after = (longest(game.copy().play(move), known) for move in game.legal_moves())
+        after = (longest(game.copy().play(move)) for move in game.legal_moves())
         known[position] = max(after, default=game.score)
     return known[position]

@@ -37,12 +37,12 @@ FIRST = "01_rules_and_random_play"
 
 def test_a_wheel_runs_in_an_empty_folder(tmp_path, installed):
     subprocess.run([*MORPION, "results"], cwd=tmp_path, env=installed, check=True)
-    subprocess.run([*MORPION, "run", "13"], cwd=tmp_path, env=installed, check=True)
+    subprocess.run([*MORPION, "run", "02"], cwd=tmp_path, env=installed, check=True)
     folder = tmp_path / "runs/default"
-    output = printed(read(folder, "13_alphazero_morpion"))
-    assert "Read the stored 13_trials" in output and "Computing" not in output
-    for path in (ROOT / "figures/13_alphazero_morpion").glob("*.csv"):
-        assert (folder / "figures/13_alphazero_morpion" / path.name).read_text() == path.read_text()
+    output = printed(read(folder, "02_data_encoding"))
+    assert "Read the stored 02_feeds" in output and "Computing" not in output
+    for path in (ROOT / "figures/02_data_encoding").glob("*.csv"):
+        assert (folder / "figures/02_data_encoding" / path.name).read_text() == path.read_text()
     board = "from morpion_lib.widgets import Board; Board()"  # Its script must be in the wheel.
     subprocess.run([sys.executable, "-c", board], cwd=tmp_path, env=installed, check=True)
 

@@ -22,6 +22,7 @@ from morpion_lib.search.hunts.reports import PROOF
 from morpion_lib.search.population import peak_table, redrawing
 from morpion_lib.search.population.dot_trials import dot_trials
 from morpion_lib.search.search_state import Task
+from morpion_lib.value import CompletionPolicy
 
 RECORD = load(ROOT / "data/records/best_5T_cross.msr")
 
@@ -241,3 +242,12 @@ def test_the_default_suits_the_start_and_the_budget(monkeypatch, flags, method):
     monkeypatch.setattr("morpion_lib.cli.search.hunt", lambda **given: hunt(goal=1, **given))
     assert main(f"search --out hunt {flags}".split()) == 0
     assert load(Path("hunt/best.msr")).metadata["solver"]["method"].split()[0] == method
+
+
+def test_a_policy_takes_the_place_of_the_rules():
+    def best(method, **options):
+        return hunt(method, playouts=3000, patience=0, **options).best
+
+    policy = CompletionPolicy()
+    assert best("redraw", policy=policy) == best("learned", policy=policy, width=0)
+    assert best("redraw", policy=policy) != best("redraw") == best("repair")
