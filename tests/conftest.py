@@ -18,8 +18,8 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
-    """The two longest files begin first, so that neither process is left to finish alone."""
-    items.sort(key=lambda item: item.path.stem not in ("test_kernels", "test_smoke"))
+    """The longest files begin first, so that neither process is left to finish alone."""
+    items.sort(key=lambda item: item.path.stem not in ("test_kernels", "test_smoke", "test_docs"))
 
 
 @pytest.fixture(scope="session")
