@@ -166,5 +166,6 @@ def test_no_text_is_too_small_at_a_blogs_width(path):
 
 
 def test_a_method_keeps_its_colour_in_any_company():
+    plots.use_theme("light")
     ours, pool, again = plots.method_styles(["mine", "pool", "Pool, as published"])
     assert pool == again == plots.method_styles(["pool"])[0] and ours["color"] != pool["color"]
