@@ -18,8 +18,17 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
-    """The longest files begin first, so that neither process is left to finish alone."""
-    items.sort(key=lambda item: item.path.stem not in ("test_kernels", "test_smoke", "test_docs"))
+    """Long files begin early, so that neither process is left to finish alone.
+
+    Beside the smoke test, which compiles every kernel, go the files that need few of them.
+    """
+    order = ["test_kernels", "test_smoke", "experiments", "viz", "records", "util", "test_docs"]
+
+    def place(item):
+        names = (item.path.stem, item.path.parent.name)
+        return min((order.index(name) for name in names if name in order), default=len(order))
+
+    items.sort(key=place)
 
 
 @pytest.fixture(scope="session")

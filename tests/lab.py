@@ -16,7 +16,8 @@ from playwright.sync_api import expect, sync_playwright
 PATIENCE = int(os.environ.get("MORPION_PATIENCE", 180))  # Seconds. A click may have to compile.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PROGRAMS = {
-    "chromium": ("chromium", "chromium-browser", "google-chrome"),
+    # The headless shell comes first, since it takes half the time of the whole browser.
+    "chromium": ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"),
     "firefox": ("firefox-esr", "firefox"),
 }
 SETTINGS = {

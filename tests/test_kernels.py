@@ -29,7 +29,9 @@ def test_kernels_stay_within_their_arrays(tmp_path):
     files += [f"{ROOT}/tests/search/test_learned.py::test_a_game_stops_at_the_edge_of_the_board"]
     files += [f"{ROOT}/tests/cnn/test_any_network.py::test_the_quick_images_are_the_plain_ones"]
     # These are slow, and reach no kernel that the others miss.
-    slow = "plain_versions plain_weights helps reaches_the_records published_means converges"
+    slow = "plain_versions plain_weights helps reaches_the_records published_mean converges"
+    tests = "".join(file.read_text() for file in ROOT.glob("tests/*/test_*.py"))
+    assert all(name in tests for name in slow.split())
     files += ["-k", " and ".join(f"not {name}" for name in slow.split())]
     command = [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *files]
     done = subprocess.run(command, cwd=ROOT, env=checked, capture_output=True, text=True)

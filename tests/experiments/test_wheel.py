@@ -43,8 +43,9 @@ def test_a_wheel_runs_in_an_empty_folder(tmp_path, installed):
     assert "Read the stored 02_feeds" in output and "Computing" not in output
     for path in (ROOT / "figures/02_data_encoding").glob("*.csv"):
         assert (folder / "figures/02_data_encoding" / path.name).read_text() == path.read_text()
-    board = "from morpion_lib.widgets import Board; Board()"  # Its script must be in the wheel.
-    subprocess.run([sys.executable, "-c", board], cwd=tmp_path, env=installed, check=True)
+    # The board's script and the value's weights must be in the wheel.
+    code = "from morpion_lib import value, widgets; widgets.Board(); value.find_value()"
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=installed, check=True)
 
 
 def with_third_code_cell(folder, source):
