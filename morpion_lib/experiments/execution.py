@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import json
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -18,6 +19,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
 from ..util import paths
+from .destination import ORDERS
 from .parameters import cell_of
 
 INJECTED = "injected-parameters"  # papermill's tag.
@@ -33,7 +35,8 @@ class CellError(Exception):
 class Kernel(NamedTuple):
     """What a notebook's kernel is given."""
 
-    environment: Mapping[str, str]
+    environment: Mapping[str, str] = {}
+    orders: Mapping[str, Any] = {}  # For its `Run`: to commit, recompute or accept.
     set_up: str = ""  # Code that runs before the first cell.
     log: TextIO | None = None
 
@@ -79,10 +82,11 @@ def execute(notebook: NotebookNode, kernel: Kernel, stop: Event) -> None:
     client.extra_arguments = ["--log-level=50"]
     client.stream = kernel.log
     notebook.cells.insert(0, new_code_cell(kernel.set_up))
+    environment = {**os.environ, **kernel.environment, ORDERS: json.dumps(kernel.orders)}
     # The kernel works in another folder, so it would miss a matplotlibrc in this one.
-    environment = {"MATPLOTLIBRC": os.path.abspath(matplotlib_fname()), **kernel.environment}
+    environment["MATPLOTLIBRC"] = os.path.abspath(matplotlib_fname())
     try:
-        asyncio.run(client.run(stop, cwd=paths.home(), env={**os.environ, **environment}))
+        asyncio.run(client.run(stop, cwd=paths.home(), env=environment))
     except DeadKernelError:
         raise CellError(client.cell, "", "the kernel died") from None
     finally:

@@ -1,6 +1,5 @@
 """Running notebooks in batch: which ones, with what parameters, and into which folder."""
 
-import json
 import os
 import shutil
 import sys
@@ -21,7 +20,6 @@ from ..util.arguments import checked
 from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, locked, naming, real_path, write_file
 from . import commits, execution, parameters, series
-from .destination import ORDERS
 from .execution import Kernel
 from .parameters import LOOKS, SWITCHES, Values
 from .stored import OutOfDateError
@@ -119,7 +117,7 @@ def run_jobs(jobs: list[Job], given: Values, commit: bool, orders: Values) -> li
     def run(job: Job, stop: Event) -> Path:
         if commit:
             shutil.rmtree(gathered, ignore_errors=True)
-        kernel = Kernel({ORDERS: json.dumps(orders)}, log=sys.stderr)
+        kernel = Kernel(orders=orders, log=sys.stderr)
         notebook = execute(job, job.taken(given), folder, kernel, stop)
         if commit and not stop.is_set():
             return _commit(job, notebook, job.taken(given), gathered, folder)

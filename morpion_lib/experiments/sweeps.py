@@ -17,7 +17,6 @@ from ..util.files import FilePath, write_file
 from ..util.machine import CORES, cores, worker_count
 from ..util.progress import progress_bar
 from . import execution, inputs, library, parameters, runner, series, tables
-from .destination import ORDERS
 from .parameters import Values, folder_for, label
 from .runner import Job, jobs_for, refuse_unknown
 
@@ -89,8 +88,8 @@ def _run_all(job: Job, runs: dict[Path, Values], workers: int) -> None:
     def run(out: Path, stop: Event) -> str:
         for path in (out / _DONE, watch_over(out).journal):
             path.unlink(missing_ok=True)
-        environment = {CORES: share, "OMP_NUM_THREADS": share, ORDERS: "{}"}
-        kernel = execution.Kernel(environment, _SET_UP.format(__name__, str(out)))
+        environment = {CORES: share, "OMP_NUM_THREADS": share}
+        kernel = execution.Kernel(environment, set_up=_SET_UP.format(__name__, str(out)))
         try:
             notebook = runner.execute(job, runs[out], out, kernel, stop)
         except MorpionError as error:

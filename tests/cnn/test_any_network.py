@@ -17,7 +17,7 @@ from morpion_lib.cnn.training import evaluate, train
 from morpion_lib.cnn.weights import find_network, load_network, save_network
 from morpion_lib.environment import MorpionEnv
 from morpion_lib.search import beam, hunt, image_beam
-from morpion_lib.search.hunts.plan import make_plan
+from morpion_lib.search.hunts.plan import Budget, make_plan
 from morpion_lib.search.search_state import Task
 
 
@@ -168,7 +168,7 @@ def test_a_hunt_resumes_to_the_same_game_and_only_with_the_same_weights(tmp_path
 def test_a_search_leaves_the_readers_module_as_it_was():
     module = nn.Sequential(nn.Flatten(), nn.Dropout(), nn.Linear(94 * 94, 1))
     assert (
-        make_plan("beam", {"model": module}, Game(), ("playouts", 1)).method.model.model
+        make_plan("beam", {"model": module}, Game(), Budget("playouts", 1)).method.model.model
         is not module
     )
     first, second = (hunt("beam", model=module, playouts=3000).best for _ in range(2))

@@ -262,7 +262,7 @@ def test_ctrl_c_does_not_cut_short_the_kernels_shutdown(home, monkeypatch):
 
     monkeypatch.setattr(execution, "_SECONDS_TO_SAVE", 0.1)
     monkeypatch.setattr(execution._Client, "_async_cleanup_kernel", slowly)
-    execution.execute(nbformat.v4.new_notebook(), execution.Kernel({}, "pass"), stop)
+    execution.execute(nbformat.v4.new_notebook(), execution.Kernel(set_up="pass"), stop)
     assert done
 
 

@@ -8,7 +8,7 @@ from values import untrained
 from morpion_lib import Game, MorpionError, ValuePlayer
 from morpion_lib.core.rules import VARIANTS
 from morpion_lib.search import beam, beams, hunt
-from morpion_lib.search.hunts.plan import make_plan
+from morpion_lib.search.hunts.plan import Budget, make_plan
 from morpion_lib.search.population import pool, presets
 from morpion_lib.search.search_state import Task
 from morpion_lib.value import find_value
@@ -78,7 +78,7 @@ def test_an_ending_is_solved_exactly_whatever_the_value(method, variant):
     [("beam", {}), ("guided", {}), ("guided", {"completing": 0.7, "breeding": 0.5})],
 )
 def test_slices_make_no_difference(method, options):
-    plan, states = make_plan(method, options, Game(), ("playouts", 1)), []
+    plan, states = make_plan(method, options, Game(), Budget("playouts", 1)), []
     for step in (10**9, 37):
         states.append(state := plan.new_state())
         while (done := int(state["counts"][0])) < 30_000:
@@ -126,7 +126,7 @@ def test_bad_options(method, options, message):
 
 def test_guided_runs_no_more_beams_once_its_pool_has_restarted(monkeypatch):
     monkeypatch.setattr(presets, "_PATIENCE", 20_000)
-    plan = make_plan("guided", {"model": untrained("4D")}, Game("4D"), ("playouts", 1))
+    plan = make_plan("guided", {"model": untrained("4D")}, Game("4D"), Budget("playouts", 1))
     state, seen = plan.new_state(), []
     for until in range(20_000, 600_000, 20_000):
         while state["counts"][0] < until:

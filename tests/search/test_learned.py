@@ -8,7 +8,7 @@ from values import untrained
 from morpion_lib import Game, MorpionError
 from morpion_lib.cli import main
 from morpion_lib.search import hunt
-from morpion_lib.search.hunts.plan import make_plan
+from morpion_lib.search.hunts.plan import Budget, make_plan
 from morpion_lib.search.population import by_policy
 from morpion_lib.search.search_state import Task
 from morpion_lib.value import CompletionPolicy, features, save_policy, save_value
@@ -65,7 +65,7 @@ def plain_features(game, parent, demoted, move, stage):
 def child_of(parent, playout):
     """The child, the lines demoted, the moves lost, and the gradient of its log-probability."""
     origin, codes = Game(parent.variant), np.array(parent._played, np.int32)
-    opening = make_plan("pool", {}, origin, ("playouts", 1)).opening
+    opening = make_plan("pool", {}, origin, Budget("playouts", 1)).opening
     task = Task(opening, 1, 0, np.array([playout, 0, 0]), codes.copy())
     gradient = np.zeros(features.SHAPE, np.float32)
     policy = by_policy.Policy(CompletionPolicy("5T", WEIGHTS)._odds(), gradient.ravel())
@@ -125,7 +125,7 @@ def test_a_half_turn_gives_each_feature_its_mirror_image():
 def test_slices_make_no_difference_through_beams_and_restarts(variant):
     options = {"model": untrained(variant), "policy": CompletionPolicy(variant, WEIGHTS)}
     plan = make_plan(
-        "learned", options | {"width": 3, "patience": 900}, Game(variant), ("playouts", 1)
+        "learned", options | {"width": 3, "patience": 900}, Game(variant), Budget("playouts", 1)
     )
     states = plan.new_state(), plan.new_state()
     for state, step in zip(states, (10**9, 37), strict=True):

@@ -17,7 +17,7 @@ from morpion_lib.core import engine
 from morpion_lib.experiments import Run
 from morpion_lib.search import hunt, status
 from morpion_lib.search.free import annealing, borrowing
-from morpion_lib.search.hunts.plan import make_plan
+from morpion_lib.search.hunts.plan import Budget, make_plan
 from morpion_lib.search.hunts.reports import PROOF
 from morpion_lib.search.population import peak_table, redrawing
 from morpion_lib.search.population.dot_trials import dot_trials
@@ -63,7 +63,7 @@ def played(origin, lines):
 def test_whenever_the_dot_is_paid_back_the_lines_are_a_game(variant, fixed):
     whole = hunt("random", variant=variant, playouts=300).best
     origin = whole.copy().undo(whole.score - fixed)
-    opening = make_plan("redraw", {}, origin, ("playouts", 1)).opening
+    opening = make_plan("redraw", {}, origin, Budget("playouts", 1)).opening
     task = Task(opening, 1, 0, np.zeros(3, np.int64), np.zeros(1, np.int32))
     own, walk, seen, loans = annealing.new_line_set(), borrowing.new_walk(), set(), set()
     borrowing.begin(task, own, walk, np.array(whole._played[fixed:], np.int32))
@@ -88,7 +88,7 @@ def test_the_trials_agree_with_exhaustive_play():
         variant = game.variant
         origin, codes = Game(variant, game.start), np.array(game._played, np.int32)
         opening, new = (
-            make_plan("redraw", {}, origin, ("playouts", 1)).opening,
+            make_plan("redraw", {}, origin, Budget("playouts", 1)).opening,
             {*game.dots} - {*game.start},
         )
         near = {(x + dx, y + dy) for x, y in game.dots for dx in (-1, 0, 1) for dy in (-1, 0, 1)}
@@ -110,7 +110,9 @@ def test_the_trials_leave_fixed_moves_alone():
     whole = Game().play_out(seed=2)
     origin, unfinished = whole.copy().undo(8), whole.copy().undo(1)
     codes = np.array(unfinished._played[origin.score :], np.int32)
-    *_, last = dot_trials(make_plan("redraw", {}, origin, ("playouts", 1)).opening, codes, False)
+    *_, last = dot_trials(
+        make_plan("redraw", {}, origin, Budget("playouts", 1)).opening, codes, False
+    )
     assert played(origin, last.lines).score == whole.score
 
 

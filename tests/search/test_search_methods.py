@@ -16,7 +16,7 @@ from morpion_lib.core.playouts import _counts_in_a_crowd
 from morpion_lib.core.rules import VARIANTS
 from morpion_lib.heuristics.scoring import NO_SCORER
 from morpion_lib.search import hunt, nested_search, nrpa
-from morpion_lib.search.hunts.plan import make_plan
+from morpion_lib.search.hunts.plan import Budget, make_plan
 from morpion_lib.search.methods import METHODS
 from morpion_lib.search.population import by_chance, pool, replay
 from morpion_lib.search.population.loop import Window
@@ -40,7 +40,7 @@ def after(state, plan, playouts, step=10**9, key=5):
 
 
 def state_after(method, playouts, step=10**9, game=None, **options):
-    plan = make_plan(method, options, game or Game(), ("playouts", playouts))
+    plan = make_plan(method, options, game or Game(), Budget("playouts", playouts))
     return after(plan.new_state(), plan, playouts, step)
 
 
@@ -87,7 +87,7 @@ def test_nrpa_learns_the_plain_weights_at_its_third_level():
 
     with suppress(Spent):
         Watched(0, 10_250).nrpa(3, origin, no_weights())
-    plan = make_plan("nrpa", {"level": 3}, origin, ("playouts", 1))
+    plan = make_plan("nrpa", {"level": 3}, origin, Budget("playouts", 1))
     odds = after(plan.new_state(), plan, 10_250, key=engine.random_key(0))["odds"]
     for level in range(3):
         theirs = sorted(weight for weight in learned[level].values() if abs(weight) > 1e-4)
@@ -223,7 +223,7 @@ def test_the_pool_holds_finished_games_with_different_dots():
 
 
 def test_the_archive_rests_while_the_window_is_narrow_and_returns_when_it_reopens():
-    plan = make_plan("pool", {}, Game("4T"), ("playouts", 1))
+    plan = make_plan("pool", {}, Game("4T"), Budget("playouts", 1))
     state = after(plan.new_state(), plan, 10 * Window().playouts - 5000)
     top = state["clock"][TOP]
     archive = top - Window().narrowest - 2
@@ -235,7 +235,7 @@ def test_the_archive_rests_while_the_window_is_narrow_and_returns_when_it_reopen
 
 
 def test_a_stuck_pool_starts_again_and_the_best_game_stays():
-    plan, tops = make_plan("pool", {"patience": 500}, Game(), ("playouts", 1)), []
+    plan, tops = make_plan("pool", {"patience": 500}, Game(), Budget("playouts", 1)), []
     state = plan.new_state()
     for playouts in range(100, 20_000, 100):
         tops.append(after(state, plan, playouts)["clock"][TOP])

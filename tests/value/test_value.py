@@ -84,7 +84,7 @@ def test_a_turned_grid_has_the_same_value():
 def practised(model, recipe, number, known=NO_DEMONSTRATIONS):
     position, settings = (
         evaluator.new_position(),
-        recipe._settings(StartTable(model.variant), known),
+        recipe._self_play_settings(StartTable(model.variant), known),
     )
     dots, random, score = selfplay.play_episode(model._weights, position, settings, 7, number)
     left, top = Game(model.variant)._rules.origin
@@ -110,7 +110,7 @@ def test_the_gradient_is_that_of_torch(variant):
             (loss * (3 if output < target else 1)).backward()
             later = max(1, output.item())
     ours = evaluator.Layers(*map(np.zeros_like, model.parameters.values()))
-    settings = recipe._settings(StartTable(variant), NO_DEMONSTRATIONS)
+    settings = recipe._self_play_settings(StartTable(variant), NO_DEMONSTRATIONS)
     gradients.learn(model._weights, settings, gradients.Loss(0.8, 3.0), 7, np.arange(2), ours)
     for name, mine in ours._asdict().items():
         theirs = network.layers[name].grad.numpy()

@@ -96,7 +96,9 @@ class Recorder:
             "seed": progress.seed,
             "nodes_explored": found.playouts,
         }
-        if self._plan.unit == "seconds":  # Without it, a playout budget repeats byte for byte.
+        if (
+            self._plan.budget.unit == "seconds"
+        ):  # Without it, a playout budget repeats byte for byte.
             game.metadata["solver"]["elapsed_secs"] = round(found.seconds, 3)
         return game
 

@@ -42,7 +42,8 @@ class Folder:
 
     def claim(self, runs: int) -> None:
         """Record the settings, or refuse them. A hunt's budget and number of runs may only grow."""
-        file, effort = self.path / "hunt.json", {self._plan.unit: self._plan.budget, "runs": runs}
+        file, budget = self.path / "hunt.json", self._plan.budget
+        effort = {budget.unit: budget.amount, "runs": runs}
         if file.exists():
             settings, earlier = read_settings(file)
             for name in self._settings.keys() & {"code", "heuristic"}:

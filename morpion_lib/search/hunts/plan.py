@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,16 @@ PLAYOUTS_A_SECOND = 150_000  # Roughly, for whatever must be guessed from a budg
 _rehearsed: set[str] = set()  # The plans whose kernels this process has compiled.
 
 
+class Budget(NamedTuple):
+    """What each run may spend."""
+
+    unit: str  # "seconds" or "playouts"
+    amount: float
+
+    def rough_playouts(self) -> float:
+        return self.amount if self.unit == "playouts" else self.amount * PLAYOUTS_A_SECOND
+
+
 @dataclass(frozen=True)
 class Plan:
     """All that a run needs but its seed. It is sent to the workers."""
@@ -33,8 +43,7 @@ class Plan:
     scorer: Scorer
     variant: str
     opening: engine.Opening
-    unit: str  # "seconds" or "playouts"
-    budget: float
+    budget: Budget
     is_free: bool = False  # The start is searched too, and `opening` gives only the rules.
     given: np.ndarray | None = None  # A game to improve.
     goal: float = float("inf")  # The score at which a run stops.
@@ -78,7 +87,7 @@ def make_plan(
     method: Any,
     options: Mapping[str, Any],
     origin: Game,
-    effort: tuple[str, float],
+    budget: Budget,
     is_free: bool = False,
     improve: Game | None = None,
 ) -> Plan:
@@ -86,11 +95,10 @@ def make_plan(
     if inside.is_over:
         advice = ": keep fewer of its moves, or improve it" if origin.score else ""
         raise MorpionError(f"no move is left to search after {origin.score} moves{advice}")
-    unit, budget = effort
     if method is None and improve is not None:
         method = IMPROVER
     elif method is None:
-        duration = budget if unit == "seconds" else budget / PLAYOUTS_A_SECOND
+        duration = budget.rough_playouts() / PLAYOUTS_A_SECOND
         method = default_method(origin, is_free, duration)
     if is_free and improve is not None:
         options = {"dots": len(improve.start), **options}
@@ -104,7 +112,7 @@ def make_plan(
         given = _as_array(improve, is_free)
         shown["improving"] = hashlib.sha256(given.tobytes()).hexdigest()[:16]
     opening = inside._opening()
-    return Plan(name, shown, made, scorer, origin.variant, opening, unit, budget, is_free, given)
+    return Plan(name, shown, made, scorer, origin.variant, opening, budget, is_free, given)
 
 
 def fenced(game: Game) -> Game:
@@ -145,12 +153,11 @@ def _as_array(game: Game, is_free: bool) -> np.ndarray:
     return np.r_[cells << CELL_SHIFT, opening.played].astype(np.int32)
 
 
-def effort_of(seconds: Any, playouts: Any) -> tuple[str, float]:
-    """The unit of a run's budget, and its amount."""
+def budget_of(seconds: Any, playouts: Any) -> Budget:
     if (seconds is None) == (playouts is None):
         raise MorpionError("give one budget: seconds or playouts")
     if playouts is not None:
-        return "playouts", whole_number("playouts", playouts, 1, MAX_PLAYOUTS)
+        return Budget("playouts", whole_number("playouts", playouts, 1, MAX_PLAYOUTS))
     if not 0 < finite_number("seconds", seconds) <= MAX_SECONDS:
         raise MorpionError(f"seconds must be above 0, and {MAX_SECONDS:,} at most, not {seconds}")
-    return "seconds", float(seconds)
+    return Budget("seconds", float(seconds))

@@ -31,7 +31,7 @@ from . import slices
 from .cluster import dask_executor
 from .findings import Findings, Recorder
 from .folder import hunt_folder
-from .plan import PLAYOUTS_A_SECOND, Plan, effort_of, make_plan, origin_of, wants_free_start
+from .plan import Budget, Plan, budget_of, make_plan, origin_of, wants_free_start
 from .slices import Progress
 
 MAX_RUNS = 10_000
@@ -94,7 +94,8 @@ def hunt(
         improve = origin_of(variant, None if is_free else start, original, None)
         origin = Game(improve.variant, "cross" if is_free else improve.start)
         origin.metadata["description"] = f"The search began from {described(original)}."
-    plan = make_plan(method, options, origin, effort_of(seconds, playouts), is_free, improve)
+    budget = budget_of(seconds, playouts)
+    plan = make_plan(method, options, origin, budget, is_free, improve)
     seed, runs = whole_number("seed", seed, 0, MAX_SEED), whole_number("runs", runs, 1, MAX_RUNS)
     if goal is not None:
         plan = replace(plan, goal=whole_number("goal", goal, 1))
@@ -120,7 +121,7 @@ def hunt(
         recorder = Recorder(plan, origin, stack.enter_context(folder))
         try:
             executor = executor or stack.enter_context(ThreadPoolExecutor(workers))
-            bar = progress_bar(plan.name, runs * plan.budget, f" {plan.unit}", show=progress)
+            bar = progress_bar(plan.name, runs * budget.amount, f" {budget.unit}", show=progress)
             seeds = iter(range(seed, seed + runs))
             _schedule(plan, seeds, min(workers, runs), executor, recorder, stack.enter_context(bar))
             return recorder.findings()
@@ -136,7 +137,7 @@ def nested_search(
 ) -> Game:
     """The result of one whole search by "nmcs" or "nrpa". A run of `hunt` begins with the same."""
     game = Game(variant, start)
-    plan = make_plan(method, {"level": level}, game, ("playouts", MAX_PLAYOUTS))
+    plan = make_plan(method, {"level": level}, game, Budget("playouts", MAX_PLAYOUTS))
     state, key = plan.new_state(), random_key(whole_number("seed", seed, 0, MAX_SEED))
     while not state["counts"][PASSES]:
         plan.advance(state, key, int(state["counts"][PLAYOUTS]) + 1000, {})
@@ -150,8 +151,7 @@ def _check_room(plan: Plan, runs: int, at_once: int, is_local: bool, out: FilePa
     threads = at_once if is_local else 0
     check_memory(f"{at_once:,} runs at once", 2 * size * at_once, threads, "use fewer workers")
     if out is not None:
-        playouts = plan.budget * (1 if plan.unit == "playouts" else PLAYOUTS_A_SECOND)
-        each = int(min(size, _CHECKPOINT_BYTES + playouts * _BYTES_A_PLAYOUT))
+        each = int(min(size, _CHECKPOINT_BYTES + plan.budget.rough_playouts() * _BYTES_A_PLAYOUT))
         begun = len(glob.glob("checkpoints/seed-*", root_dir=real_path(out)))
         check_disk(f"{runs:,} runs", each * (runs - begun), real_path(out), "ask for fewer runs")
 

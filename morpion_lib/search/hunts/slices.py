@@ -58,11 +58,11 @@ class Progress:
         return self.state["best"][: self.state["counts"][SCORE]].tolist()
 
     def spent(self, plan: Plan) -> float:
-        return min(plan.budget, getattr(self, plan.unit))
+        return min(plan.budget.amount, getattr(self, plan.budget.unit))
 
     def is_over(self, plan: Plan) -> bool:
         has_reached_goal = any(step.score >= plan.goal for step in self.improvements[-1:])
-        return has_reached_goal or self.spent(plan) == plan.budget
+        return has_reached_goal or self.spent(plan) == plan.budget.amount
 
 
 def next_slice(
@@ -81,8 +81,8 @@ def next_slice(
         if time.perf_counter() > deadline and not is_remote:
             return before
     improvements, met = list(before.improvements), []
-    last = int(plan.budget) if plan.unit == "playouts" else MAX_PLAYOUTS
-    latest = plan.budget if plan.unit == "seconds" else float("inf")
+    last = int(plan.budget.amount) if plan.budget.unit == "playouts" else MAX_PLAYOUTS
+    latest = plan.budget.amount if plan.budget.unit == "seconds" else float("inf")
     end = before.seconds + seconds
     began = time.perf_counter() - before.seconds
     spent = before.seconds

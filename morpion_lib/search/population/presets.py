@@ -42,6 +42,10 @@ class Population(Method):
     def schedule(self) -> Schedule:
         raise NotImplementedError
 
+    def child_model(self) -> Any:
+        """What the `children` module's workspace is made from."""
+        return None
+
     def begin(self, task: Task, _state: State) -> int:
         """Work on what the pool begins from. Returns the playout up to which it may breed now."""
         return task.until
@@ -57,11 +61,19 @@ class Population(Method):
     def breed(self, task: Task, state: State, until: int, schedule: Schedule) -> bool:
         """Returns whether the pool's patience is over."""
         task = task._replace(until=min(task.until, until))
-        policy = by_policy.Policy(vars(self)["policy"]) if self.children is by_policy else None
-        return loop_for(self.children)(task, arrays_in(state, Pool), schedule, policy)
+        return loop_for(self.children)(task, arrays_in(state, Pool), schedule, self.child_model())
 
     def leader(self, state: State) -> np.ndarray:
         return longest(arrays_in(state, Pool))
+
+
+@dataclass
+class PolicyChildren(Population):
+    children: ClassVar[ModuleType] = by_policy
+    policy: Any = None
+
+    def child_model(self) -> by_policy.Policy:
+        return by_policy.Policy(self.policy)
 
 
 @dataclass
@@ -130,12 +142,10 @@ class Guided(Population):
 
 
 @dataclass
-class Learned(Population):
+class Learned(PolicyChildren):
     """Each pool gets one beam's game, and a policy completes its children."""
 
-    children: ClassVar[ModuleType] = by_policy
     model: Any = GENERAL
-    policy: Any = None
     width: int = 500
     noise: float = 2.0
     patience: int = 300_000

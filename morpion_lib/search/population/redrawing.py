@@ -6,8 +6,7 @@ breeding briefly from the result; or it asks the solver for a peak with a dot ad
 
 from dataclasses import dataclass
 from itertools import islice
-from types import ModuleType
-from typing import Any, ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +15,12 @@ from ..free.annealing import LineSet, new_line_set
 from ..free.borrowing import Walk
 from ..free.peeling import LENGTH
 from ..search_state import PLAYOUTS, SCORE, Scratch, State, Task, arrays_in, as_state, keep_if_best
-from . import beginnings, by_policy
+from . import beginnings
 from .dot_trials import dot_trials
 from .loop import ALL_ALIKE, Schedule, Window
 from .peak_table import ASKED_TO_MOVE, LONGEST, UNASKED, PeakTable, new_peak_table
 from .pool import STARTED_AT, TOP, Pool, empty, hash_of_dots, longest
-from .presets import Anneal, Population, Repair
+from .presets import Anneal, PolicyChildren, Population, Repair
 
 KICK_PLAYOUTS = 30_000  # Of annealing, which is about a fifth of a second.
 FIRST_KICKS = 5  # For a family that is new, or that has just gained.
@@ -229,11 +228,8 @@ class Redraw(Redrawing, Repair):
 
 
 @dataclass
-class PolicyRedraw(Redraw):
+class PolicyRedraw(PolicyChildren, Redraw):
     """A completion policy takes the place of the rules, in fresh pools and after kicks."""
-
-    children: ClassVar[ModuleType] = by_policy
-    policy: Any = None
 
 
 @dataclass

@@ -60,7 +60,7 @@ class Recipe:
         for name in ("noise", "optimism", "learning_rate"):
             positive_number(name, getattr(self, name))
 
-    def _settings(self, table: StartTable, known: np.ndarray, first: int = 0) -> Settings:
+    def _self_play_settings(self, table: StartTable, known: np.ndarray, first: int = 0) -> Settings:
         beginnings = self.added, self.removed, self.random_moves, float(self.taught), known, first
         return Settings(*beginnings, table.dots, table.sizes, table.cross, 1 / self.noise)
 
@@ -177,7 +177,7 @@ class _Training(Descent):
         td_lambda = 1.0 - trust * (1 - recipe.foresight)
         optimism = 1.0 + trust * (recipe.optimism - 1)
         first = max(0, len(self.arrays["lessons"]) - _DEMONSTRATIONS_KEPT)
-        settings = recipe._settings(self.table, self.arrays["lessons"][first:], first)
+        settings = recipe._self_play_settings(self.table, self.arrays["lessons"][first:], first)
         loss, gradient = gradients.Loss(td_lambda, optimism), layers_in(shard, Layers)
         return gradients.learn(weights, settings, loss, self.key(_GAMES), games, gradient)
 
