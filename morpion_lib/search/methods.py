@@ -37,8 +37,6 @@ METHODS: dict[str, type[Method]] = {
 }
 FREE_METHODS: dict[str, type[Method]] = {"redraw": FreeRedraw, "anneal": Anneal, "pool": FreePool}
 IMPROVER = "redraw"
-# Redrawing waits for its first pools to end. In the notebooks' races, these lead for so long.
-_SECONDS_AHEAD = {"guided": 15, "learned": 30, "pool": 10}
 
 
 class Choice(NamedTuple):
@@ -51,16 +49,20 @@ class Choice(NamedTuple):
 
 
 def default_method(origin: Game, is_free: bool, seconds: float) -> str:
-    """The best that we have measured, for a run of about so many seconds."""
+    """The best that we have measured, for a run of about so many seconds.
+
+    Redrawing waits for its first pools to end. Until then a quicker method leads, for roughly as
+    long as it does in the notebooks' races.
+    """
     if is_free:
-        quick = "pool"
+        quick, seconds_ahead = "pool", 10 if origin.variant == "5T" else 5
     elif origin.variant in ("5T", "5D") and origin.start == Game(origin.variant).start:
-        quick = "guided"
+        quick, seconds_ahead = "guided", 15
     elif origin.variant == "5T":
-        quick = "learned"
+        quick, seconds_ahead = "learned", 30
     else:
         return "redraw"
-    return quick if seconds < _SECONDS_AHEAD[quick] else "redraw"
+    return quick if seconds < seconds_ahead else "redraw"
 
 
 def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool) -> Choice:

@@ -238,6 +238,8 @@ def test_what_cannot_be_improved(settings, message):
         ("--seconds 1 --start pipe", "learned"),
         ("--seconds 1 --variant 4D", "redraw"),
         ("--seconds 1 --variant 5D#", "pool"),
+        ("--seconds 7 --variant 5D#", "redraw"),
+        ("--seconds 7 --variant 5T#", "pool"),
     ],
 )
 def test_the_default_suits_the_start_and_the_budget(monkeypatch, flags, method):
