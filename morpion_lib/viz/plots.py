@@ -79,6 +79,8 @@ def method_styles(names: Iterable[str]) -> list[dict[str, str]]:
             for number, each in enumerate(known)
         ]
     taken = {each[0] for each in known if each}
+    if METHOD_STYLES["random"][0] in taken:
+        taken.add(COLOURS[0])  # Two blues are hard to tell apart.
     spare = cycle([colour for colour in (*COLOURS, "#8C564B") if colour not in taken])
     styles = [each or (next(spare), "-") for each in known]
     return [{"color": colour, "linestyle": dashes} for colour, dashes in styles]

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import seaborn as sns
+from matplotlib.colors import to_rgb
 from notebook_files import pictures_in
 from PIL import Image
 
@@ -169,3 +170,10 @@ def test_a_method_keeps_its_colour_in_any_company():
     plots.use_theme("light")
     ours, pool, again = plots.method_styles(["mine", "pool", "Pool, as published"])
     assert pool == again == plots.method_styles(["pool"])[0] and ours["color"] != pool["color"]
+
+
+def test_a_readers_method_is_not_a_second_blue():
+    plots.use_theme("light")
+    _, mine = plots.method_styles(["random", "mine"])
+    red, _, blue = to_rgb(mine["color"])
+    assert red > blue
