@@ -1,6 +1,8 @@
 """The `morpion` program. Each command is a module with `add_arguments` and `main`."""
 
 import argparse
+import atexit
+import gc
 import os
 import re
 import sys
@@ -55,6 +57,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # Or Python spends up to a second on its last garbage collection.
     options = _parser().parse_args(arguments)
     with ending_as_at_ctrl_c() as signals:
         status = _run(options)

@@ -98,7 +98,7 @@ figure, (left, right) = plt.subplots(1, 2)
 plots.tail(left, play_games(RandomPlayer(), 500), 60, "random")
 pictures.draw(game := Game("4D").play_out(), right)
 run.figure(figure, "both", "Two panels.")
-run.animation(game, "game", "A game.")
+run.animation(game.undo(game.score - 3), "game", "A game.")
 """
 
 

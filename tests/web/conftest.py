@@ -5,7 +5,14 @@ from lab import PATIENCE, launched
 from morpion_lib.cli import main
 
 # To save time, Firefox gets only the tests of what browsers may do differently.
-IN_FIREFOX = ("think_alike", "are_pythons", "failed_download", "keys", "keyboard", "iframe")
+IN_FIREFOX = (
+    "think_alike[firefox-five",
+    "are_pythons[firefox-5T",
+    "failed_download",
+    "keys",
+    "keyboard",
+    "iframe",
+)
 
 
 def pytest_collection_modifyitems(items):
