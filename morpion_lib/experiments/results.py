@@ -9,7 +9,7 @@ from ..util import paths
 from ..util.errors import MorpionError, brief
 from . import freshness, parameters, series, stored
 
-LONGEST_SECONDS = 1800  # A result that took longer is recomputed only if it is named.
+LONGEST_SECONDS = 900  # A result that took longer is recomputed only if it is named.
 
 
 def committed_files() -> list[Path]:
