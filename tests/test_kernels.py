@@ -30,7 +30,6 @@ def test_kernels_stay_within_their_arrays(tmp_path):
     files += [f"{ROOT}/tests/cnn/test_any_network.py::test_the_quick_images_are_the_plain_ones"]
     # These are slow, and reach no kernel that the others miss.
     slow = "plain_versions plain_weights helps reaches_the_records published_mean converges"
-    slow += " quist like_exact_counts every_other_move"
     tests = "".join(file.read_text() for file in ROOT.glob("tests/*/test_*.py"))
     assert all(name in tests for name in slow.split())
     files += ["-k", " and ".join(f"not {name}" for name in slow.split())]

@@ -30,10 +30,8 @@ def test_training_games_begin_from_the_given_starts_and_never_the_cross(policy):
         policy and policy._odds(),
     )
     rows = [demonstrations.find_from_start(*table.game(n), odds, n, weights, 500) for n in (1, 2)]
-    settings, met = (
-        Recipe(1, added=0, removed=0)._self_play_settings(table, np.array(rows), 1),
-        set(),
-    )
+    settings = Recipe(1, added=0, removed=0)._self_play_settings(table, np.array(rows), 1)
+    met = set()
     for number in range(20):
         position = evaluator.new_position()
         dots, _, score = selfplay.play_episode(weights, position, settings, 7, number)

@@ -96,9 +96,8 @@ class Recorder:
             "seed": progress.seed,
             "nodes_explored": found.playouts,
         }
-        if (
-            self._plan.budget.unit == "seconds"
-        ):  # Without it, a playout budget repeats byte for byte.
+        # Without the time, a playout budget repeats byte for byte.
+        if self._plan.budget.unit == "seconds":
             game.metadata["solver"]["elapsed_secs"] = round(found.seconds, 3)
         return game
 

@@ -19,7 +19,7 @@ from ..methods import IMPROVER, choose, default_method
 from ..search_state import MAX_PLAYOUTS, NO_MOVES, Method, Scratch, State, Task
 
 MAX_SECONDS = 10**12
-PLAYOUTS_A_SECOND = 150_000  # Roughly, for whatever must be guessed from a budget.
+_PLAYOUTS_A_SECOND = 150_000  # Roughly, for whatever must be guessed from a budget.
 _rehearsed: set[str] = set()  # The plans whose kernels this process has compiled.
 
 
@@ -29,8 +29,11 @@ class Budget(NamedTuple):
     unit: str  # "seconds" or "playouts"
     amount: float
 
+    def rough_seconds(self) -> float:
+        return self.amount if self.unit == "seconds" else self.amount / _PLAYOUTS_A_SECOND
+
     def rough_playouts(self) -> float:
-        return self.amount if self.unit == "playouts" else self.amount * PLAYOUTS_A_SECOND
+        return self.amount if self.unit == "playouts" else self.amount * _PLAYOUTS_A_SECOND
 
 
 @dataclass(frozen=True)
@@ -98,8 +101,7 @@ def make_plan(
     if method is None and improve is not None:
         method = IMPROVER
     elif method is None:
-        duration = budget.rough_playouts() / PLAYOUTS_A_SECOND
-        method = default_method(origin, is_free, duration)
+        method = default_method(origin, is_free, budget.rough_seconds())
     if is_free and improve is not None:
         options = {"dots": len(improve.start), **options}
     name, shown, made, scorer = choose(method, options, inside, is_free)
