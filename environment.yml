@@ -22,7 +22,7 @@ dependencies:
   - pytorch-cpu>=2.7,<3
   - pyyaml>=6
   - safetensors>=0.5
-  - scipy>=1.13,<2
+  - scipy>=1.15,<2
   - seaborn>=0.13
   - tqdm>=4.66,<5
   - pip

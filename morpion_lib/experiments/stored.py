@@ -152,7 +152,7 @@ class Store:
         if theirs["code"] == ours["code"]:
             return inputs.changed(theirs["files"], self.writes_to)
         names = [n for n, each in ours["code"].items() if theirs["code"].get(n, each) != each]
-        return [f"`{name}`" if name else "its code or its parameters" for name in names or [""]]
+        return [f"`{name}`" if name else "its code or a parameter" for name in names or [""]]
 
     def _compute(self, result: Result, found: Dependencies, key: Key) -> Any:
         own, scratch = self.folder / result.file, self.folder / "checkpoints"
