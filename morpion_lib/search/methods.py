@@ -12,6 +12,7 @@ from ..heuristics.scoring import NO_SCORER, Scorer
 from ..players.kinds import as_player
 from ..util.digests import deep_digest
 from ..util.errors import MorpionError, brief, finite_number, one_of
+from ..util.paths import general_model
 from ..value.completion import policy_for
 from ..value.model import blank_weights, model_for
 from .beams import Beams
@@ -63,6 +64,13 @@ def default_method(origin: Game, is_free: bool, seconds: float) -> str:
     else:
         return "redraw"
     return quick if seconds < seconds_ahead else "redraw"
+
+
+def default_options(method: str, origin: Game, is_free: bool, seconds: float) -> dict[str, Any]:
+    """From the cross, notebook 14's policy leads the rules for about two minutes."""
+    if method == "redraw" and not is_free and origin == Game("5T") and seconds < 120:
+        return {"policy": general_model("cross_completion", "5T")}
+    return {}
 
 
 def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool) -> Choice:

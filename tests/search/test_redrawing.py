@@ -248,6 +248,22 @@ def test_the_default_suits_the_start_and_the_budget(monkeypatch, flags, method):
     assert load(Path("hunt/best.msr")).metadata["solver"]["method"].split()[0] == method
 
 
+@pytest.mark.parametrize(
+    ("settings", "has_policy"),
+    [
+        ({"seconds": 60}, True),
+        ({"seconds": 600}, False),
+        ({"seconds": 60, "method": "redraw"}, False),
+        ({"seconds": 60, "start": "pipe"}, False),
+        ({"seconds": 60, "variant": "5D"}, False),
+        ({"seconds": 60, "start": "free"}, False),
+    ],
+)
+def test_the_policy_of_the_cross_is_the_default_only_where_it_leads(settings, has_policy):
+    best = hunt(goal=1, progress=False, **settings).best
+    assert ("policy=" in best.metadata["solver"]["method"]) == has_policy
+
+
 def test_a_policy_takes_the_place_of_the_rules():
     def best(method, **options):
         return hunt(method, playouts=3000, patience=0, **options).best
