@@ -49,8 +49,8 @@ class Choice(NamedTuple):
     scorer: Scorer = NO_SCORER
 
 
-def default_method(origin: Game, is_free: bool, seconds: float) -> str:
-    """The best that we have measured, for a run of about so many seconds.
+def default_method(origin: Game, is_free: bool, seconds: float) -> tuple[str, dict[str, Any]]:
+    """The best method that we have measured, and its options, for a run of about so many seconds.
 
     Redrawing waits for its first pools to end. Until then a quicker method leads, for roughly as
     long as it does in the notebooks' races.
@@ -62,15 +62,13 @@ def default_method(origin: Game, is_free: bool, seconds: float) -> str:
     elif origin.variant == "5T":
         quick, seconds_ahead = "learned", 30
     else:
-        return "redraw"
-    return quick if seconds < seconds_ahead else "redraw"
-
-
-def default_options(method: str, origin: Game, is_free: bool, seconds: float) -> dict[str, Any]:
-    """From the cross, notebook 14's policy leads the rules for about two minutes."""
-    if method == "redraw" and not is_free and origin == Game("5T") and seconds < 120:
-        return {"policy": general_model("cross_completion", "5T")}
-    return {}
+        return "redraw", {}
+    if seconds < seconds_ahead:
+        return quick, {}
+    # From the cross, notebook 14's policy leads the rules for about two minutes.
+    if not is_free and origin == Game("5T") and seconds < 120:
+        return "redraw", {"policy": general_model("cross_completion", "5T")}
+    return "redraw", {}
 
 
 def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool) -> Choice:

@@ -46,7 +46,7 @@ def _search(method: str, game: Game, seed: int) -> Game:
 
 def usual_finishers(game: Game) -> dict[str, Finisher]:
     finishers: dict[str, Finisher] = {f"{name} player": partial(_play, name) for name in PLAYERS}
-    strongest = default_method(game, False, SEARCH_SECONDS)
+    strongest, _ = default_method(game, False, SEARCH_SECONDS)
     for method in dict.fromkeys(["pool", "guided", "learned", strongest]):
         advice = " ★" if method == strongest else ""
         finishers[f"{method} search, {SEARCH_SECONDS} s{advice}"] = partial(_search, method)

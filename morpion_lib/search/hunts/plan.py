@@ -15,7 +15,7 @@ from ...core.starts import Start
 from ...heuristics.scoring import NO_SCORER, Scorer
 from ...records.metadata import credit
 from ...util.errors import MorpionError, brief, finite_number, whole_number
-from ..methods import IMPROVER, choose, default_method, default_options
+from ..methods import IMPROVER, choose, default_method
 from ..search_state import MAX_PLAYOUTS, NO_MOVES, Method, Scratch, State, Task
 
 MAX_SECONDS = 10**12
@@ -101,8 +101,8 @@ def make_plan(
     if method is None and improve is not None:
         method = IMPROVER
     elif method is None:
-        method = default_method(origin, is_free, budget.rough_seconds())
-        options = options or default_options(method, origin, is_free, budget.rough_seconds())
+        method, usual_options = default_method(origin, is_free, budget.rough_seconds())
+        options = options or usual_options
     if is_free and improve is not None:
         options = {"dots": len(improve.start), **options}
     name, shown, made, scorer = choose(method, options, inside, is_free)
