@@ -65,7 +65,7 @@ def default_method(origin: Game, is_free: bool, seconds: float) -> tuple[str, di
         return "redraw", {}
     if seconds < seconds_ahead:
         return quick, {}
-    # From the cross, notebook 14's policy leads the rules for about two minutes.
+    # From the cross, notebook 14's policy leads the rules, by less and less.
     if not is_free and origin == Game("5T") and seconds < 120:
         return "redraw", {"policy": general_model("cross_completion", "5T")}
     return "redraw", {}
