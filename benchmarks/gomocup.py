@@ -42,7 +42,9 @@ def play(program: GomocupProgram, simulations: int, openings: int) -> None:
 
     searching([[]], [0])  # Compiles, off the clock.
     clocks: tuple[list[float], list[float]] = [], []
-    ours, theirs, pairs = timed(searching, clocks[0]), timed(program, clocks[1]), []
+    ours = timed(searching, clocks[0])
+    theirs = timed(program, clocks[1])
+    pairs = []
     with progress_bar("openings", openings, "opening") as bar:
         for moves in map(opening, range(openings)):
             # A game at a time, so that the program can keep what it learned on its last move.

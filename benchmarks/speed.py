@@ -140,7 +140,9 @@ def network_play() -> None:
 
 
 def value_play() -> None:
-    model, games, seeds = find_value(), 300, range(ROUNDS + 1)
+    model = find_value()
+    games = 300
+    seeds = range(ROUNDS + 1)
     player, network = ValuePlayer(model), PatternNet(model)
 
     def stages(game: Game) -> Iterator[Game]:
@@ -187,11 +189,14 @@ def search(peer: str | None) -> None:
         return playouts
 
     print("5T search, the first million playouts")
-    jobs: dict[str, Job] = {"nrpa": ours} | ({"peer": outside} if peer else {})
+    jobs: dict[str, Job] = {"nrpa": ours}
+    if peer:
+        jobs["peer"] = outside
     jobs |= {method: partial(ours, method=method) for method in ("pool", "nmcs", "random")}
     measured = rates(jobs, "playouts")
-    for baseline in ["peer"] * bool(peer) + ["random"]:
-        compare(measured, "nrpa", baseline)
+    if peer:
+        compare(measured, "nrpa", "peer")
+    compare(measured, "nrpa", "random")
 
 
 if __name__ == "__main__":

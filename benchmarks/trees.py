@@ -16,7 +16,9 @@ from morpion_lib.alphazero.network import Frozen, quick_type
 from morpion_lib.alphazero.search import Search
 from morpion_lib.alphazero.selfplay import new_episode
 
-SIMULATIONS, AT_ONCE, ONE_BY_ONE = 250, 128, 8
+SIMULATIONS = 250
+AT_ONCE = 128
+ONE_BY_ONE = 8
 AGENT = find_agent("connect-4")
 IN_TORCH = Frozen(AGENT.network, quick_type(torch.device("cpu")))
 

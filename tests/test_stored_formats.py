@@ -191,6 +191,11 @@ def test_search_checkpoint_2_goes_on(hunt_2, start):
     goes_on(hunt_2 / start, "pool", start=start)
 
 
+def test_search_checkpoint_3_goes_on(tmp_path):
+    shutil.unpack_archive(FIXTURES / "hunt-3.tar.xz", tmp_path, filter="data")
+    goes_on(tmp_path / "hunt", "pool")
+
+
 @pytest.mark.parametrize(
     ("method", "options"),
     [

@@ -129,7 +129,7 @@ class Connect:
 
     @property
     def _drop(self) -> int:
-        return self.columns * self.gravity
+        return self.columns if self.gravity else 0
 
     def _winner(self, stones: np.ndarray) -> int:
         return int(winner(stones, self.lines))
@@ -203,13 +203,23 @@ def _observe(leaves: Leaves, which: np.ndarray, fours: Fours, drop: int) -> None
                 planes[LEGAL, cell] = 1
                 wins += planes[OWN_WINS, cell]
                 blocks += planes[OTHER_WINS, cell]
-        offered = OWN_WINS if wins else OTHER_WINS if blocks else LEGAL
+        if wins:
+            offered = OWN_WINS
+        elif blocks:
+            offered = OTHER_WINS
+        else:
+            offered = LEGAL
         for cell in range(cells):
             if planes[LEGAL, cell] & planes[offered, cell]:
                 leaves.moves[leaf, count] = cell
                 count += 1
         leaves.counts[leaf], leaves.keys[leaf] = count, key
-        leaves.exact[leaf] = 1 if wins else -1 if lost or blocks > 1 else np.nan if count else 0
+        if wins:
+            leaves.exact[leaf] = 1
+        elif lost or blocks > 1:
+            leaves.exact[leaf] = -1
+        else:
+            leaves.exact[leaf] = np.nan if count else 0
         if np.isnan(leaves.exact[leaf]) and in_a_row >= 5 and not drop:
             four = winning_four(fours, stones, leaves.moves[leaf, 0] if blocks else NONE)
             if four != NONE:

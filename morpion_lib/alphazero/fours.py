@@ -13,6 +13,7 @@ from ..core.kernels import inlined, lean
 MOST_TRIED = 100  # Fours, for one position. A win that needs more is left to the tree.
 NONE, SEVERAL = -1, -2
 _DEFENDER = -100  # A line's sum counts so much for each of its stones, and 1 for the attacker's.
+_FOUR, _REPLY, _THREAT = range(3)  # The columns of `stack`.
 
 
 class Fours(NamedTuple):
@@ -85,23 +86,24 @@ def winning_four(fours: Fours, stones: np.ndarray, forced: int) -> int:
     tried = 0
     after = NONE
     while tried < MOST_TRIED:
-        four = _next_four(fours, stones, after, stack[depth - 1, 2] if depth else forced)
+        four = _next_four(fours, stones, after, stack[depth - 1, _THREAT] if depth else forced)
         if four == NONE:
             if not depth:
                 break
             depth -= 1
-            after = int(stack[depth, 0])
+            after = int(stack[depth, _FOUR])
             _put(fours, stones, after, 1, -1)
-            _put(fours, stones, stack[depth, 1], -1, -1)
+            _put(fours, stones, stack[depth, _REPLY], -1, -1)
             continue
         _put(fours, stones, four, 1, 1)
-        stack[depth, 0] = four
+        stack[depth, _FOUR] = four
         reply = _threat(fours, stones, four, short)
         tried += 1
         if reply == SEVERAL:
-            return int(stack[0, 0])
+            return int(stack[0, _FOUR])
         _put(fours, stones, reply, -1, 1)
-        stack[depth, 1], stack[depth, 2] = reply, _threat(fours, stones, reply, short * _DEFENDER)
+        stack[depth, _REPLY] = reply
+        stack[depth, _THREAT] = _threat(fours, stones, reply, short * _DEFENDER)
         after = NONE
         depth += 1
     return NONE

@@ -29,6 +29,7 @@ from .selfplay import Episode
 _BATCH, _WARM_UP_STEPS = 256, 30
 _ROUND = 6  # Moves between updates of the players' copy of the network, whose answers are cached.
 _RECENT = 0.4  # Learn from this last share of all positions: the earlier ones were played badly.
+_GAMES, _MOVES, _STEPS, _POLICY_LOSS, _VALUE_LOSS = range(5)  # The entries of `since_point`.
 
 
 @checked
@@ -98,7 +99,7 @@ class _Training:
         self.state: dict[str, Any] = dict.fromkeys(("rounds", "games", "positions", "steps"), 0)
         self.state |= {"seconds": 0.0, "cpu_seconds": 0.0}
         self.state |= {"curve": [], "longest": []}
-        self.state["since_point"] = [0.0] * 5  # games, their moves, steps, the two losses
+        self.state["since_point"] = [0.0] * 5
         rng = np.random.default_rng([seed, 0])
         self.episodes = [selfplay.new_episode(game, recipe, rng) for _ in range(at_once)]
         self.search([[]], 1)  # Compiles, off the clock.
@@ -109,7 +110,8 @@ class _Training:
             while state["games"] < games:
                 self._play_a_round()
                 bar.update(state["games"] - bar.n)
-                for last in state["curve"][-1:]:
+                if state["curve"]:
+                    last = state["curve"][-1]
                     bar.set_postfix({name: last[name] for name in last if "loss" in name}, False)
                 yield
 
@@ -148,8 +150,8 @@ class _Training:
             self.replay_buffer[name][places] = array
         state["positions"] += size
         state["games"] += 1
-        state["since_point"][0] += 1
-        state["since_point"][1] += len(moves)
+        state["since_point"][_GAMES] += 1
+        state["since_point"][_MOVES] += len(moves)
         if not state["longest"] or len(moves) > len(state["longest"][-1]["moves"]):
             self._read_clocks()
             when = {name: state[name] for name in ("games", "seconds", "cpu_seconds")}
@@ -172,16 +174,17 @@ class _Training:
             policy, value = losses(
                 self.network, as_input(planes, self.device, torch.float32), wanted, values
             )
-        both = (policy * weights).sum() / weights.sum(), value.mean()
+        policy_loss, value_loss = (policy * weights).sum() / weights.sum(), value.mean()
         self.network.zero_grad()
-        (both[0] + both[1]).backward()
+        (policy_loss + value_loss).backward()
         nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
         state["steps"] += 1
         left = 1 - (state["games"] - 1) / recipe.games
         rate = recipe.learning_rate * min(state["steps"] / _WARM_UP_STEPS, 1, 0.02 + 1.5 * left)
         self.optimiser.step(state["steps"], rate)
-        for index, amount in enumerate((1, both[0].item(), both[1].item()), 2):
-            state["since_point"][index] += amount
+        state["since_point"][_STEPS] += 1
+        state["since_point"][_POLICY_LOSS] += policy_loss.item()
+        state["since_point"][_VALUE_LOSS] += value_loss.item()
 
     def _add_point(self) -> None:
         self._read_clocks()

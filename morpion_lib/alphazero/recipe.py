@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..util.errors import positive_number, share, whole_number
+from ..util.errors import number_between, positive_number, whole_number
 from .search import MAX_SIMULATIONS
 
 
@@ -36,6 +36,6 @@ class Recipe:
         if self.draws_after is not None:
             whole_number("draws_after", self.draws_after, 0, 1000)
         for name in ("full_searches", "foresight"):
-            share(name, getattr(self, name))
+            number_between(name, getattr(self, name), 0, 1)
         for name in ("exploration", "reuse", "learning_rate"):
             positive_number(name, getattr(self, name))

@@ -58,7 +58,7 @@ def _player(options: Namespace) -> Player:
     given = {
         name: value for name in ("model", "beta") if (value := vars(options)[name]) is not None
     }
-    for flag in sorted(given.keys() - taken):
+    if flag := min(given.keys() - taken, default=None):
         players = [name for name, (_, flags) in PLAYERS.items() if flag in flags]
         raise MorpionError(f"--{flag} is for --player {' or '.join(players)}")
     return make(options.variant, **given)

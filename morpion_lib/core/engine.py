@@ -31,7 +31,7 @@ STEPS = ((1, 0), (0, 1), (1, -1), (1, 1))
 
 CELL_SHIFT = 14  # A move holds the cell of its new dot above so many bits.
 LINE_MASK = (1 << CELL_SHIFT) - 1
-_CELL_STEPS = np.array([dy * SIZE + dx for dx, dy in STEPS])
+CELL_STEPS = np.array([dy * SIZE + dx for dx, dy in STEPS])
 
 # [length - 4, the dots around a cell] -> a bit for each line there that lacks exactly one dot.
 _ONE_MISSING = np.array(
@@ -79,6 +79,16 @@ def locate(direction: int, x: int, y: int) -> tuple[int, int]:
     if direction == 2:
         return 2 * SIZE + ((x + y) & 63), x
     return 3 * SIZE + ((x - y) & 63), x
+
+
+@inlined
+def direction_along(dx: int, dy: int) -> int:
+    """The direction of a step to a neighbour, forward or backward."""
+    if dy == 0:
+        return 0
+    if dx == 0:
+        return 1
+    return 3 if dx == dy else 2
 
 
 @kernel
@@ -167,7 +177,7 @@ def _add_moves(
         place = y if direction == 1 else x
         first = place - length + 1 + (bit & 7)
         gap = first + lowest_bit(~(board[row] >> first))
-        cell = (y << 6 | x) + (gap - place) * _CELL_STEPS[direction]
+        cell = (y << 6 | x) + (gap - place) * CELL_STEPS[direction]
         moves[np.uint64(count)] = cell << CELL_SHIFT | row << 6 | first
         count += 1
     return count

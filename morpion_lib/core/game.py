@@ -146,6 +146,12 @@ class Game:
         played = np.array(self._played, np.int32)
         return self._rules.opening._replace(board=self._board, moves=self._legal, played=played)
 
+    def _opening_to_judge(self) -> engine.Opening:
+        """The same, for a kernel that tries every legal move."""
+        if not engine.all_on_board(self._legal, len(self._legal)):
+            raise off_board("a legal move")
+        return self._opening()
+
     def _replay(self, codes: list[int]) -> None:
         self._board = self._rules.opening.board.copy()
         self._legal = self._rules.opening.moves

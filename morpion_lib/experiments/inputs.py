@@ -89,7 +89,8 @@ class Watch:
                 names.append(prefix + absolute.relative_to(top).as_posix())
                 break
         else:
-            names += [absolute.as_posix()] if path.exists() or names else []
+            if path.exists() or names:
+                names.append(absolute.as_posix())
         for name in names:
             if name not in self._noted:
                 line = json.dumps([name, _digest_of(name, self._run)])

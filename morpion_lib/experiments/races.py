@@ -82,7 +82,11 @@ def race(
             on_game(findings.best)
         if out:
             shutil.rmtree(out)
-        return history(name, findings)
+        table = history(name, findings)
+        if seconds and findings.runs[0].seconds < seconds:
+            # It has met its `goal`, and must not drop out of the later scores.
+            table = pd.concat([table, table.tail(1).assign(seconds=seconds)], ignore_index=True)
+        return table
 
     keys = {name: deep_digest([entry, seconds, list(positions)]) for name, entry in named.items()}
     for name, entry in named.items():
@@ -113,7 +117,9 @@ def history(name: str, findings: Findings) -> pd.DataFrame:
 @checked
 def verdict(lead: stats.Estimate) -> str:
     """A paired difference, in words."""
-    return "ahead" if lead.low > 0 else "behind" if lead.high < 0 else "not clearly apart"
+    if lead.low > 0:
+        return "ahead"
+    return "behind" if lead.high < 0 else "not clearly apart"
 
 
 @checked

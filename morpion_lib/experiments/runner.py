@@ -191,8 +191,9 @@ def save_copy(job: Job, notebook: NotebookNode, folder: Path, changed: Values) -
     """Text cannot follow a changed run, so a cell tagged `findings` says whose they are."""
     execution.tidy(notebook)
     is_changed = changed.keys() - LOOKS.keys() or parameters.is_edited(job.name, job.notebook)
-    for cell in notebook.cells if is_changed else ():
-        if cell.cell_type == "markdown" and "findings" in cell.metadata.get("tags", []):
+    for cell in notebook.cells:
+        has_findings = cell.cell_type == "markdown" and "findings" in cell.metadata.get("tags", [])
+        if is_changed and has_findings:
             cell.metadata.tags.remove("findings")
             quoted = textwrap.indent(cell.source, "> ", lambda _: True)
             cell.source = (

@@ -100,7 +100,8 @@ def read_notebook(path: Path) -> NotebookNode:
 def _check_cell(number: int, cell: dict) -> None:
     """Only what we rely on: editors save notebooks that nbformat's own schema would refuse."""
     kinds: dict[str, Any] = {"cell_type": str, "source": str | list, "metadata": dict}
-    kinds |= {"outputs": list} if cell.get("cell_type") == "code" else {}
+    if cell.get("cell_type") == "code":
+        kinds["outputs"] = list
     faults = [name for name, kind in kinds.items() if not isinstance(cell.get(name), kind)]
     if not faults and not isinstance(cell["metadata"].get("tags", []), list):
         faults = ["tags"]

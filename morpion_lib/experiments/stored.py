@@ -105,7 +105,7 @@ class Store:
         alike = [path for path in places if path in notes and _agree(notes[path], result)]
         if accept is not None and alike and alike[0] not in current:
             key["files"] = inputs.named_by(texts, self.writes_to)
-            for old in keys[alike[0]][:1]:  # What its computing went on to read still counts.
+            if old := next(iter(keys[alike[0]]), None):  # What it went on to read still counts.
                 key["files"] |= inputs.as_they_are(old["files"], self.writes_to)
                 key["uses"] = library.among([*key["uses"], *old["uses"]])
             freshness.accept([(alike[0], notes[alike[0]], key)], accept)

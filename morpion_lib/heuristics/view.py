@@ -66,7 +66,7 @@ def _line(position: Position, x: int, y: int, dx: int, dy: int, steps: int) -> i
     x, y = x + position.left, y + position.top
     if not (0 <= x < SIZE and 0 <= y < SIZE):
         return -1
-    row, place = engine.locate(0 if dy == 0 else 1 if dx == 0 else 2 if dy < 0 else 3, x, y)
+    row, place = engine.locate(engine.direction_along(dx, dy), x, y)
     return row * SIZE + place
 
 

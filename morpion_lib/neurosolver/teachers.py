@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..util.errors import share
+from ..util.errors import number_between
 from .tictactoe import EMPTY, TIE, O, Policy, X, _label, after, at_random, label, swapped
 
 __all__ = ["Record", "at_random", "minimax", "perfect", "record", "worth"]
@@ -14,12 +14,13 @@ __all__ = ["Record", "at_random", "minimax", "perfect", "record", "worth"]
 @cache
 def worth(board: str) -> dict[int, int]:
     """Each of X's moves, by minimax: above 0 for a win, and higher the sooner; 0 for a tie."""
-    return {
-        cell: -max(replies.values())
-        if (replies := worth(swapped(later)))
-        else (label(later) != TIE) * (1 + later.count("0"))
-        for cell, later in after(board, X).items()
-    }
+    values = {}
+    for cell, later in after(board, X).items():
+        if replies := worth(swapped(later)):
+            values[cell] = -max(replies.values())
+        else:
+            values[cell] = 0 if label(later) == TIE else 1 + later.count("0")
+    return values
 
 
 def perfect(board: str) -> list[float]:
@@ -29,7 +30,7 @@ def perfect(board: str) -> list[float]:
 
 def minimax(care: float) -> Policy:
     """Plays perfectly with the chance `care`, and else at random."""
-    share("care", care)
+    number_between("care", care, 0, 1)
     return lambda board: (
         care * _probabilities(perfect, board) + (1 - care) * _probabilities(at_random, board)
     ).tolist()

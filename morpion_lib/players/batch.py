@@ -67,7 +67,7 @@ def play_games(
     allowed = math.inf if seconds is None else positive_number("seconds", seconds)
     threads = min(worker_count(workers), limit if strategy._compiled else 1)
     what = f"{limit:,} games on {threads:,} threads"
-    check_memory(what, 2 * limit * (seconds is None), threads, "ask for fewer")
+    check_memory(what, 2 * limit if seconds is None else 0, threads, "ask for fewer")
     # Compile here, off the clock and where Ctrl-C can reach, by playing no games.
     strategy._kernel(game)(Games(key, 0, np.empty(0, np.int16), np.empty((1, 0), np.int32)))
     batch = _Batch(strategy, game, key, threads, time.perf_counter() + allowed)

@@ -102,7 +102,7 @@ class NetworkPlayer(Player):
         """The network's output, not rounded, after each of `game.legal_moves()`."""
         if not self._compiled:
             return _scores(self._judge, game)
-        opening = _all_playable(game)
+        opening = game._opening_to_judge()
         memory = incremental.new_memory(self._weights, opening.length)
         return incremental.counts_after(opening, self._weights, memory)
 
@@ -212,15 +212,8 @@ def _for_each_variant(model_of: Callable[[str], Any]) -> list[Any]:
     return models
 
 
-def _all_playable(game: Game) -> engine.Opening:
-    opening = game._opening()
-    if not engine.all_on_board(opening.moves, len(opening.moves)):
-        raise off_board("a legal move")
-    return opening
-
-
 def _scores(judge: Judge, game: Game) -> np.ndarray:
-    return np.empty(0) if game.is_over else judge.scores([_all_playable(game)])[0]
+    return np.empty(0) if game.is_over else judge.scores([game._opening_to_judge()])[0]
 
 
 def _weighted_move(

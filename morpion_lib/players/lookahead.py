@@ -1,5 +1,7 @@
 """Games played by an exact search of the next few moves. Internal."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..core import engine
@@ -10,17 +12,27 @@ from ..core.playouts import Games
 DEEPEST = 4
 
 
+class _Levels(NamedTuple):
+    """Row i is the position i moves ahead."""
+
+    boards: np.ndarray
+    lists: np.ndarray  # Its legal moves,
+    counts: np.ndarray  # how many there are,
+    tried: np.ndarray  # and how many have been tried.
+
+
 @kernel
 def lookahead_games(opening: Opening, games: Games, beta: float, depth: int) -> None:
     """As `playouts.weighted_games`, with `_look_ahead` in place of the count."""
     key, first, scores, history = games
     boards = np.empty((depth, 2 * BLOCKED), np.int64)
     lists = np.empty((depth, engine.MAX_MOVES), np.int32)
-    values, cursors = np.empty(engine.MAX_MOVES), np.empty((2, depth), np.int64)
+    levels = _Levels(boards, lists, np.empty(depth, np.int64), np.empty(depth, np.int64))
+    values = np.empty(engine.MAX_MOVES)
     board, moves = boards[0], lists[0]
     for game in range(len(scores)):
         count, turn = engine.restart(board, moves, opening.board, opening.moves), 0
-        while count and _look_ahead(opening, boards, lists, count, cursors, values):
+        while count and _look_ahead(opening, levels, count, values):
             bits = engine.random_bits(key, first + game, turn)
             move = moves[engine.weighted_choice(values, count, beta, bits)]
             history[game % len(history), turn] = move
@@ -30,17 +42,9 @@ def lookahead_games(opening: Opening, games: Games, beta: float, depth: int) -> 
 
 
 @kernel
-def _look_ahead(
-    opening: Opening,
-    boards: np.ndarray,
-    lists: np.ndarray,
-    count: int,
-    cursors: np.ndarray,
-    values: np.ndarray,
-) -> bool:
+def _look_ahead(opening: Opening, levels: _Levels, count: int, values: np.ndarray) -> bool:
     """Fill `values` for the position at level 0, depth first. False on leaving the board."""
-    counts = cursors[0]
-    tried = cursors[1]
+    boards, lists, counts, tried = levels
     level = 0
     counts[0] = count
     tried[0] = 0

@@ -76,9 +76,8 @@ class Solver:
         lines = [line for row in rows for line in row]
         facts = [*_facts(rows, numbers, {*movable, *border}, opening.reach)]
         facts += [f"barred({number})." for number, line in enumerate(lines) if is_barred(line)]
-        for dot, number in numbers.items():
-            kind = "border" if dot in border else "movable" if dot in movable else "new"
-            facts.append(f"{kind}({number}).")
+        kinds = dict.fromkeys(movable, "movable") | dict.fromkeys(border, "border")
+        facts += [f"{kinds.get(dot, 'new')}({number})." for dot, number in numbers.items()]
         self._control = clingo.Control(["--warn=none"])
         self._control.add("\n".join([*facts, _RULES]))
         self._control.ground()

@@ -67,8 +67,12 @@ def default_method(origin: Game, is_free: bool, seconds: float) -> tuple[str, di
         return quick, {}
     # From the cross, notebook 14's policy leads the rules, by less and less.
     if not is_free and origin == Game("5T") and seconds < 120:
-        return "redraw", {"policy": general_model("cross_completion", "5T")}
+        return "redraw", cross_policy()
     return "redraw", {}
+
+
+def cross_policy() -> dict[str, Any]:
+    return {"policy": general_model("cross_completion", "5T")}
 
 
 def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool) -> Choice:

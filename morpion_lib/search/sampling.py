@@ -61,7 +61,8 @@ def _keep_best(task: Task, play: Kernel) -> None:
     scores, history = np.empty(task.until - first, np.int16), np.empty_like(task.best[None])
     play(playouts.Games(task.key, first, scores, history))
     counts[PLAYOUTS] = task.until
-    for index in np.flatnonzero(scores > counts[SCORE])[:1].tolist():
+    if (is_better := scores > counts[SCORE]).any():
+        index = int(is_better.argmax())
         counts[PLAYOUTS], counts[SCORE] = first + index + 1, scores[index]
         if len(scores) > 1:  # `history` has the last game alone.
             play(playouts.Games(task.key, first + index, scores[:1], history))

@@ -230,8 +230,9 @@ class Dependencies:
             return [object.__getstate__(value)]
         module = sys.modules.get(_module_of(kind))
         if module and not is_own:  # A package's own object, such as `scipy.stats.norm`.
-            for name in (name for name, each in vars(module).items() if each is value):
-                return [name]
+            for name, each in vars(module).items():
+                if each is value:
+                    return [name]
         return [self._unknown(_name_of(kind))]
 
     def _installed(self, value: Any) -> str:

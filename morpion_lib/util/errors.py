@@ -57,13 +57,6 @@ def number_between(name: str, value: Any, low: float, high: float) -> float:
     return float(value)
 
 
-def share(name: str, value: Any) -> float:
-    """`value` as a float from 0 to 1, or an error that names it."""
-    if not 0 <= finite_number(name, value) <= 1:
-        raise MorpionError(f"{name} must be a share from 0 to 1, not {value}")
-    return float(value)
-
-
 def true_or_false(name: str, value: Any) -> bool:
     if not isinstance(value, bool):
         raise MorpionError(f"{name} must be True or False, not {brief(value)}")

@@ -46,8 +46,8 @@ def find_model(name: str, variant: str, *first: Path) -> list[Path]:
 
 def general_model(name: str, variant: str) -> Path:
     """The file of one of notebook 14's models."""
-    for path in find_model(f"{name}_{variant}", variant):
-        return path
+    if found := find_model(f"{name}_{variant}", variant):
+        return found[0]
     if variant[0] != "5":
         raise MorpionError(f"the {name} model is for 5T and 5D, not {variant}")
     advice = f"`morpion run 14 -p variant {variant}` trains one"

@@ -15,7 +15,7 @@ from .errors import MorpionError, brief
 from .files import FilePath, naming, write_file
 
 FORMAT = 1
-_FORMATS = {"search": (1, 2)}
+_FORMATS = {"search": (1, 2, 3)}
 MAX_BYTES = 500_000_000
 MAX_HEADER_BYTES = 99_000_000  # safetensors allows 100 MB, with its list of the tensors.
 Arrays = dict[str, np.ndarray]

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core import engine
 from ..core.game import Game
 from ..core.lanes import aligned_zeros
-from ..core.rules import off_board, variant_name
+from ..core.rules import variant_name
 from ..util import paths
 from ..util.arguments import checked
 from ..util.errors import MorpionError, brief
@@ -86,10 +85,7 @@ class ValueModel:
     @checked
     def estimates(self, game: Game) -> np.ndarray:
         """The moves to come after each of `game.legal_moves()`: exactly 0, or at least 1."""
-        opening = game._opening()
-        if not engine.all_on_board(opening.moves, len(opening.moves)):
-            raise off_board("a legal move")
-        return evaluator.estimates(self._for(game), opening)[1]
+        return evaluator.estimates(self._for(game), game._opening_to_judge())[1]
 
     def _identity(self) -> tuple:
         return self.variant, self.fingerprint, self.parameters
@@ -128,8 +124,8 @@ def find_value(variant: str = "5T", *folders: Path, practised: bool = False) -> 
 
 def value_file(variant: str, *folders: Path, practised: bool = False) -> Path:
     variant, name = variant_name(variant), PRACTISED if practised else "value"
-    for path in paths.find_model(f"{name}_{variant}", variant, *folders):
-        return path
+    if found := paths.find_model(f"{name}_{variant}", variant, *folders):
+        return found[0]
     raise MorpionError(
         f"no value is trained for {variant}: `morpion run 10 -p variant {variant}` trains one"
     )

@@ -9,6 +9,8 @@ from ..core.playouts import Games
 from . import evaluator
 from .evaluator import Position, Weights, wide
 
+MOVE, WAS_BLOCKED = range(2)  # The columns of an `undo_stack`.
+
 
 @inlined
 def play_move(
@@ -29,20 +31,20 @@ def walk(
     `undo_stack` has each move now on the board with what it overwrote, and then a zero.
     """
     board, same = position.board, 0
-    while same < len(path) and undo_stack[same, 0] == path[same]:
+    while same < len(path) and undo_stack[same, MOVE] == path[same]:
         same += 1
     end = same
-    while undo_stack[end, 0]:
+    while undo_stack[end, MOVE]:
         end += 1
     for turn in range(end - 1, same - 1, -1):
-        evaluator.toggle(weights, position, undo_stack[turn, 0], weights.line)
-        board[BLOCKED + engine.row_of(undo_stack[turn, 0])] = undo_stack[turn, 1]
+        evaluator.toggle(weights, position, undo_stack[turn, MOVE], weights.line)
+        board[BLOCKED + engine.row_of(undo_stack[turn, MOVE])] = undo_stack[turn, WAS_BLOCKED]
     for turn in range(same, len(path)):
-        undo_stack[turn, 0] = path[turn]
-        undo_stack[turn, 1] = board[BLOCKED + engine.row_of(path[turn])]
+        undo_stack[turn, MOVE] = path[turn]
+        undo_stack[turn, WAS_BLOCKED] = board[BLOCKED + engine.row_of(path[turn])]
         evaluator.toggle(weights, position, np.int64(path[turn]), weights.line)
         engine.lay(board, path[turn], opening.length, opening.reach)
-    undo_stack[len(path), 0] = 0
+    undo_stack[len(path), MOVE] = 0
 
 
 @kernel

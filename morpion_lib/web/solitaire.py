@@ -21,8 +21,8 @@ def files() -> dict[str, bytes]:
     records = {}
     for start in ("cross", "free"):
         for variant in VARIANTS:
-            for path in paths.find(f"data/records/best_{variant}_{start}.msr")[:1]:
-                game = load(path)
+            if found := paths.find(f"data/records/best_{variant}_{start}.msr"):
+                game = load(found[0])
                 name = f"{variant}#" if start == "free" else variant
                 records[f"our {name} record: {game.score}"] = msr.dumps(game, compact=True)
                 if start == "free":

@@ -138,7 +138,7 @@ def test_neither_workers_nor_a_stop_change_the_weights(tmp_path, monkeypatch):
         (lambda: play(PolicyValueNet(), Game(), 0), "simulations must be 1 or more"),
         (lambda: play(Game(), PolicyValueNet()), "must be"),
         (lambda: train(PolicyValueNet(), 10), "recipe must be of type Recipe"),
-        (lambda: Recipe(1, foresight=2), "foresight must be a share"),
+        (lambda: Recipe(1, foresight=2), "foresight must be from 0 to 1"),
     ],
 )
 def test_bad_input_is_refused(call, message):

@@ -36,6 +36,12 @@ def test_each_position_gets_a_run():
     assert (scores_at(table, 0.01)["random"] > [game.score for game in positions]).all()
 
 
+def test_a_run_that_meets_its_goal_stays_in_the_race():
+    table = race({"quick": {"method": "random", "goal": 60}}, seconds=30, runs=3)
+    finals = scores_at(table, 30)["quick"]
+    assert finals.tolist() == table.groupby("seed")["score"].max().tolist() and finals.min() >= 60
+
+
 def test_ctrl_c_keeps_the_finished_runs_and_the_one_under_way(tmp_path):
     def stop_soon(_game):
         threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()

@@ -115,7 +115,7 @@ def test_a_hunt_does_not_resume_with_another_model(tmp_path):
     [
         ("beam", {"model": 3}, "model must be a ValueModel or its file"),
         ("beam", {"noise": -1}, "noise must be from 0"),
-        ("guided", {"completing": 2}, "completing must be a share"),
+        ("guided", {"completing": 2}, "completing must be from 0 to 1"),
         ("pool", {"model": "value"}, "pool has no option 'model'"),
     ],
 )

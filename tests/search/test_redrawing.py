@@ -264,6 +264,13 @@ def test_the_policy_of_the_cross_is_the_default_only_where_it_leads(settings, ha
     assert ("policy=" in best.metadata["solver"]["method"]) == has_policy
 
 
+def test_a_hunt_that_began_with_that_policy_can_be_extended_past_its_lead():
+    short = hunt(seconds=60, goal=1, out="hunt", progress=False).best
+    longer = hunt(seconds=600, goal=short.score + 1, out="hunt", progress=False).best
+    assert longer.score > short.score
+    assert longer.metadata["solver"]["method"] == short.metadata["solver"]["method"]
+
+
 def test_a_policy_takes_the_place_of_the_rules():
     def best(method, **options):
         return hunt(method, playouts=3000, patience=0, **options).best

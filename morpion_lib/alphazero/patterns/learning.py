@@ -14,7 +14,7 @@ from ...core.engine import Opening
 from ...core.game import Game
 from ...util.arguments import checked
 from ...util.checkpoints import is_curve_point, run_to_end
-from ...util.errors import positive_number, share, whole_number
+from ...util.errors import number_between, positive_number, whole_number
 from ...util.files import FilePath
 from ...util.machine import hardware, worker_count
 from ...util.progress import progress_bar
@@ -62,7 +62,7 @@ class Recipe:
             whole_number(name, getattr(self, name), 1, most)
         for name in ("added", "removed", "random_moves"):
             whole_number(name, getattr(self, name), 0, 20)
-        share("foresight", self.foresight)
+        number_between("foresight", self.foresight, 0, 1)
         for name in ("exploration", "policy_weight", "learning_rate"):
             positive_number(name, getattr(self, name))
 
@@ -117,8 +117,7 @@ class _Training(Descent):
         self.recipe = {"variant": self.variant, "seed": seed, **asdict(recipe)}
         self.recipe["initial_weights"] = fingerprint(network)
         self.state |= {"games": 0, "steps": 0, "since_point": [0] * 5}
-        # Each game is its number of dots and of random moves, its dots, and its moves.
-        self.replay_buffer: list[np.ndarray] = []
+        self.replay_buffer: list[np.ndarray] = []  # See `_unpacked`.
 
     def steps(self) -> Iterator[None]:
         state, games = self.state, self.settings.games
@@ -159,9 +158,9 @@ class _Training(Descent):
         state = self.state
         state["games"] += len(games)
         for game in games:
-            score = len(game) - 2 - 2 * int(game[0])
-            state["positions"] += score - int(game[1])
-            self.tally(descent.GAMES, (1, score))
+            _dots, random_moves, moves = _unpacked(game)
+            state["positions"] += len(moves) - random_moves
+            self.tally(descent.GAMES, (1, len(moves)))
         # The earlier games were played badly.
         kept = min(self.settings.memory, int(_RECENT * state["games"]) + 10 * _ROUND)
         self.replay_buffer = (self.replay_buffer + games)[-kept:]
@@ -171,10 +170,9 @@ class _Training(Descent):
         td_lambda = 1.0 - trust * (1 - self.settings.foresight)
         loss = Loss(td_lambda, policy_weight=float(self.settings.policy_weight))
         gradient = _as_layers(shard)
-        for game in games:
-            end = 2 + 2 * game[0]
-            start = self.cross._replace(dots=game[2:end].reshape(-1, 2).astype(np.int64))
-            totals += policy.learn(network, start, game[end:], int(game[1]), loss, gradient)
+        for dots, random_moves, moves in map(_unpacked, games):
+            start = self.cross._replace(dots=dots)
+            totals += policy.learn(network, start, moves, random_moves, loss, gradient)
         return totals
 
     def _learn(self, rng: np.random.Generator) -> None:
@@ -194,6 +192,12 @@ class _Training(Descent):
     def restore(self, arrays: Arrays, _header: Header) -> None:
         self.replay_buffer = np.split(arrays.pop("games"), arrays.pop("ends")[:-1])
         self.arrays = arrays
+
+
+def _unpacked(game: np.ndarray) -> tuple[np.ndarray, int, np.ndarray]:
+    """A stored game is its numbers of dots and of random moves, its dots, and then its moves."""
+    (dots, random_moves), rest = game[:2].tolist(), game[2:]
+    return rest[: 2 * dots].reshape(-1, 2).astype(np.int64), random_moves, rest[2 * dots :]
 
 
 def _after_random_moves(start: Opening, most: int, rng: np.random.Generator) -> Opening:

@@ -8,7 +8,7 @@ from torch import nn
 
 from ...core import engine
 from ...core.game import Game
-from ...core.rules import off_board, variant_name
+from ...core.rules import variant_name
 from ...util.arguments import checked
 from ...util.errors import MorpionError, whole_number
 from ...util.tensors import Arrays
@@ -41,10 +41,8 @@ class PolicyValueNet(nn.Module):
     @checked
     def priors(self, game: Game) -> np.ndarray:
         """The policy's probability for each of `game.legal_moves()`."""
-        network, opening = self._compiled(game), game._opening()
-        if not engine.all_on_board(opening.moves, count := len(opening.moves)):
-            raise off_board("a legal move")
-        position = evaluator.new_position()
+        network, opening = self._compiled(game), game._opening_to_judge()
+        position, count = evaluator.new_position(), len(opening.moves)
         evaluator.set_up(network.weights, position, opening)
         position.moves[:count] = opening.moves
         find_priors(network, position, count, opening.length)

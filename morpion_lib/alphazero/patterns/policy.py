@@ -46,9 +46,10 @@ def find_priors(network: Network, position: Position, count: int, length: int) -
     total = 0.0
     for index in range(count):
         move = np.int64(position.moves[index])
-        summed = _on_line(network, position, move, 0)[2]
+        _cell, _row, summed = _on_line(network, position, move, 0)
         for step in range(1, length):
-            summed = summed + _on_line(network, position, move, step)[2]
+            _cell, _row, active = _on_line(network, position, move, step)
+            summed = summed + active
         values[index] = lanes.total(summed * wide(network.head.choice, 0))
         greatest = max(greatest, values[index])
     for index in range(count):
@@ -86,10 +87,10 @@ def learn(
     random_moves: int,
     loss: Loss,
     gradient: tuple[Layers, Head],
-) -> np.ndarray:
+) -> tuple[int, float, float]:
     """Add one game's gradient. Returns its positions learned, value error and cross-entropy."""
     weights = network.weights
-    position, totals = evaluator.new_position(), np.zeros(3)
+    position, cross_entropy = evaluator.new_position(), 0.0
     evaluator.set_up(weights, position, start)
     for turn, move in enumerate(game):
         count = engine.find_moves(position.board, position.moves, position.spare, start.length)
@@ -99,12 +100,13 @@ def learn(
                 legal, prior = np.int64(position.moves[index]), position.values[index]
                 slope = np.float32(loss.policy_weight * (prior - (legal == move)))
                 _backward_logit(network, position, legal, start.length, slope, gradient)
-                totals[2] -= np.log(max(prior, 1e-30)) * (legal == move)
+                if legal == move:
+                    cross_entropy -= np.log(max(prior, 1e-30))
         position.played[turn] = move
         lanes.store(position.sums, turn + 1, wide(position.sums, turn))
         evaluator.draw(weights, position, np.int64(move), weights.line, turn + 1)
         engine.block(position.board, move, start.reach)
     episode = selfplay.Episode(start.dots, random_moves, len(game))
-    totals[1] = gradients.backward_game(weights, position, episode, loss, gradient[0])
-    totals[0] = len(game) - random_moves
-    return totals
+    layers, _head = gradient
+    error = gradients.backward_game(weights, position, episode, loss, layers)
+    return len(game) - random_moves, error, cross_entropy

@@ -14,7 +14,7 @@ from ...core.kernels import kernel, lean
 from ...search.search_state import copy_moves
 from ...value import evaluator
 from ...value.evaluator import WIDTH, Position, wide
-from ...value.playouts import walk
+from ...value.playouts import MOVE, walk
 from .policy import Network, find_priors
 
 FPU_REDUCTION = 0.5  # An untried move is valued this many moves below its position.
@@ -183,7 +183,7 @@ def plant(searcher: Searcher, start: Opening, position: Position, tree: Tree) ->
     """Begin a game at `start`. Turns count from there."""
     evaluator.set_up(searcher.network.weights, position, start)
     lanes.store(tree.sums, 0, wide(position.sums, 0))
-    tree.stage[:], tree.undo_stack[0, 0] = 0, 0
+    tree.stage[:], tree.undo_stack[0, MOVE] = 0, 0
     score = _expand(searcher, start, position, tree, 0)
     tree.visits[0], tree.totals[0] = 1, score
 

@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import engine
-from ...core.engine import BLOCKED, SIZE, Opening
-from ...core.kernels import inlined, lean
+from ...core.engine import BLOCKED, CELL_STEPS, SIZE, Opening
+from ...core.kernels import inlined, kernel, lean
 from ..search_state import copy_moves, draw
-from .peeling import CELL_STEPS, LENGTH
+from .peeling import LENGTH
 
 MOST_LINES = 1024
 SURPLUSES = 3  # The longest set is kept for a start of the right size, one dot more, and so on.
 LINES, DOTS = range(2)  # The entries of `sizes`.
+COUNT = 0  # A set that is kept has its number of lines here, and then the lines.
 _STIFFNESS = 1.7  # With much less, a single line never begins to grow.
 _GIVEN = 2  # A given dot counts as touched by two lines, so it is never new and never loose.
 _FIRST_LINE = (SIZE // 2 * SIZE + SIZE // 2 - 2) << 2
@@ -29,7 +30,7 @@ class LineSet(NamedTuple):
     places: np.ndarray  # [line] One more than its index in `lines`, or 0.
     touching: np.ndarray  # [cell] How many lines, plus 16 times their sum.
     loose: np.ndarray  # [y] A bit for each cell that one line touches.
-    longest: np.ndarray  # [surplus] The number of lines, and then the lines.
+    longest: np.ndarray  # [surplus] A kept set.
     spare: np.ndarray  # [2, cell] Working memory.
 
 
@@ -179,9 +180,13 @@ def give_dots(own: LineSet, board: np.ndarray) -> None:
 
 @inlined
 def keep(own: LineSet, kept: np.ndarray) -> None:
-    """Note the number of lines, and then the lines."""
-    kept[0] = own.sizes[LINES]
+    kept[COUNT] = own.sizes[LINES]
     copy_moves(kept[1:], own.lines, own.sizes[LINES])
+
+
+@kernel
+def lines_in(kept: np.ndarray) -> np.ndarray:
+    return kept[1 : 1 + kept[COUNT]]
 
 
 @lean
@@ -192,7 +197,7 @@ def walk(
     for _ in range(steps):
         step(own, rng, conditions, opening)
         extra = max(0, surplus(own, conditions.dots))
-        if extra < SURPLUSES and own.sizes[LINES] > own.longest[extra, 0]:
+        if extra < SURPLUSES and own.sizes[LINES] > own.longest[extra, COUNT]:
             keep(own, own.longest[extra])
 
 

@@ -12,7 +12,7 @@ from ...core.engine import direction_of
 from ...core.kernels import kernel, lean
 from ..search_state import PLAYOUTS, Task, seed_rng
 from . import annealing
-from .annealing import LINES, MOST_LINES, Conditions, LineSet
+from .annealing import COUNT, LINES, MOST_LINES, Conditions, LineSet
 from .peeling import first_cell_and_step
 
 STEPS_A_PLAYOUT = 50  # They take about as long.
@@ -25,7 +25,7 @@ _MOST_LOSS = 6  # A game is good if it is this close to the longest.
 
 
 class Walk(NamedTuple):
-    """Two games, each as its number of lines and then the lines."""
+    """Two games, as `annealing.keep` notes them."""
 
     longest: np.ndarray
     latest: np.ndarray
@@ -57,16 +57,16 @@ def anneal(task: Task, own: LineSet, walk: Walk) -> None:
     while counts[PLAYOUTS] < task.until:
         playout = counts[PLAYOUTS]
         if playout - walk.latest_at[0] > _LONGEST_LOAN:
-            annealing.set_lines(own, walk.latest[1 : 1 + walk.latest[0]])
+            annealing.set_lines(own, annealing.lines_in(walk.latest))
             walk.latest_at[0] = playout
         seed_rng(rng, task.key, playout, 0)
-        conditions = Conditions(_TEMPERATURE, float(walk.latest[0] + _MOST_GAIN), dots, _PRICE)
+        conditions = Conditions(_TEMPERATURE, float(walk.latest[COUNT] + _MOST_GAIN), dots, _PRICE)
         for _ in range(STEPS_A_PLAYOUT):
             has_changed = annealing.step(own, rng, conditions, task.opening)
             if has_changed and annealing.surplus(own, dots) <= 0:
-                if own.sizes[LINES] >= walk.longest[0] - _MOST_LOSS:
+                if own.sizes[LINES] >= walk.longest[COUNT] - _MOST_LOSS:
                     annealing.keep(own, walk.latest)
                     walk.latest_at[0] = playout
-                if own.sizes[LINES] >= walk.longest[0]:
+                if own.sizes[LINES] >= walk.longest[COUNT]:
                     annealing.keep(own, walk.longest)
         counts[PLAYOUTS] += 1

@@ -11,12 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import engine
-from ...core.engine import CELL_SHIFT, LINE_MASK, MAX_SCORE, SIZE
+from ...core.engine import CELL_SHIFT, CELL_STEPS, LINE_MASK, MAX_SCORE, SIZE
 from ...core.kernels import inlined, kernel, lean
 from ..search_state import draw
 
 LENGTH = 5
-CELL_STEPS = np.array([dy * SIZE + dx for dx, dy in engine.STEPS])
 
 
 class Peeler(NamedTuple):

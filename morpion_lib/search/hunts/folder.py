@@ -108,6 +108,11 @@ def read_settings(file: Path) -> tuple[dict[str, Any], dict[str, float]]:
         return dict(note["settings"]), {name: value + 0 for name, value in note["effort"].items()}
 
 
+def began_with_a_policy(out: FilePath) -> bool:
+    file = as_path(out) / "hunt.json"
+    return file.is_file() and "policy" in read_settings(file)[0]
+
+
 @contextmanager
 def hunt_folder(out: FilePath, plan: Plan, origin: Game, seed: int, runs: int) -> Iterator[Folder]:
     """The folder, locked. The system drops the lock if the process is killed."""

@@ -6,10 +6,11 @@ from ...util.checkpoints import Checkpoint
 from ...util.tensors import Arrays, Header
 
 _WORDS = 8  # In a block, of 8 bytes each.
+_RENAMED = {"families": "niches", "family_visits": "niche_visits"}  # In format 3.
 
 
 class SearchCheckpoint(Checkpoint):
-    """Format 2 keeps a block only if it differs from the one before. Format 1 kept them all."""
+    """It keeps a block only if it differs from the one before. Format 1 kept them all."""
 
     def save(self, arrays: Arrays, header: Header) -> None:
         packed, layout = {}, {}
@@ -21,13 +22,13 @@ class SearchCheckpoint(Checkpoint):
             packed[f"{name}.blocks"] = blocks[starts]
             packed[f"{name}.repeats"] = np.diff(starts, append=len(blocks)).astype(np.int32)
             layout[name] = [array.dtype.name, list(array.shape)]
-        super().save(packed, header | {"format": 2, "layout": layout})
+        super().save(packed, header | {"format": 3, "layout": layout})
 
     def load(self) -> tuple[Arrays, Header] | None:
-        if not (stored := super().load()) or stored[1]["format"] == 1:
-            return stored
-        (packed, header), arrays = stored, {}
-        for name, (dtype, shape) in header["layout"].items():
-            blocks = np.repeat(packed[f"{name}.blocks"], packed[f"{name}.repeats"], axis=0)
+        if not (stored := super().load()):
+            return None
+        arrays, header = stored
+        for name, (dtype, shape) in header.get("layout", {}).items():
+            blocks = np.repeat(arrays.pop(f"{name}.blocks"), arrays.pop(f"{name}.repeats"), axis=0)
             arrays[name] = blocks.ravel().view(dtype)[: np.prod(shape)].reshape(shape)
-        return arrays, header
+        return {_RENAMED.get(name, name): array for name, array in arrays.items()}, header

@@ -25,12 +25,12 @@ from ...util.errors import MorpionError, brief, whole_number
 from ...util.files import FilePath, real_path
 from ...util.machine import check_disk, check_memory, worker_count
 from ...util.progress import progress_bar, saying_if_slow
-from ..methods import is_python
+from ..methods import cross_policy, is_python
 from ..search_state import MAX_PLAYOUTS, PASSES, PLAYOUTS
 from . import slices
 from .cluster import dask_executor
 from .findings import Findings, Recorder
-from .folder import hunt_folder
+from .folder import began_with_a_policy, hunt_folder
 from .plan import Budget, Plan, budget_of, make_plan, origin_of, wants_free_start
 from .slices import Progress
 
@@ -95,6 +95,9 @@ def hunt(
         origin = Game(improve.variant, "cross" if is_free else improve.start)
         origin.metadata["description"] = f"The search began from {described(original)}."
     budget = budget_of(seconds, playouts)
+    is_usual = method is None and not options and not is_free and origin == Game("5T")
+    if is_usual and out is not None and began_with_a_policy(out):
+        method, options = "redraw", cross_policy()  # So that a longer budget extends it.
     plan = make_plan(method, options, origin, budget, is_free, improve)
     seed, runs = whole_number("seed", seed, 0, MAX_SEED), whole_number("runs", runs, 1, MAX_RUNS)
     if goal is not None:

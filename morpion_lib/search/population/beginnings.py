@@ -82,8 +82,8 @@ def _found_pool(task: Task, pool: Pool, own: LineSet, playout: int) -> None:
     work, dots = free_start.new_workspace(task, None), len(task.best_start)
     seed_rng(work.peeler.rng, task.key, playout, free_start.SEED_DRAW)
     for founder in range(_FOUNDERS):
-        longest = own.longest[founder % annealing.SURPLUSES]
-        if longest[0]:
-            length = free_start.from_lines(work, longest[1 : 1 + longest[0]], dots)
+        lines = annealing.lines_in(own.longest[founder % annealing.SURPLUSES])
+        if len(lines):
+            length = free_start.from_lines(work, lines, dots)
             if length > dots:
                 offer(pool, work.child[:length], task.key, playout)

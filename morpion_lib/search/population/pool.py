@@ -34,8 +34,8 @@ class Pool(NamedTuple):
     sizes: np.ndarray  # [bucket]
     dots: np.ndarray  # [bucket, slot] A hash of the set of dots.
     visits: np.ndarray  # [bucket, slot] How often the game was a parent.
-    families: np.ndarray  # [bucket, slot] Its niche: where the centre of mass of its dots is.
-    family_visits: np.ndarray  # [niche]
+    niches: np.ndarray  # [bucket, slot] Where the centre of mass of its dots is.
+    niche_visits: np.ndarray  # [niche]
     past_visits: np.ndarray  # [dots % _PAST_VISITS] So that an evicted game does not return as new.
     clock: np.ndarray
     parent: np.ndarray
@@ -48,8 +48,8 @@ def new_pool(bucket_games: int) -> Pool:
         sizes=np.zeros(BUCKETS, np.int64),
         dots=np.zeros(shape, np.int64),
         visits=np.zeros(shape, np.int64),
-        families=np.zeros(shape, np.uint16),
-        family_visits=np.zeros((engine.SIZE * _NICHE_STEPS) ** 2, np.float32),
+        niches=np.zeros(shape, np.uint16),
+        niche_visits=np.zeros((engine.SIZE * _NICHE_STEPS) ** 2, np.float32),
         past_visits=np.zeros(_PAST_VISITS, np.uint8),
         clock=np.zeros(5, np.int64),
         parent=np.zeros(engine.MAX_SCORE, np.int32),
@@ -63,7 +63,7 @@ def longest(pool: Pool) -> np.ndarray:
 
 def empty(pool: Pool, playout: int) -> None:
     """Start again at this playout."""
-    for array in (pool.sizes, pool.family_visits, pool.past_visits, pool.clock):
+    for array in (pool.sizes, pool.niche_visits, pool.past_visits, pool.clock):
         array[:] = 0
     pool.clock[STARTED_AT] = playout
 
@@ -84,7 +84,7 @@ def hash_of_dots(game: np.ndarray) -> int:
 @inlined
 def _visit_penalty(pool: Pool, bucket: int, slot: int) -> float:
     own = 1.0 + pool.visits[bucket, slot]
-    niche = 1.0 + pool.family_visits[pool.families[bucket, slot]]
+    niche = 1.0 + pool.niche_visits[pool.niches[bucket, slot]]
     return own * own * own * (niche * niche) * (niche * niche)
 
 
@@ -110,7 +110,7 @@ def pick_parent(pool: Pool, window: int, by_niche: bool, key: int, playout: int)
     bucket = score % BUCKETS
     pool.visits[bucket, slot] += 1
     pool.past_visits[pool.dots[bucket, slot] % _PAST_VISITS] = min(255, pool.visits[bucket, slot])
-    pool.family_visits[pool.families[bucket, slot]] += by_niche
+    pool.niche_visits[pool.niches[bucket, slot]] += by_niche
     copy_moves(pool.parent, pool.games[bucket, slot * score :], score)
     pool.clock[PARENT_SCORE] = score
 
@@ -152,7 +152,7 @@ def admit(pool: Pool, game: np.ndarray, key: int, playout: int) -> None:
                 if penalty > most:
                     most, slot = penalty, drawn
         column, row = across * _NICHE_STEPS // score, down * _NICHE_STEPS // score
-        pool.families[bucket, slot] = row * engine.SIZE * _NICHE_STEPS + column
+        pool.niches[bucket, slot] = row * engine.SIZE * _NICHE_STEPS + column
         pool.dots[bucket, slot] = dots
         pool.visits[bucket, slot] = pool.past_visits[dots % _PAST_VISITS]
     copy_moves(pool.games[bucket, slot * score :], game, score)

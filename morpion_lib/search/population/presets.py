@@ -8,7 +8,7 @@ import numpy as np
 
 from ...cnn.judging import Judge
 from ...core import engine
-from ...util.errors import number_between, share, whole_number
+from ...util.errors import number_between, whole_number
 from ...value.model import GENERAL
 from .. import beam, beams
 from ..free.annealing import LineSet, new_line_set
@@ -106,7 +106,7 @@ class Guided(Population):
     def __post_init__(self) -> None:
         self.noise = number_between("noise", self.noise, 0, beam.MOST_NOISE)
         self.breeding = number_between("breeding", self.breeding, 0, 10**6)
-        self.completing = share("completing", self.completing)
+        self.completing = number_between("completing", self.completing, 0, 1)
 
     def schedule(self) -> Schedule:
         return Schedule(_PATIENCE)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..free import borrowing
-from ..free.annealing import LineSet, new_line_set
+from ..free.annealing import COUNT, LineSet, lines_in, new_line_set
 from ..free.borrowing import Walk
 from ..free.peeling import LENGTH
 from ..search_state import PLAYOUTS, SCORE, Scratch, State, Task, arrays_in, as_state, keep_if_best
@@ -216,10 +216,10 @@ def _anneal(task: Task, run: _Run, end: int) -> None:
     borrowing.anneal(task._replace(until=min(task.until, end)), run.line_set, walk)
     if task.counts[PLAYOUTS] == end:
         # Without a gain, the game that it has wandered to is the more promising.
-        has_gained = walk.longest[0] + dots > run.peaks.lengths[run.agenda[PEAK]]
+        has_gained = walk.longest[COUNT] + dots > run.peaks.lengths[run.agenda[PEAK]]
         kept = walk.longest if has_gained else walk.latest
         to_game = beginnings.free_game_from_lines if dots else beginnings.game_from_lines
-        beginnings.add_game(task, run.pool, to_game(task, kept[1 : 1 + kept[0]]))
+        beginnings.add_game(task, run.pool, to_game(task, lines_in(kept)))
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """Demonstrations: long games, found by search from random openings, to learn from. Internal.
 
-A demonstration, which `Recipe` and the checkpoints call a lesson, is a row: how many of its
-moves were random, its score, then its moves.
+`Recipe` and the checkpoints call one a lesson.
 """
 
 import numpy as np
@@ -14,8 +13,9 @@ from ...search.population import beginnings, pool, replay
 from ...search.population.presets import ChancePool, Learned, Population, Repair
 from ...search.search_state import PLAYOUTS, SCORE, State, Task, arrays_in, count_playout
 from ..evaluator import Weights
+from .selfplay import FIRST_MOVE, LENGTH
 
-COLUMNS = 2 + 256  # No game from the cross is known to come near 256 moves.
+COLUMNS = FIRST_MOVE + 256  # No game from the cross is known to come near 256 moves.
 FEWEST_RANDOM, MOST_RANDOM = 2, 12
 _REPLAYS, _RECENT = 1000, 1000
 _BEAM = beam.Settings(width=30, detour=beam.DETOUR, noise=0.3)
@@ -79,7 +79,7 @@ def _search(method: Population, task: Task, state: State) -> np.ndarray:
     while task.counts[PLAYOUTS] < task.until:
         method.advance(task, state, {})
     first = task.opening.played
-    moves = [*first, *task.best[: task.counts[SCORE]]][: COLUMNS - 2]
+    moves = [*first, *task.best[: task.counts[SCORE]]][: COLUMNS - FIRST_MOVE]
     return np.array([len(first), len(moves), *moves] + [0] * COLUMNS, np.int32)[:COLUMNS]
 
 
@@ -96,10 +96,11 @@ def turned_line(move: int, symmetry: int, cross: Opening) -> int:
     if symmetry & 2:
         y, dy = mirror - y, -dy
     if symmetry & 4:
-        x, y, dx, dy = y, x, dy, dx
-    backward = dx < 0 or (dx == 0 and dy < 0)
-    direction = 0 if dy == 0 else 1 if dx == 0 else 3 if dx == dy else 2
-    return engine.pack(x, y, direction, (cross.length - 1) * backward) & LINE_MASK
+        x, y = y, x
+        dx, dy = dy, dx
+    is_backward = dx < 0 or (dx == 0 and dy < 0)
+    position = cross.length - 1 if is_backward else 0
+    return engine.pack(x, y, engine.direction_along(dx, dy), position) & LINE_MASK
 
 
 @kernel
@@ -109,9 +110,9 @@ def _replay_earlier(task: Task, earlier: np.ndarray, population: pool.Pool) -> N
     workspace, lines = replay.new_workspace(task.scorer), np.empty(COLUMNS, np.int32)
     for playout in range(_REPLAYS):
         demonstration = earlier[engine.pick(engine.random_bits(key, playout, 0), len(earlier))]
-        symmetry, parent = engine.random_bits(key, playout, 1) & 7, lines[: demonstration[1]]
+        symmetry, parent = engine.random_bits(key, playout, 1) & 7, lines[: demonstration[LENGTH]]
         for turn in range(len(parent)):
-            parent[turn] = turned_line(demonstration[2 + turn], symmetry, opening)
+            parent[turn] = turned_line(demonstration[FIRST_MOVE + turn], symmetry, opening)
         replay.rank_parent(workspace, parent)
         salt = engine.random_bits(key, playout, 2) << 20 | 1
         score = replay.replay(opening, workspace, parent[:0], replay.OWN, salt)

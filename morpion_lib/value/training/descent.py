@@ -16,7 +16,7 @@ _RISING_STEPS = 50  # The learning rate rises over these,
 _DOUBTING_STEPS = 300  # and the value is trusted more and more over these.
 # The entries of `since_point`. A network with no policy lacks the last.
 GAMES, MOVES, POSITIONS, ERROR, POLICY_LOSS = range(5)
-Gradient = Callable[[Any, Arrays], np.ndarray]  # Adds a batch's to a shard, and returns totals.
+Gradient = Callable[[Any, Arrays], Any]  # Adds a batch's to a shard, and returns totals.
 
 
 class Descent:

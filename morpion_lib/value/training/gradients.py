@@ -98,12 +98,13 @@ def learn(
     key: int,
     games: np.ndarray,
     gradient: Layers,
-) -> np.ndarray:
+) -> tuple[int, int, float]:
     """Play `games` and add to `gradient`. Returns their moves, positions learned and error."""
-    position, totals = evaluator.new_position(), np.zeros(3)
+    position, error = evaluator.new_position(), 0.0
+    moves = positions = 0
     for game in games:
         episode = selfplay.play_episode(weights, position, settings, key, game)
-        totals[0] += episode.score
-        totals[1] += episode.score - episode.random_moves
-        totals[2] += backward_game(weights, position, episode, loss, gradient)
-    return totals
+        moves += episode.score
+        positions += episode.score - episode.random_moves
+        error += backward_game(weights, position, episode, loss, gradient)
+    return moves, positions, error

@@ -13,7 +13,7 @@ from ...core.game import Game
 from ...core.rules import variant_name
 from ...util.arguments import checked
 from ...util.checkpoints import is_curve_point, run_to_end
-from ...util.errors import MorpionError, positive_number, share, whole_number
+from ...util.errors import MorpionError, number_between, positive_number, whole_number
 from ...util.files import FilePath
 from ...util.machine import hardware, worker_count
 from ...util.progress import progress_bar
@@ -23,7 +23,7 @@ from ..evaluator import Layers
 from ..model import ValueModel, compiled, model_for, shapes
 from . import demonstrations, gradients, optimiser
 from .descent import GAMES, Descent, layers_in, rate_at, trust_after
-from .selfplay import Settings
+from .selfplay import LENGTH, Settings
 from .start_table import StartTable
 
 _SHARDS = 4
@@ -56,7 +56,7 @@ class Recipe:
         for name in ("added", "removed", "random_moves"):
             whole_number(name, getattr(self, name), 0, 20)
         for name in ("taught", "foresight"):
-            share(name, getattr(self, name))
+            number_between(name, getattr(self, name), 0, 1)
         for name in ("noise", "optimism", "learning_rate"):
             positive_number(name, getattr(self, name))
 
@@ -96,7 +96,7 @@ def train_value(
         run_to_end(training, checkpoint)
     provenance = {"workers": workers, "hardware": hardware()} | training.state
     del provenance["step"], provenance["since_point"]
-    provenance["lesson_scores"] = training.arrays["lessons"][:, 1].tolist()
+    provenance["lesson_scores"] = training.arrays["lessons"][:, LENGTH].tolist()
     return ValueModel(training.variant, training.parameters, training.recipe | provenance)
 
 
@@ -136,7 +136,7 @@ class _Training(Descent):
     def steps(self) -> Iterator[None]:
         recipe, weights = self.settings, compiled(self.variant, self.parameters)
         # Compile here, off the clock and where Ctrl-C can reach.
-        self._play(weights, np.arange(0), self.shards[0])
+        self._play(weights, np.arange(1), self.shards[0])
         if recipe.lessons:
             blank = np.zeros((1, demonstrations.COLUMNS), np.int32)
             self._find(blank, weights, 2000, 0)
@@ -171,7 +171,7 @@ class _Training(Descent):
         cross = self.table.cross
         return demonstrations.find_demonstration(cross, key, known, weights, playouts, number)
 
-    def _play(self, weights: Any, games: np.ndarray, shard: Arrays) -> np.ndarray:
+    def _play(self, weights: Any, games: np.ndarray, shard: Arrays) -> tuple[int, int, float]:
         trust = 1 if "start_from" in self.recipe else trust_after(self.state["step"])
         recipe = self.settings
         td_lambda = 1.0 - trust * (1 - recipe.foresight)

@@ -27,6 +27,7 @@ from .start_table import StartTable
 
 _POOLS, _CHILDREN_A_STEP = 8, 1250  # So many pools go side by side, and each makes so many.
 _SQUARES, _SEEN = 0.99, 1 << 22
+_Run = tuple[Task, Pool, np.ndarray]  # The array marks the sets of dots that the pool has met.
 
 
 @dataclass(frozen=True)
@@ -81,11 +82,11 @@ class _Training:
 
     def steps(self) -> Iterator[None]:
         state, rounds = self.state, self.settings.rounds
-        self._run_pools(0)  # Compiles, off the clock.
+        self._breed([self._new_run(0)], 1)  # Compiles, off the clock.
         with progress_bar("training", rounds, "round", state["rounds"]) as bar:
             while state["rounds"] < rounds:
                 began = time.perf_counter()
-                state["scores"] += self._run_pools(self.settings.playouts)
+                state["scores"] += self._run_pools()
                 state["seconds"] += time.perf_counter() - began
                 state["rounds"] += 1
                 if is_curve_point(state["rounds"], rounds):
@@ -95,24 +96,29 @@ class _Training:
                 bar.update()
                 yield
 
-    def _run_pools(self, playouts: int) -> list[int]:
-        recipe = self.settings
-        done = self.state["rounds"]
-        runs = []
-        for number in range(done * _POOLS, (done + 1) * _POOLS):
-            state, key = Method().new_state(), engine.random_key(self.seed, number)
-            task = Task(self.table.game(number)[0], key, 0, state["counts"], state["best"])
-            runs.append((task, new_pool(by_policy.BUCKET_GAMES), np.zeros(_SEEN, np.bool_)))
-        for until in range(_CHILDREN_A_STEP, max(1, playouts) + _CHILDREN_A_STEP, _CHILDREN_A_STEP):
-            odds, gradient = odds_of(self.arrays["weights"]), np.zeros_like(self.arrays["weights"])
-            for task, games, seen in runs:
-                temperature = float(recipe.temperature)
-                policy = by_policy.Policy(odds, gradient, seen, temperature, recipe.deepest)
-                _breed(task._replace(until=min(until, playouts)), games, policy)
-            if playouts:
-                left = 1 - (done + (until - _CHILDREN_A_STEP) / playouts) / recipe.rounds
-                self._climb(gradient + gradient[mirror_images()], recipe.learning_rate * left)
+    def _run_pools(self) -> list[int]:
+        recipe, done = self.settings, self.state["rounds"]
+        runs = [self._new_run(done * _POOLS + number) for number in range(_POOLS)]
+        for made in range(0, recipe.playouts, _CHILDREN_A_STEP):
+            gradient = self._breed(runs, min(made + _CHILDREN_A_STEP, recipe.playouts))
+            left = 1 - (done + made / recipe.playouts) / recipe.rounds
+            self._climb(gradient + gradient[mirror_images()], recipe.learning_rate * left)
         return [int(task.counts[SCORE]) for task, _, _ in runs]
+
+    def _new_run(self, number: int) -> _Run:
+        state, key = Method().new_state(), engine.random_key(self.seed, number)
+        task = Task(self.table.game(number)[0], key, 0, state["counts"], state["best"])
+        return task, new_pool(by_policy.BUCKET_GAMES), np.zeros(_SEEN, np.bool_)
+
+    def _breed(self, runs: list[_Run], until: int) -> np.ndarray:
+        """Take each pool on to so many children, and return their gradient."""
+        odds, gradient = odds_of(self.arrays["weights"]), np.zeros_like(self.arrays["weights"])
+        temperature, deepest = float(self.settings.temperature), self.settings.deepest
+        for task, pool, seen in runs:
+            policy = by_policy.Policy(odds, gradient, seen, temperature, deepest)
+            while task.counts[PLAYOUTS] < until:
+                loop_for(by_policy)(task._replace(until=until), pool, Schedule(patience=0), policy)
+        return gradient
 
     def _climb(self, gradient: np.ndarray, rate: float) -> None:
         """A step of RMSprop. The 1 keeps a rare feature from leaping at its first reward."""
@@ -126,10 +132,3 @@ class _Training:
 
     def restore(self, arrays: Arrays, _header: Header) -> None:
         self.arrays = arrays
-
-
-def _breed(task: Task, pool: Pool, policy: by_policy.Policy) -> None:
-    while True:  # Once at least, for the call that only compiles.
-        loop_for(by_policy)(task, pool, Schedule(patience=0), policy)
-        if task.counts[PLAYOUTS] == task.until:
-            return

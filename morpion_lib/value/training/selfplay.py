@@ -13,6 +13,8 @@ from ..playouts import play_move
 
 _FIRST_START_DRAW = engine.MAX_SCORE  # A game's earlier random numbers choose its moves.
 _FORCED = 1e9
+# A demonstration is a row: how many of its moves were random, how many it has, and then its moves.
+RANDOM_MOVES, LENGTH, FIRST_MOVE = range(3)
 
 
 class Settings(NamedTuple):
@@ -22,7 +24,7 @@ class Settings(NamedTuple):
     removed: int
     random_moves: int
     taught: float
-    demonstrations: np.ndarray  # [demonstration] -> its random moves, its score, then its moves
+    demonstrations: np.ndarray
     first: int  # The number of the first of those. Number n begins from start n % len(sizes).
     dots: np.ndarray  # [start, dot, axis]
     sizes: np.ndarray  # [start] -> its dots
@@ -72,7 +74,8 @@ def play_episode(
         number = _random_below(key, game, 1, len(known))
         row, start = known[number], (settings.first + number) % len(settings.sizes)
         dots = settings.dots[start, : settings.sizes[start]]
-        random_moves, demonstration = np.int64(row[0]), row[2 : 2 + row[1]]
+        random_moves = np.int64(row[RANDOM_MOVES])
+        demonstration = row[FIRST_MOVE : FIRST_MOVE + row[LENGTH]]
         followed = random_moves + _random_below(key, game, 2, len(demonstration) - random_moves)
     else:
         start = _random_below(key, game, 1, len(settings.sizes))
@@ -90,7 +93,8 @@ def play_episode(
     while count:
         if turn < random_moves:
             for index in range(count):
-                values[index] = _FORCED * (followed > 0 and moves[index] == demonstration[turn])
+                is_due = followed > 0 and moves[index] == demonstration[turn]
+                values[index] = _FORCED if is_due else 0.0
         else:
             evaluator.judge_moves(weights, position, turn, count, cross.length, cross.reach)
             if turn < followed:  # Its lines, in any order.
