@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -11,6 +12,7 @@ from hypothesis import settings
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 # A shell's background job inherits an ignored Ctrl-C, which several tests send.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+gc.set_threshold(20_000)  # Each full collection goes through all of torch.
 MAIN = sys.modules["__main__"]
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

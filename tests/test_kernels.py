@@ -76,6 +76,24 @@ def test_a_cache_whose_files_were_mixed_up_gives_the_right_code(tmp_path):
     assert subprocess.check_output(script, cwd=tmp_path, text=True).split() == ["2", "1.5"]
 
 
+def test_processes_that_need_one_kernel_compile_it_once(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from morpion_lib.core.kernels import kernel\n@kernel\ndef twice(x):\n    return 2 * x\n"
+    )
+    script = (
+        "import time; from mine import twice; compile = twice._compiler.compile\n"
+        "twice._compiler.compile = lambda *given: time.sleep(1) or compile(*given)\n"
+        "print(flush=True); input(); twice(1); print(len(twice.stats.cache_misses))"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    both = [subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, **pipes) for _ in "ab"]
+    for process in both:
+        process.stdout.readline()
+    for process in both:
+        print(file=process.stdin, flush=True)
+    assert sorted(int(process.communicate()[0]) for process in both) == [0, 1]
+
+
 def test_ctrl_c_inside_llvm_is_not_dropped(monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt

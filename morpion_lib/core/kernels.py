@@ -7,13 +7,15 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import filelock
 from numba import config, njit, types
 from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.sigutils import normalize_signature
 from numba.extending import intrinsic
@@ -73,10 +75,20 @@ class _Kernel(CPUDispatcher):
         was_collecting = gc.isenabled()
         gc.disable()
         try:
-            return self._compile_interruptibly(signature)
+            with global_compiler_lock, self._one_process_at_a_time():
+                return self._compile_interruptibly(signature)
         finally:
             if was_collecting:
                 gc.enable()
+
+    def _one_process_at_a_time(self) -> ExitStack:
+        """The others of a sweep or a cluster wait, and then find the code in the cache."""
+        stack = ExitStack()
+        if folder := self._cache.cache_path:
+            file = Path(folder, f"{self.py_func.__module__}.{self.py_func.__name__}.lock")
+            with suppress(OSError):  # That includes a wait that is too long.
+                stack.enter_context(filelock.FileLock(file, timeout=60, fallback_to_soft=False))
+        return stack
 
     def _compile_interruptibly(self, signature: Any) -> Any:
         """A Ctrl-C that comes while LLVM is at work lands in a callback, which would drop it."""

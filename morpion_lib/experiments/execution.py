@@ -26,6 +26,8 @@ INJECTED = "injected-parameters"  # papermill's tag.
 _SECONDS_TO_SAVE = 2  # For an interrupted cell.
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 _NOTICES = ("Computing ", "Accepted ")  # The lines of a run that are worth showing at once.
+# With Python's own threshold, collecting garbage takes a quarter of the time of the imports.
+_COLLECT_SELDOM = "__import__('gc').set_threshold(20_000)"
 
 
 class CellError(Exception):
@@ -81,7 +83,7 @@ def execute(notebook: NotebookNode, kernel: Kernel, stop: Event) -> None:
     client = _Client(notebook, manager, timeout=None, shutdown_kernel="immediate")
     client.extra_arguments = ["--log-level=50"]
     client.stream = kernel.log
-    notebook.cells.insert(0, new_code_cell(kernel.set_up))
+    notebook.cells.insert(0, new_code_cell(f"{_COLLECT_SELDOM}\n{kernel.set_up}"))
     environment = {**os.environ, **kernel.environment, ORDERS: json.dumps(kernel.orders)}
     # The kernel works in another folder, so it would miss a matplotlibrc in this one.
     environment["MATPLOTLIBRC"] = os.path.abspath(matplotlib_fname())
