@@ -65,6 +65,7 @@ class _Cache(FunctionCache):
 
 class _Kernel(CPUDispatcher):
     twin: Any = None  # What other kernels call in its place.
+    _cache: Any
 
     @property
     def _numba_type_(self) -> Any:
