@@ -124,6 +124,11 @@ class Connect:
     def _observe(self, leaves: Leaves, which: np.ndarray) -> None:
         _observe(leaves, which, self._fours, self._drop)
 
+    def _with_most_fours(self, most_tried: int) -> "Connect":
+        game = Connect(**self.settings)
+        game._fours = new_fours(self.lines, self.longest, most_tried)
+        return game
+
     def _identity(self) -> dict[str, Any]:
         return self.settings
 

@@ -21,16 +21,18 @@ class Fours(NamedTuple):
 
     lines: np.ndarray  # [line] -> its cells
     through: np.ndarray  # [cell] -> its lines, then NONE
+    most_tried: int
     sums: np.ndarray  # [line]
     stack: np.ndarray  # [depth] -> the four played, the reply, and the reply's own threat
 
 
-def new_fours(lines: np.ndarray, cells: int) -> Fours:
+def new_fours(lines: np.ndarray, cells: int, most_tried: int = MOST_TRIED) -> Fours:
     through = np.full((cells, 4 * lines.shape[1] + 1), NONE, np.int32)
     for cell in range(cells):
         own = np.flatnonzero((lines == cell).any(axis=1))
         through[cell, : len(own)] = own
-    return Fours(lines, through, np.empty(len(lines), np.int32), np.empty((cells, 3), np.int32))
+    sums = np.empty(len(lines), np.int32)
+    return Fours(lines, through, most_tried, sums, np.empty((cells, 3), np.int32))
 
 
 @inlined
@@ -85,7 +87,7 @@ def winning_four(fours: Fours, stones: np.ndarray, forced: int) -> int:
     depth = 0
     tried = 0
     after = NONE
-    while tried < MOST_TRIED:
+    while tried < fours.most_tried:
         four = _next_four(fours, stones, after, stack[depth - 1, _THREAT] if depth else forced)
         if four == NONE:
             if not depth:

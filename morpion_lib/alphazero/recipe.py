@@ -21,6 +21,7 @@ class Recipe:
     learning_rate: float = 0.002
     at_once: int = 128  # Games under way.
     draws_after: int | None = None  # After so many moves, a level game may be called a draw.
+    most_fours: int | None = None  # That the search tries for a position, if not the usual number.
 
     def __post_init__(self) -> None:
         for name, low, high in (
@@ -33,8 +34,9 @@ class Recipe:
             ("at_once", 1, 4096),
         ):
             whole_number(name, getattr(self, name), low, high)
-        if self.draws_after is not None:
-            whole_number("draws_after", self.draws_after, 0, 1000)
+        for name in ("draws_after", "most_fours"):
+            if getattr(self, name) is not None:
+                whole_number(name, getattr(self, name), 0, 1000)
         for name in ("full_searches", "foresight"):
             number_between(name, getattr(self, name), 0, 1)
         for name in ("exploration", "reuse", "learning_rate"):

@@ -42,10 +42,8 @@ class GridNet(nn.Module):
         task = one_of("task", task, ("any", "count"))
         if whole_number("kernel", kernel, 3, 31) % 2 == 0:
             raise MorpionError(f"kernel must be odd, to be centred on a dot, not {kernel}")
-        channels, depth = (
-            whole_number("channels", channels, 1, 512),
-            whole_number("depth", depth, 0, 16),
-        )
+        channels = whole_number("channels", channels, 1, 512)
+        depth = whole_number("depth", depth, 0, 16)
         self.architecture = {"task": task, "kernel": kernel, "channels": channels, "depth": depth}
         self.provenance: dict[str, Any] = {}  # How it was trained.
         self.task, self.depth = task, depth
