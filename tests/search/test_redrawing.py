@@ -236,6 +236,7 @@ def test_what_cannot_be_improved(settings, message):
         ("--playouts 99000000 --start pipe", "redraw"),
         ("--seconds 1", "guided"),
         ("--seconds 1 --start pipe", "learned"),
+        ("--seconds 15 --start pipe", "redraw"),
         ("--seconds 1 --variant 4D", "redraw"),
         ("--seconds 1 --variant 5D#", "pool"),
         ("--seconds 7 --variant 5D#", "redraw"),
@@ -264,7 +265,13 @@ def test_the_policy_of_the_cross_is_the_default_only_where_it_leads(settings, ha
     assert ("policy=" in best.metadata["solver"]["method"]) == has_policy
 
 
-def test_a_hunt_that_began_with_that_policy_can_be_extended_past_its_lead():
+@pytest.mark.parametrize(("seconds", "width"), [(0.5, 0), (3, 500)])
+def test_a_default_run_that_is_too_short_for_a_beam_has_none(seconds, width):
+    best = hunt(seconds=seconds, start="pipe", goal=1, progress=False).best
+    assert f"width={width}" in best.metadata["solver"]["method"]
+
+
+def test_a_hunt_that_began_with_the_policy_of_the_cross_can_be_extended_past_its_lead():
     short = hunt(seconds=60, goal=1, out="hunt", progress=False).best
     longer = hunt(seconds=600, goal=short.score + 1, out="hunt", progress=False).best
     assert longer.score > short.score
