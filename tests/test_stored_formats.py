@@ -235,6 +235,14 @@ def test_a_hunt_by_learned_resumes_from_within_a_beam(learned_1):
     goes_on(learned_1 / "learned", "learned", patience=2000, **options)
 
 
+def test_a_hunt_with_the_released_general_models_goes_on_with_their_successors(tmp_path):
+    shutil.unpack_archive(FIXTURES / "hunt-2-general.tar.xz", tmp_path, filter="data")
+    with pytest.raises(MorpionError, match="holds a hunt with model"):
+        goes_on(tmp_path / "hunt", "learned", start="pipe", model=untrained("5T"))
+    for _ in range(2):
+        goes_on(tmp_path / "hunt", "learned", start="pipe")
+
+
 def test_pattern_self_play_checkpoint_1_resumes(learned_1):
     file, recipe = learned_1 / "pattern-checkpoint", patterns.Recipe(32, simulations=3)
     curve = read_arrays(file, "pattern self-play checkpoint")[1]["state"]["curve"]

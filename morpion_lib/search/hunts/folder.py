@@ -24,6 +24,8 @@ MAX_SETTINGS_BYTES = 1_000_000
 _RELEASED_DIGITS = 12
 # It keeps the options that have gone too, for the same reason, and goes on without them.
 _RETIRED = {"by_family", "refill", "nrpa_playouts"}
+# Likewise it keeps the fingerprints of the released general models, and goes on with today's.
+_REPLACED_BY = {"ad919eadd1d0": "29edf5ab1f85", "7917dcfabfe6": "168239d02ad3"}
 
 
 class Folder:
@@ -48,6 +50,9 @@ class Folder:
             settings, earlier = read_settings(file)
             for name in self._settings.keys() & {"code", "heuristic"}:
                 if len(str(settings.get(name))) == _RELEASED_DIGITS:
+                    self._settings[name] = settings[name]
+            for name in self._settings.keys() & {"model", "policy"}:
+                if _REPLACED_BY.get(str(settings.get(name))) == self._settings[name]:
                     self._settings[name] = settings[name]
             self._settings |= {name: settings[name] for name in settings if name in _RETIRED}
             if difference := _difference(settings, self._settings, earlier, effort):
