@@ -126,7 +126,7 @@ class Connect:
 
     def _with_most_fours(self, most_tried: int) -> "Connect":
         game = Connect(**self.settings)
-        game._fours = new_fours(self.lines, self.longest, most_tried)
+        game._fours = game._fours._replace(most_tried=most_tried)
         return game
 
     def _identity(self) -> dict[str, Any]:

@@ -26,13 +26,13 @@ class Fours(NamedTuple):
     stack: np.ndarray  # [depth] -> the four played, the reply, and the reply's own threat
 
 
-def new_fours(lines: np.ndarray, cells: int, most_tried: int = MOST_TRIED) -> Fours:
+def new_fours(lines: np.ndarray, cells: int) -> Fours:
     through = np.full((cells, 4 * lines.shape[1] + 1), NONE, np.int32)
     for cell in range(cells):
         own = np.flatnonzero((lines == cell).any(axis=1))
         through[cell, : len(own)] = own
     sums = np.empty(len(lines), np.int32)
-    return Fours(lines, through, most_tried, sums, np.empty((cells, 3), np.int32))
+    return Fours(lines, through, MOST_TRIED, sums, np.empty((cells, 3), np.int32))
 
 
 @inlined
