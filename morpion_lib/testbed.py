@@ -1,0 +1,193 @@
+"""Positions on which memory of one long game is little help, and judging any player on them."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .cnn.judging import means_a_network
+from .core.game import Game, Move
+from .core.likeness import Shape, families
+from .core.starts import Dot
+from .search import hunt
+from .search.methods import is_python
+from .util import paths, stats
+from .util.arguments import checked
+from .util.errors import MorpionError, given_list, whole_number
+from .util.machine import worker_count
+
+__all__ = ["judge", "load_test", "random_positions", "regular", "scattered", "summary"]
+
+TEST_FILE = "data/test_5T.csv"
+_KINDS = ("scattered", "strokes", "regular", "opening")
+_TEST, _FRESH = range(2)  # What a seed's random numbers are for.
+_STEPS = [(1, 0), (0, 1), (1, 1), (1, -1)]
+_NEAR = 10  # Starts that differ in no more dots count as the same.
+
+
+def scattered(rng: np.random.Generator, fewest: int = 36, most: int = 36) -> list[Dot]:
+    """Dots anywhere in a square of 7 to 10 cells."""
+    side = rng.integers(7, 11)
+    cells = rng.choice(side**2, rng.integers(fewest, most + 1), replace=False)
+    return [divmod(cell, side) for cell in cells]
+
+
+def _stroke(rng: np.random.Generator, last: Any) -> list[Dot]:
+    """Two to four dots in a line, less any outside the square from 0 to `last`."""
+    first, step = rng.integers(last + 1, size=2), rng.choice(_STEPS)
+    dots = (first + along * step for along in range(rng.integers(2, 5)))
+    return [(x, y) for x, y in dots if min(x, y) >= 0 and max(x, y) <= last]
+
+
+def _strokes(rng: np.random.Generator) -> list[Dot]:
+    last, dots = rng.integers(7, 12), dict[Dot, None]()
+    while len(dots) < 36:
+        dots |= dict.fromkeys(_stroke(rng, last))
+    return list(dots)[:36]
+
+
+def regular(rng: np.random.Generator) -> set[Dot]:
+    """Short strokes, repeated by a half turn, two mirrors, quarter turns, or all eight ways."""
+    last, size, symmetry = rng.integers(7, 12), rng.integers(32, 39), rng.integers(4)
+    dots: set[Any] = set()
+    while len(dots) < size:
+        for x, y in _stroke(rng, last):
+            half = {(x, y), (last - x, last - y)}
+            mirrors, turns = {(last - u, v) for u, v in half}, {(last - v, u) for u, v in half}
+            others = [set(), mirrors, turns, mirrors | turns | {(v, u) for u, v in half}]
+            dots |= half | others[symmetry]
+    return dots
+
+
+def _random_opening(start: Game, moves: int, rng: np.random.Generator) -> Game:
+    while (game := start.copy().play_out(seed=int(rng.integers(2**32)))).score <= moves:
+        pass
+    return game.undo(game.score - moves)
+
+
+def _shape(game: Game) -> Shape:
+    return Shape(game.start, len(game.start))
+
+
+def _position(kind: str, variant: str, rng: np.random.Generator, known: list[Shape]) -> Game:
+    if kind == "opening":
+        moves = rng.integers(16, 25) if variant[0] == "5" else rng.integers(8, 13)
+        return _random_opening(Game(variant), int(moves), rng)
+    draw: Any = {"scattered": scattered, "strokes": _strokes, "regular": regular}[kind]
+    while True:
+        game = Game(variant, draw(rng))
+        scores = (game.copy().play_out(seed=seed).score for seed in range(10))
+        if len(game.start) > 38 or not any(score >= 40 for score in scores):
+            continue
+        # Only regular figures are few enough to repeat.
+        if kind != "regular" or not any(map(_shape(game).is_related, known, [_NEAR] * len(known))):
+            return game
+
+
+def _draw(size: int, variant: str, key: tuple[int, int], held_out: list[Game]) -> list[Game]:
+    # With lines of four, a game from a random start can fill the board.
+    kinds = _KINDS if variant[0] == "5" else ("opening",)
+    known, games = [*map(_shape, [Game(variant), Game(variant, "pipe"), *held_out])], []
+    for number in range(size):
+        kind = kinds[number % len(kinds)]
+        games.append(_position(kind, variant, np.random.default_rng([*key, number]), known))
+        games[-1].metadata["kind"] = kind
+    return games
+
+
+def draw_test(variant: str) -> list[Game]:
+    """The test, without its best scores. For 5T, benchmarks/make_test.py stores it with them."""
+    games, rng = _draw(96, variant, (0, _TEST), []), np.random.default_rng(0)
+    for moves in range(4 if variant[0] == "5" else 0):
+        games.append(_random_opening(Game(variant, "pipe"), moves, rng))
+        games[-1].metadata["kind"] = "pipe"
+    return games
+
+
+def moves_in(text: str) -> list[Move]:
+    words = (word.split(":") for word in text.split())
+    return [Move(int(x), int(y), direction, int(place)) for x, y, direction, place in words]
+
+
+@checked
+def load_test(variant: str = "5T") -> list[Game]:
+    """The test positions. The `metadata` of each has its "kind", and in 5T its "best_known"."""
+    if (variant := Game(variant).variant) != "5T":
+        return draw_test(variant)
+    games = []
+    for row in pd.read_csv(paths.SHIPPED / TEST_FILE, comment="#").itertuples():
+        dots, best = np.array(row.dots.split(), int).reshape(-1, 2), moves_in(row.best_game)
+        games.append(Game(variant, dots.tolist(), best[: row.played]))
+        games[-1].metadata = {"kind": row.kind, "best_known": len(best)}
+    return games
+
+
+@checked
+def random_positions(size: int, seed: int = 0, variant: str = "5T") -> list[Game]:
+    """Positions to train or tune on. They are like the test's, but none is near one, or the pipe."""
+    test, key = load_test(variant), (whole_number("seed", seed, 0), _FRESH)
+    figures = [game for game in test if game.metadata["kind"] == "regular"]
+    return _draw(whole_number("size", size, 0, 10**6), test[0].variant, key, figures)
+
+
+@checked
+def judge(
+    player: Any,
+    positions: Iterable[Game] | None = None,
+    *,
+    runs: int = 1,
+    seed: int = 0,
+    workers: int | None = None,
+    **search: Any,
+) -> pd.DataFrame:
+    """A row for each position, by default of the test, with the mean score of `runs` games.
+
+    With `seconds` or `playouts`, each game is the best of a `hunt`, whose method is `player`.
+    `family` counts the positions of the same kind whose first games are in one family with this.
+    """
+    games = load_test() if positions is None else given_list("positions", positions, Game)
+    if not games:
+        raise MorpionError("positions must have at least one game")
+    runs, seed = whole_number("runs", runs, 1, 10_000), whole_number("seed", seed, 0)
+
+    def play(game: Game, first: int) -> list[Game]:
+        if not (search or isinstance(player, str)):
+            return [game.copy().play_out(player, first + run) for run in range(runs)]
+        setting = {"from_game": game, "seed": first, "runs": runs, "workers": 1, "progress": False}
+        return [run.game for run in hunt(player, **setting, **search).runs]
+
+    is_serial = is_python(player) or means_a_network(search.get("model"))
+    threads = ThreadPoolExecutor(1 if is_serial else worker_count(workers))
+    try:
+        ends = list(threads.map(play, games, count(seed, runs)))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+    return _table(games, ends)
+
+
+def _table(games: list[Game], ends: Sequence[list[Game]]) -> pd.DataFrame:
+    table = pd.DataFrame({"kind": [game.metadata.get("kind", "given") for game in games]})
+    table["score"] = [np.mean([end.score for end in own]) for own in ends]
+    table["best_known"] = [game.metadata.get("best_known", np.nan) for game in games]
+    table["family"] = 1
+    for rows in table.groupby("kind").indices.values():
+        for family in families([ends[row][0] for row in rows]):
+            table.loc[rows[family.members], "family"] = len(family.members)
+    return table
+
+
+@checked
+def summary(table: pd.DataFrame) -> pd.DataFrame:
+    """For each kind of position in a table of `judge`'s, and for all together."""
+    rows = {}
+    for kind, own in [*table.groupby("kind", sort=False), ("all", table)]:
+        share = stats.mean(own["score"] / own["best_known"])
+        rows[kind] = {
+            "score": f"{stats.mean(own['score']):.1f}",
+            "of the best known": "" if np.isnan(share.value) else f"{share:.0%}",
+            "in one family": f"{own['family'].max()} of {len(own)}",
+        }
+    return pd.DataFrame(rows).T
