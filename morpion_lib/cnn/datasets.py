@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core import engine, playouts
 from ..core.game import Game
@@ -13,7 +14,7 @@ from ..core.kernels import kernel
 from ..core.rules import off_board, rules_for
 from ..core.starts import Start
 from ..util.arguments import checked
-from ..util.errors import MorpionError, given_list, one_of, whole_number
+from ..util.errors import MorpionError, brief, given_list, one_of, whole_number
 from ..util.machine import check_memory
 from . import drawing
 from .encoding import orient
@@ -27,17 +28,20 @@ __all__ = [
     "hybrid",
     "positions_of",
     "static",
+    "targets_from_games",
+    "targets_from_teacher",
     "to_images",
 ]
 
 _SPLITS = ("train", "validation", "test")
 _STEPS = np.array(engine.STEPS)
 MAX_BATCH = 20_000
+POLICY_SHAPE = (4, drawing.SIZE, drawing.SIZE)  # [direction, row, column] of a line's third dot
 
 
 class Batch(NamedTuple):
     images: np.ndarray  # (positions, height, width) booleans, by default each at the top left
-    counts: np.ndarray  # legal moves
+    counts: np.ndarray  # legal moves, or whatever other labels are learned
     middles: np.ndarray  # (positions, rows, columns): legal moves with their line's middle there
     stages: np.ndarray  # moves played
 
@@ -126,6 +130,51 @@ def positions_of(games: Iterable[Game]) -> tuple[np.ndarray, np.ndarray]:
             stages.append(whole._replace(played=whole.played[:turn], moves=whole.moves[:0]))
             remained.append(len(whole.played) - turn)
     return drawing.draw_positions(stages)[0], np.array(remained, np.int64)
+
+
+@checked
+def targets_from_teacher(
+    positions: Iterable[Game], teacher: Callable[[Game], ArrayLike]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The image of each position that has a legal move, and labels for a policy.
+
+    `teacher(game)` gives the moves to come after each legal move. The labels have those where a
+    policy has its logits, and minus infinity at every line that is not legal.
+    """
+    games = [game for game in given_list("positions", positions, Game) if not game.is_over]
+    return _targets(games, map(teacher, games))
+
+
+@checked
+def targets_from_games(games: Iterable[Game]) -> tuple[np.ndarray, np.ndarray]:
+    """Like `targets_from_teacher`, for the position before every move of some games.
+
+    A move that the game plays, now or later, leads to the same end, so its label is the moves
+    that remained. Nothing is known to follow any other, so its label is 0.
+    """
+    positions, estimates = [], []
+    for game in given_list("games", games, Game):
+        played, position = set(game.history), game.copy().undo(game.score)
+        for turn, next_move in enumerate(game.history, 1):
+            positions.append(position.copy())
+            estimates.append([(game.score - turn) * (m in played) for m in position.legal_moves()])
+            position.play(next_move)
+    return _targets(positions, estimates)
+
+
+def _targets(games: list[Game], estimates: Iterable[ArrayLike]) -> tuple[np.ndarray, np.ndarray]:
+    size = drawing.SIDE**2 + 4 * int(np.prod(POLICY_SHAPE))
+    check_memory(f"{len(games):,} positions", len(games) * size, 0, "give fewer at a time")
+    images, actions = to_images(games)
+    labels = np.full((len(games), *POLICY_SHAPE), -np.inf, np.float32)
+    for own, legal, given in zip(labels, actions, estimates, strict=True):
+        if np.shape(given) != legal.shape or not np.isfinite(given := np.asarray(given)).all():
+            raise MorpionError(
+                f"the teacher must give {len(legal)} finite numbers, one for each legal move, "
+                f"not {brief(given)}"
+            )
+        own.flat[legal] = given
+    return images, labels
 
 
 def static(positions: Feed, batches: int) -> Feed:

@@ -1,6 +1,5 @@
 """Scoring legal moves with any model of the image. Internal; see docs/experiments.md."""
 
-import copy
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
@@ -12,10 +11,10 @@ import numpy as np
 from ..core.engine import Opening, after
 from ..util.errors import MorpionError, brief
 from ..util.tensors import read_arrays
-from .drawing import SIDE, SIZE, draw_positions
+from .datasets import POLICY_SHAPE
+from .drawing import SIDE, draw_positions
 
 IMAGE = "image"  # The name of notebook 11's network.
-_POLICY_SHAPE = (4, SIZE, SIZE)
 
 
 def is_network(model: Any) -> bool:
@@ -36,11 +35,11 @@ def _is_ours(model: Any) -> bool:
 
 
 def network_for(variant: str, model: Any) -> Any:
-    """A copy of that module, to play with."""
+    """The module that a `model` argument means."""
     from .weights import find_network, load_for  # Late: it imports torch.
 
     if is_network(model):
-        return copy.deepcopy(model).eval()
+        return model
     if not isinstance(model, str | Path):
         raise MorpionError(f"model must be a torch module or its file, not {brief(model)}")
     return find_network("image_player", variant) if _is_ours(model) else load_for(variant, model)
@@ -60,15 +59,12 @@ class Judge:
     def heads(self) -> tuple[str, ...]:
         if not is_network(self.model):
             return ("value",)
-        one_dot = np.zeros((1, SIDE, SIDE), bool)
-        one_dot[0, SIDE // 6 * 3, SIDE // 6 * 3] = True
-        try:
-            outputs = self._evaluate(one_dot)
-        except RuntimeError as error:
-            raise MorpionError(f"the model fails on {SIDE}×{SIDE} images: {error}") from error
+        one_dot = np.zeros((2, SIDE, SIDE), bool)
+        one_dot[:, SIDE // 6 * 3, SIDE // 6 * 3] = True
+        outputs = self._evaluate(one_dot)  # Two, or a convolution takes them for a channel.
         if isinstance(outputs, tuple):
             return "policy", "value"
-        return ("policy",) if outputs.ndim == 4 and outputs.size > 1 else ("value",)
+        return ("policy",) if outputs.ndim == 4 and outputs[0].size > 1 else ("value",)
 
     def scores(self, positions: Sequence[Opening]) -> list[np.ndarray]:
         """For each position, the worth of each legal move. There must be one at least.
@@ -88,15 +84,12 @@ class Judge:
                     f"the model returns {len(logits)} tensors, not a policy and a value"
                 )
             logits, values = logits[0], _values(logits[1], len(images))
-        if logits.shape != (wanted := (len(images), *_POLICY_SHAPE)):
+        if logits.shape != (wanted := (len(images), *POLICY_SHAPE)):
             raise MorpionError(f"the model's policy must have shape {wanted}, not {logits.shape}")
         legal = [own.ravel()[at].astype(float) for own, at in zip(logits, actions, strict=True)]
         if not np.isfinite(np.concatenate(legal)).all():
             raise MorpionError("the model's policy is not a finite number at some legal move")
         return [value + own - own.max() for value, own in zip(values, legal, strict=True)]
-
-    def _identity(self) -> tuple:
-        return (self.model,)
 
 
 def _values(outputs: Any, images: int) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The convolutional networks that read a grid's image."""
 
+import threading
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,8 @@ from .drawing import SIDE
 __all__ = ["GridNet", "InkConv", "predict"]
 
 _PIXELS_AT_ONCE = 200_000  # Small enough for the activations to stay near the cache.
+_HALVES = (torch.float16, torch.bfloat16)
+_SWITCHING = threading.RLock()  # A hunt's threads share a module, so they take turns to switch it.
 
 
 class InkConv(nn.Conv2d):
@@ -107,13 +111,22 @@ def as_seen_by(network: nn.Module, images: np.ndarray) -> np.ndarray:
     return np.pad(images, [(0, 0), *((each // 6 * 3, each - each // 6 * 3) for each in spare)])
 
 
-def one_each(outputs: Any, images: int) -> torch.Tensor:
-    if not isinstance(outputs, torch.Tensor) or outputs.numel() != images:
-        given = f"shape {tuple(outputs.shape)}" if hasattr(outputs, "shape") else brief(outputs)
+def call(network: nn.Module, images: torch.Tensor) -> Any:
+    """A tensor or a tuple of them, widened from the half precision that `autocast` gives."""
+    try:
+        outputs = network(images.float())
+    except (AssertionError, IndexError, RuntimeError, ValueError) as error:
         raise MorpionError(
-            f"the network must give one number for each of {images} images, not {given}"
-        )
-    return outputs.reshape(images)
+            f"the network fails on a float32 tensor of shape {tuple(images.shape)}, which is "
+            f"(images, height, width), with no axis for a channel: {error}"
+        ) from error
+    return tuple(map(_widened, outputs)) if isinstance(outputs, tuple | list) else _widened(outputs)
+
+
+def _widened(output: Any) -> torch.Tensor:
+    if not isinstance(output, torch.Tensor):
+        raise MorpionError(f"the network must return tensors, not {brief(output)}")
+    return torch.atleast_1d(output.float() if output.dtype in _HALVES else output)
 
 
 @checked
@@ -127,20 +140,16 @@ def predict(network: nn.Module, images: np.ndarray) -> Any:
     if stack.ndim != 3:
         raise MorpionError(f"a stack of images has shape (n, height, width), not {images.shape}")
     batches = stack.split(max(1, _PIXELS_AT_ONCE // (stack.shape[1] * stack.shape[2])))
-    modes = {layer: layer.training for layer in network.modules()}
-    try:
-        network.eval()
-        with torch.no_grad():
-            outputs = [network(batch.to(device).float()) for batch in batches]
-    finally:
-        for layer, mode in modes.items():
-            layer.training = mode
-    if isinstance(outputs[0], tuple | list):
-        return tuple(map(_joined, zip(*outputs, strict=True)))
-    return _joined(outputs)
-
-
-def _joined(parts: Any) -> np.ndarray:
-    if not isinstance(parts[0], torch.Tensor):
-        raise MorpionError(f"the network must return tensors, not {brief(parts[0])}")
-    return torch.cat([torch.atleast_1d(part) for part in parts]).cpu().numpy()
+    with _SWITCHING:
+        learning = [layer for layer in network.modules() if getattr(layer, "training", False)]
+    with _SWITCHING if learning else nullcontext(), torch.no_grad():
+        try:
+            for layer in learning:  # Not `eval`, which an exported module refuses.
+                layer.training = False
+            outputs = [call(network, batch.to(device)) for batch in batches]
+        finally:
+            for layer in learning:
+                layer.training = True
+    if isinstance(outputs[0], tuple):
+        return tuple(torch.cat(parts).cpu().numpy() for parts in zip(*outputs, strict=True))
+    return torch.cat(outputs).cpu().numpy()

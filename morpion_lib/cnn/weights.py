@@ -4,6 +4,7 @@ import copy
 import hashlib
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,13 @@ from .networks import GridNet, is_plain
 
 __all__ = ["find_network", "fingerprint", "load_network", "save_network", "training_device"]
 
+_COMPILED = "_orig_mod"  # Where `torch.compile` keeps the module that it wraps.
+
 
 @checked
 def save_network(network: torch.nn.Module, path: FilePath) -> None:
     """Write any module's weights and provenance, and the architecture of ours, atomically."""
+    network = getattr(network, _COMPILED, network)
     write_module(path, "network", network, is_plain(network) or is_plain(network, MoveNet), {})
 
 
@@ -85,7 +89,7 @@ def write_module(path: FilePath, kind: str, network: Any, is_ours: bool, header:
     else:
         header = header | {"module": type(network).__name__}
     header["provenance"] = getattr(network, "provenance", {})
-    write_arrays(path, kind, as_arrays(network.state_dict()), header)
+    write_arrays(path, kind, as_arrays(_uncompiled(network.state_dict())), header)
 
 
 def read_module(
@@ -99,27 +103,45 @@ def read_module(
                 f"it holds the weights of a {brief(header['module'])} of your own, and no code: "
                 "give a module of that kind as `into`"
             )
-        if not all(value.isfinite().all() for value in tensors.values()):
+        if into is None and not all(value.isfinite().all() for value in tensors.values()):
             raise MorpionError("some weights are not finite numbers")
         try:
             network = build(header) if into is None else into
-            copy.deepcopy(network).load_state_dict(tensors)  # A misfit must not spoil `into`.
-            network.load_state_dict(tensors)
+            _load_weights(network, tensors)
             network.provenance = dict(header["provenance"])
-        except (KeyError, TypeError, RuntimeError):
+        except (KeyError, TypeError, RuntimeError) as error:
             wanted = "architecture in the header" if into is None else "module given"
-            raise MorpionError(f"the weights do not fit the {wanted}") from None
+            cause = " ".join(str(error).split())[:300]
+            raise MorpionError(f"the weights do not fit the {wanted} ({cause})") from None
     return network.eval(), header
+
+
+def _uncompiled(state: Mapping[str, Any]) -> dict[str, Any]:
+    return {name.replace(f"{_COMPILED}.", ""): value for name, value in state.items()}
+
+
+def _load_weights(network: torch.nn.Module, tensors: Mapping[str, Any]) -> None:
+    """Weights that do not fit leave the module as it was."""
+    before = copy.deepcopy(network.state_dict())
+    names = dict(zip(_uncompiled(before), before, strict=True))
+    try:
+        network.load_state_dict({names.get(n, n): each for n, each in _uncompiled(tensors).items()})
+    except RuntimeError:
+        with suppress(RuntimeError):  # A lazy layer cannot go back to having no weights.
+            network.load_state_dict(before)
+        raise
 
 
 def as_arrays(tensors: Mapping[str, Any]) -> Arrays:
     """numpy has no bfloat16, so that is widened."""
-    return {
-        name: np.array(
-            (each.float() if each.dtype == torch.bfloat16 else each).cpu().numpy(), order="C"
-        )
-        for name, each in tensors.items()
-    }
+    arrays = {}
+    for name, each in tensors.items():
+        try:
+            wide = each.float() if each.dtype == torch.bfloat16 else each
+            arrays[name] = np.array(wide.cpu().numpy(), order="C")
+        except (AttributeError, TypeError, ValueError):
+            raise MorpionError(f"the module's {name} is no plain tensor: {brief(each)}") from None
+    return arrays
 
 
 def as_tensors(arrays: Arrays, device: torch.device) -> dict[str, torch.Tensor]:

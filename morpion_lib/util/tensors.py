@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import os
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -49,7 +47,6 @@ def read_arrays(
 ) -> tuple[dict[str, Any], Header]:
     """The arrays, as numpy's ("np") or torch's ("pt"), and the header. None is any kind."""
     with naming(path):
-        sys.audit("open", os.fspath(path), "r", 0)  # safetensors opens it unseen by Python.
         if Path(path).stat().st_size > MAX_BYTES:
             raise MorpionError(f"the file is larger than the limit of {MAX_BYTES:,} bytes")
         try:

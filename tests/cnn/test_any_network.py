@@ -1,5 +1,7 @@
 """A reader's network as a player and in a beam, and our image player, which is one more such."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -17,7 +19,6 @@ from morpion_lib.cnn.training import evaluate, train
 from morpion_lib.cnn.weights import find_network, load_network, save_network
 from morpion_lib.environment import MorpionEnv
 from morpion_lib.search import beam, hunt, image_beam
-from morpion_lib.search.hunts.plan import Budget, make_plan
 from morpion_lib.search.search_state import Task
 
 
@@ -105,7 +106,7 @@ def test_games_become_positions_that_a_module_learns_from():
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ((np.zeros((3, 94, 94)), [1, 2]), r"labels \(n,\), not \(3, 94, 94\) and \(2,\)"),
+        ((np.zeros((3, 94, 94)), [1, 2]), r"labels \(n,\) or .*, not \(3, 94, 94\) and \(2,\)"),
         ((np.zeros((2, 94, 94)), [1, np.nan]), "label 1 is not a finite number"),
         (np.zeros((3, 94, 94)), "must be two arrays"),
     ],
@@ -167,18 +168,24 @@ def test_a_hunt_resumes_to_the_same_game_and_only_with_the_same_weights(tmp_path
 
 def test_a_search_leaves_the_readers_module_as_it_was():
     module = nn.Sequential(nn.Flatten(), nn.Dropout(), nn.Linear(94 * 94, 1))
-    assert (
-        make_plan("beam", {"model": module}, Game(), Budget("playouts", 1)).method.model.model
-        is not module
-    )
     first, second = (hunt("beam", model=module, playouts=3000).best for _ in range(2))
     assert first == second and module.training
+
+
+def test_threads_that_share_a_module_never_meet_its_dropout():
+    module = nn.Sequential(nn.Flatten(), nn.Linear(94 * 94, 50), nn.Dropout(), nn.Linear(50, 1))
+    images = to_images([Game()] * 8)[0]
+    with ThreadPoolExecutor(4) as threads:
+        outputs = [*threads.map(lambda _: predict(module, images), range(200))]
+    assert np.allclose(outputs, predict(module, images), atol=1e-6) and module[2].training
 
 
 @pytest.mark.parametrize(
     ("module", "message"),
     [
-        (nn.Linear(3, 1), "fails on 94×94 images"),
+        (nn.Linear(3, 1), r"fails on a float32 tensor of shape \(2, 94, 94\)"),
+        (nn.Conv2d(1, 4, 1, stride=3), "with no axis for a channel"),
+        (nn.BatchNorm2d(1), "with no axis for a channel"),
         (nn.Flatten(), "finite numbers, one for each image"),
         (
             nn.Unflatten(1, (2, 47)),

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
+from torch.nn.utils import prune
+from torch.nn.utils.parametrizations import weight_norm
 
-from morpion_lib import Game, ModelPlayer, MorpionError, NetworkPlayer, play_game
+from morpion_lib import Game, ImagePlayer, ModelPlayer, MorpionError, NetworkPlayer, play_game
 from morpion_lib.cnn.datasets import Positions, any_stage, final_or_not
 from morpion_lib.cnn.encoding import crop, to_image
 from morpion_lib.cnn.networks import GridNet, predict
@@ -76,6 +78,80 @@ def test_positions_of_a_size_are_the_images_of_play(start, size):
         sized.images.shape[1:] == blank.shape
         and np.mean([(blank <= each).all() for each in sized.images]) > 0.8
     )
+
+
+def weight_normed():
+    nn.utils.weight_norm((network := sequential())[3])
+    return network
+
+
+def pruned():
+    prune.l1_unstructured((network := sequential())[3], "weight", 0.5)
+    return network
+
+
+class Halved(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.inner = sequential()
+        self.register_buffer("floor", torch.tensor(-torch.inf))
+
+    @torch.autocast("cpu")
+    def forward(self, images):
+        return self.inner(images).maximum(self.floor)
+
+
+KINDS = {
+    "weight norm": weight_normed,
+    "parametrised": lambda: nn.Sequential(*sequential()[:3], weight_norm(nn.Linear(225, 1))),
+    "pruned": pruned,
+    "scripted": lambda: torch.jit.script(sequential()),
+    "compiled": lambda: torch.compile(sequential(), backend="eager"),
+    "autocast, with an infinite buffer": Halved,
+}
+
+
+@pytest.mark.filterwarnings("ignore:.*deprecated")
+@pytest.mark.parametrize("kind", KINDS)
+def test_whatever_torch_makes_of_a_module_trains_is_saved_and_plays(tmp_path, kind):
+    network, batch, game = KINDS[kind](), Positions(any_stage, 16, size=32)(0), Game()
+    curve = train(network, batch, steps=8, learning_rate=0.1, validation=[batch])
+    assert curve["validation_loss"].iloc[-1] < curve["validation_loss"].iloc[0]
+    save_network(network, tmp_path / "mine")
+    again = load_network(tmp_path / "mine", into=KINDS[kind]())
+    images = np.stack([to_image(game.copy().play(move)) for move in game.legal_moves()])
+    wanted = network(torch.tensor(images).float()).ravel().tolist()
+    for each in (network, again):
+        assert ImagePlayer(each).estimates(game) == pytest.approx(wanted, rel=1e-4)
+
+
+def test_compiling_changes_nothing_in_a_file(tmp_path):
+    plain, file = sequential(), tmp_path / "mine"
+    save_network(nn.Sequential(torch.compile(plain, backend="eager")), file)
+    assert fingerprint(load_network(file, into=nn.Sequential(sequential()))) == fingerprint(plain)
+    save_network(torch.compile(ours := GridNet("any"), backend="eager"), file)
+    for into in (None, torch.compile(GridNet("any"), backend="eager")):
+        assert fingerprint(load_network(file, into)) == fingerprint(ours)
+
+
+def test_a_training_inside_autocast_follows_the_one_outside():
+    def losses():
+        torch.manual_seed(0)
+        batch = Positions(any_stage, 16, size=32)(0)
+        curve = train(sequential(), batch, steps=10, learning_rate=0.1, validation=[batch])
+        return curve["validation_loss"].tolist()
+
+    with torch.autocast("cpu"):
+        inside = losses()
+    assert inside == pytest.approx(losses(), rel=0.03) and inside[-1] < 0.95 * inside[0]
+
+
+def test_weights_that_fit_in_part_change_nothing(tmp_path):
+    save_network(nn.Linear(3, 1), tmp_path / "mine")
+    before = fingerprint(other := nn.Linear(2, 1))
+    with pytest.raises(MorpionError, match="size mismatch for weight"):
+        load_network(tmp_path / "mine", into=other)
+    assert fingerprint(other) == before
 
 
 class Doubled(GridNet):

@@ -42,7 +42,7 @@ def test_an_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypat
     with pytest.raises(KeyboardInterrupt):
         trained(interrupted_once, tmp_path / "checkpoint")
     resumed_weights, resumed_curve = trained(interrupted_once, tmp_path / "checkpoint")
-    assert asked == [*range(35), *range(33, 60)]  # Batch 33 checks the feed.
+    assert asked == [*range(35), 0, *range(34, 60)]  # Batch 0 checks the feed.
     assert resumed_weights == weights and resumed_curve.equals(curve)
     with pytest.raises(MorpionError, match="the checkpoint has steps 60, not 70"):
         trained(feed, tmp_path / "checkpoint", steps=70)
