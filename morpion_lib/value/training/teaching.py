@@ -23,7 +23,7 @@ from . import demonstrations, selfplay
 from .learning import Recipe
 from .start_table import StartTable
 
-_PER_GAME = 4  # The positions taken from one game.
+_PER_GAME = 8  # The positions taken from one game.
 _LAST_MOVES = 6  # Of a poor game.
 _GAMES = Recipe(1, added=1, removed=1, random_moves=24, noise=0.3)
 _TEACHING = 5  # A purpose that no training has, so these games are new.
