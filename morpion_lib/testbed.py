@@ -1,7 +1,8 @@
 """Positions on which memory of one long game is little help, and judging any player on them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -28,7 +29,7 @@ _STEPS = [(1, 0), (0, 1), (1, 1), (1, -1)]
 _NEAR = 10  # Starts that differ in no more dots count as the same.
 
 
-def scattered(rng: np.random.Generator, fewest: int = 36, most: int = 36) -> list[Dot]:
+def scattered(rng: np.random.Generator, fewest: int = 34, most: int = 42) -> list[Dot]:
     """Dots anywhere in a square of 7 to 10 cells."""
     side = rng.integers(7, 11)
     cells = rng.choice(side**2, rng.integers(fewest, most + 1), replace=False)
@@ -76,9 +77,9 @@ def _position(kind: str, variant: str, rng: np.random.Generator, known: list[Sha
     if kind == "opening":
         moves = rng.integers(16, 25) if variant[0] == "5" else rng.integers(8, 13)
         return _random_opening(Game(variant), int(moves), rng)
-    draw: Any = {"scattered": scattered, "strokes": _strokes, "regular": regular}[kind]
+    draws: Any = partial(scattered, fewest=36, most=36), _strokes, regular
     while True:
-        game = Game(variant, draw(rng))
+        game = Game(variant, draws[_KINDS.index(kind)](rng))
         scores = (game.copy().play_out(seed=seed).score for seed in range(10))
         if len(game.start) > 38 or not any(score >= 40 for score in scores):
             continue
@@ -127,7 +128,7 @@ def load_test(variant: str = "5T") -> list[Game]:
 
 @checked
 def random_positions(size: int, seed: int = 0, variant: str = "5T") -> list[Game]:
-    """Positions to train or tune on. They are like the test's, but none is near one, or the pipe."""
+    """Positions to train or tune on. They are like the test's, less the pipe, but new."""
     test, key = load_test(variant), (whole_number("seed", seed, 0), _FRESH)
     figures = [game for game in test if game.metadata["kind"] == "regular"]
     return _draw(whole_number("size", size, 0, 10**6), test[0].variant, key, figures)
@@ -135,41 +136,46 @@ def random_positions(size: int, seed: int = 0, variant: str = "5T") -> list[Game
 
 @checked
 def judge(
-    player: Any,
+    entries: Mapping[str, Any],
     positions: Iterable[Game] | None = None,
     *,
     runs: int = 1,
     seed: int = 0,
     workers: int | None = None,
-    **search: Any,
 ) -> pd.DataFrame:
-    """A row for each position, by default of the test, with the mean score of `runs` games.
+    """A row for each entry and position, by default of the test: the mean score of `runs` games.
 
-    With `seconds` or `playouts`, each game is the best of a `hunt`, whose method is `player`.
-    `family` counts the positions of the same kind whose first games are in one family with this.
+    An entry is a player, or a search: a dict of `hunt`'s method, budget and options.
+    `family` is the size of its first game's family, among the first games of that kind.
     """
     games = load_test() if positions is None else given_list("positions", positions, Game)
-    if not games:
-        raise MorpionError("positions must have at least one game")
+    if not (games and entries):
+        raise MorpionError("give at least one entry and one position")
     runs, seed = whole_number("runs", runs, 1, 10_000), whole_number("seed", seed, 0)
+    workers, tables = worker_count(workers), []
 
-    def play(game: Game, first: int) -> list[Game]:
-        if not (search or isinstance(player, str)):
-            return [game.copy().play_out(player, first + run) for run in range(runs)]
-        setting = {"from_game": game, "seed": first, "runs": runs, "workers": 1, "progress": False}
-        return [run.game for run in hunt(player, **setting, **search).runs]
+    def play(entry: Any, game: Game, first: int) -> list[Game]:
+        if not isinstance(entry, dict):
+            return [game.copy().play_out(entry, first + run) for run in range(runs)]
+        where = {"from_game": game, "seed": first, "runs": runs, "workers": 1, "progress": False}
+        return [run.game for run in hunt(**entry | where, executor=slices).runs]
 
-    is_serial = is_python(player) or means_a_network(search.get("model"))
-    threads = ThreadPoolExecutor(1 if is_serial else worker_count(workers))
-    try:
-        ends = list(threads.map(play, games, count(seed, runs)))
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
-    return _table(games, ends)
+    for name, entry in entries.items():
+        search = entry if isinstance(entry, dict) else {"method": entry}
+        is_serial = is_python(search.get("method")) or means_a_network(search.get("model"))
+        # At Ctrl-C `slices` closes first, so each hunt ends with the slice that it is in.
+        with (
+            ThreadPoolExecutor(1 if is_serial else workers) as threads,
+            ThreadPoolExecutor(workers) as slices,
+        ):
+            ends = list(threads.map(partial(play, entry), games, count(seed, runs)))
+        tables.append(_table(name, games, ends))
+    return pd.concat(tables, ignore_index=True)
 
 
-def _table(games: list[Game], ends: Sequence[list[Game]]) -> pd.DataFrame:
-    table = pd.DataFrame({"kind": [game.metadata.get("kind", "given") for game in games]})
+def _table(name: str, games: list[Game], ends: list[list[Game]]) -> pd.DataFrame:
+    table = pd.DataFrame({"player": name, "position": range(len(games))})
+    table["kind"] = [game.metadata.get("kind", "given") for game in games]
     table["score"] = [np.mean([end.score for end in own]) for own in ends]
     table["best_known"] = [game.metadata.get("best_known", np.nan) for game in games]
     table["family"] = 1
@@ -181,13 +187,14 @@ def _table(games: list[Game], ends: Sequence[list[Game]]) -> pd.DataFrame:
 
 @checked
 def summary(table: pd.DataFrame) -> pd.DataFrame:
-    """For each kind of position in a table of `judge`'s, and for all together."""
+    """A row for each entry in a table of `judge`'s, with 95% intervals over the positions."""
     rows = {}
-    for kind, own in [*table.groupby("kind", sort=False), ("all", table)]:
-        share = stats.mean(own["score"] / own["best_known"])
-        rows[kind] = {
-            "score": f"{stats.mean(own['score']):.1f}",
-            "of the best known": "" if np.isnan(share.value) else f"{share:.0%}",
-            "in one family": f"{own['family'].max()} of {len(own)}",
-        }
+    for name, own in table.groupby("player", sort=False):
+        kinds = dict([("all", own), *own.groupby("kind", sort=False)])
+        rows[name] = {kind: f"{stats.mean(part['score']):.1f}" for kind, part in kinds.items()}
+        if own["best_known"].notna().all():
+            rows[name]["of the best known"] = f"{stats.mean(own['score'] / own['best_known']):.0%}"
+        size, kind = max(zip(own["family"], own["kind"], strict=True))
+        largest = f"{size} of {len(kinds[kind])} ({kind})"
+        rows[name]["in one family"] = largest if size > 1 else "no two"
     return pd.DataFrame(rows).T

@@ -2,14 +2,15 @@
 
 from .learning import Recipe, train_value
 from .reinforce import PolicyRecipe, train_policy
-from .samples import examples, training_game, unseen
+from .samples import examples, training_game
+from .teaching import teacher_feed
 
 __all__ = [
     "PolicyRecipe",
     "Recipe",
     "examples",
+    "teacher_feed",
     "train_policy",
     "train_value",
     "training_game",
-    "unseen",
 ]

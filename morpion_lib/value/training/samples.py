@@ -73,22 +73,3 @@ def training_game(model: ValueModel, recipe: Recipe, seed: int = 0) -> tuple[Gam
     gradients.learn(model._weights, settings, loss, key, np.arange(1), gradient)
     moves = map(Game(model.variant)._decode, position.played[:score].tolist())
     return Game(model.variant, moves=moves), gradient._asdict()
-
-
-@checked
-def unseen(games: list[Game], lessons_found: int, seed: int = 0) -> list[Game]:
-    """The positions, of one variant, at which no demonstration begins, under any symmetry."""
-    if not games:
-        return []
-    cross, key = fenced_cross(games[0].variant), engine.random_key(seed, DEMONSTRATIONS)
-    known = {
-        frozenset(
-            (demonstrations.opening_of(cross, key, number).played & engine.LINE_MASK).tolist()
-        )
-        for number in range(lessons_found)
-    }
-
-    def turned(game: Game, symmetry: int) -> frozenset[int]:
-        return frozenset(demonstrations.turned_line(code, symmetry, cross) for code in game._played)
-
-    return [game for game in games if all(turned(game, way) not in known for way in range(8))]
