@@ -13,10 +13,14 @@ unexport PYTHONDONTWRITEBYTECODE
 # As morpion_lib sets it, but also for a notebook that imports torch first.
 export OMP_WAIT_POLICY ?= passive
 
-.PHONY: figures test test-system bench lab
+.PHONY: figures seal test test-system bench lab
 
 figures: $(FOR_SERIES)
-	$(BIN)/morpion run --commit
+	$(BIN)/morpion run --commit 00 01 02 03 04 05 06 07 08 09 10 11 12 13 14 15
+
+seal: $(FOR_TESTS)
+	$(BIN)/pytest tests/test_replays.py
+	$(BIN)/python -c "from morpion_lib.experiments import seal; seal.seal_library()"
 
 test: $(FOR_TESTS)
 	$(BIN)/ruff check .

@@ -10,17 +10,16 @@ from .core.likeness import families, likeness
 from .core.symmetry import same_game
 from .players.batch import Interrupted, play_game, play_games
 from .players.kinds import (
-    HeuristicPlayer,
     ImagePlayer,
     LookaheadPlayer,
     ModelPlayer,
     NetworkPlayer,
     RandomPlayer,
-    ValuePlayer,
     WeightedPlayer,
 )
 from .records import load, save
 from .util.errors import IllegalMoveError, MorpionError, OffBoardError
+from .util.lazy import research as __getattr__  # noqa: F401
 from .version import __version__
 
 __all__ = [

@@ -47,6 +47,10 @@ class Agent:
     def provenance(self) -> dict[str, Any]:
         return getattr(self.network, "provenance", {})
 
+    @provenance.setter
+    def provenance(self, provenance: dict[str, Any]) -> None:
+        self.network.provenance = provenance
+
     @property
     def fingerprint(self) -> str:
         return fingerprint(self.network)
@@ -76,13 +80,26 @@ class Agent:
                 thoughts.append(Thought(move, float(value), cells, bool(proven)))
         return thoughts
 
+    def save(self, path: FilePath) -> None:
+        """Write the game, the architecture, the weights and the provenance, atomically."""
+        is_ours = is_plain(self.network, ResidualNet, self.game)
+        write_module(path, _KIND, self.network, is_ours, {"game": self.game.settings})
+
+    @classmethod
+    @checked
+    def load(cls, path: FilePath, into: Any = None) -> "Agent":
+        """If the network is not a `ResidualNet`, give a module of its kind as `into`."""
+
+        def build(header: dict[str, Any]) -> ResidualNet:
+            return ResidualNet(Connect(**header["game"]), **header["architecture"])
+
+        network, header = read_module(path, _KIND, build, into)
+        return cls(Connect(**header["game"]), network)
+
     def _quickest(self) -> Evaluate:
         """Made for each search, since the weights of `network` are open to change."""
         suits = self._is_plain and can_compile(self.network)
         return Compiled(self.network) if suits else self._evaluate
-
-    def _identity(self) -> tuple:
-        return self.game, self.network, self.exploration
 
     def _menu(self) -> dict[str, Any]:
         """This and the next two methods serve the boards: see web/static/table.js."""
@@ -110,23 +127,12 @@ class Agent:
         ]
 
 
+load_agent = Agent.load
+
+
 @checked
 def save_agent(agent: Agent, path: FilePath) -> None:
-    """Write the game, the architecture, the weights and the provenance, atomically."""
-    is_ours = is_plain(agent.network, ResidualNet, agent.game)
-    write_module(path, _KIND, agent.network, is_ours, {"game": agent.game.settings})
-
-
-@checked
-def load_agent(path: FilePath, into: Any = None) -> Agent:
-    """If the network is not a `ResidualNet`, give a module of its kind as `into`."""
-    network, header = read_module(
-        path,
-        _KIND,
-        lambda header: ResidualNet(Connect(**header["game"]), **header["architecture"]),
-        into,
-    )
-    return Agent(Connect(**header["game"]), network)
+    agent.save(path)
 
 
 @checked

@@ -129,9 +129,6 @@ class Connect:
         game._fours = game._fours._replace(most_tried=most_tried)
         return game
 
-    def _identity(self) -> dict[str, Any]:
-        return self.settings
-
     @property
     def _drop(self) -> int:
         return self.columns if self.gravity else 0

@@ -8,41 +8,15 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 from typing import Any, NoReturn
 
 from ..util.errors import MorpionError
 from ..version import __version__
-from . import (
-    compare,
-    convert,
-    neurosolver,
-    play,
-    post,
-    results,
-    run,
-    search,
-    status,
-    sweep,
-    verify,
-    web,
-)
 from .common import INTERRUPTED
 from .signals import ending_as_at_ctrl_c
 
-_COMMANDS = (
-    run,
-    results,
-    sweep,
-    play,
-    search,
-    status,
-    verify,
-    convert,
-    compare,
-    post,
-    web,
-    neurosolver,
-)
+_COMMANDS = "run sweep play search status verify convert compare post web neurosolver"
 _BROKEN_PIPE = 141  # What a shell reports of any program that SIGPIPE ended.
 
 
@@ -58,7 +32,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)  # Or Python spends up to a second on its last garbage collection.
-    options = _parser().parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    options = _parser(arguments[:1]).parse_args(arguments)
     with ending_as_at_ctrl_c() as signals:
         status = _run(options)
     return 128 + signals[0] if signals else status
@@ -86,13 +61,14 @@ def _run(options: argparse.Namespace) -> int:
     return status
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
     parser = _Parser(prog="morpion", description="Morpion Solitaire: notebooks, players, games.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    for module in _COMMANDS:
-        command = commands.add_parser(module.__name__.rpartition(".")[2], help=module.__doc__)
+    for name in {*chosen}.intersection(_COMMANDS.split()) or _COMMANDS.split():
+        module = import_module(f"{__name__}.{name}")  # A command loads only what it needs.
+        command = commands.add_parser(name, help=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(command=module.main)
     return parser

@@ -1,7 +1,6 @@
 """What several commands share."""
 
 import ast
-import os
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from typing import Any
@@ -13,28 +12,17 @@ GAME_FILE = "MSR, Pentasol, either of Gillioz's JSON formats, or a picture that 
 def add_parameter_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--smoke", action="store_true", help="every code path, at tiny sizes")
-    add("--recompute", action="store_true", help="redo the stored long results too")
+    add("--recompute", action="store_true", help="compute the long results, however long")
+    add("--reuse", action="store_true", help="read the stored ones, whatever code has changed")
     about = "set a notebook parameter"
     add("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help=about)
 
 
-def add_run_flags(parser: ArgumentParser) -> None:
-    add_parameter_flags(parser)
-    add = parser.add_argument
-    add("--out", metavar="DIR", help="folder for the figures, data and notebooks")
-    add("--commit", action="store_true", help="replace the committed figures, data and outputs")
-
-
-def run_parameters(options: Namespace, jobs: list) -> dict[str, Any]:
-    parameters = parameters_from(options, jobs)
-    if folder := options.out or parameters.get("out_dir"):
-        parameters["out_dir"] = os.path.abspath(os.path.expanduser(folder))
-    return parameters
-
-
 def parameters_from(options: Namespace, jobs: list) -> dict[str, Any]:
     parameters = {name: parameter_value(name, text, jobs) for name, text in options.p}
-    return parameters | {name: True for name in ("smoke", "recompute") if getattr(options, name)}
+    return parameters | {
+        name: True for name in ("smoke", "recompute", "reuse") if getattr(options, name)
+    }
 
 
 def parameter_value(name: str, text: str, jobs: list) -> Any:

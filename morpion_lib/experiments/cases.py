@@ -3,16 +3,20 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from contextvars import ContextVar, copy_context
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ..util.arguments import checked
-from ..util.digests import Dependencies, deep_digest, digest
+from ..util.digests import plain
 from ..util.errors import given_list
 from ..util.files import FilePath, as_path
 from ..util.progress import progress_bar
-from . import inputs, library, tables
+from . import resuming, tables
+
+_case: ContextVar[Path | None] = ContextVar("case", default=None)  # For a table within a table.
 
 
 @checked
@@ -21,37 +25,37 @@ def tabulate(
 ) -> pd.DataFrame:
     """One table of `function(*case)` for all cases. It may return a row, as a dict, or a table.
 
-    A finished case is kept in `folder`, and is not done again for the same code and inputs.
+    Until the table is whole, finished cases are kept in `folder`, so that the same call resumes.
     """
-    return tabulate_for(function, function, given_list("cases", cases, Iterable), folder, workers)
+    cases = given_list("cases", cases, Iterable)
+    return tabulate_in(folder, [function, cases], lambda _, case: function(*case), cases, workers)
 
 
-def tabulate_for(
-    identity: Any, function: Callable[..., Any], cases: list, folder: FilePath | None, workers: int
+def tabulate_in(
+    folder: FilePath | None, key: Any, function: Callable[..., Any], cases: list, workers: int
 ) -> pd.DataFrame:
-    """`tabulate`, where `identity` holds all that the function depends on."""
+    """`function(own_folder, case)` for each. `key` tells this table from others in `folder`."""
 
-    def rows(case: tuple) -> pd.DataFrame:
-        file = work / f"{deep_digest(case)}.csv" if work else None
-        if file and file.with_suffix(".json").exists():
-            return tables.load_table(file)
-        result = function(*case)
+    def rows(number: int) -> pd.DataFrame:
+        own = work / str(number) if work else None
+        if own and own.with_suffix(".json").exists():
+            return tables.load_table(own.with_suffix(".csv"))
+        _case.set(own)
+        result = function(own, cases[number])
         table = pd.DataFrame([result] if isinstance(result, dict) else result)
-        if file:
-            tables.save_table(table, file, {})
+        if own:
+            tables.save_table(table, own.with_suffix(".csv"), {})
         return table
 
-    found, threads = [], ThreadPoolExecutor(workers)
-    work = None
+    found, threads, context, work = [], ThreadPoolExecutor(workers), copy_context(), None
     with ExitStack() as stack:
         if folder:
-            reached, top = Dependencies(identity), as_path(folder).absolute()
-            work = top / digest([reached.names, library.digests(reached.modules)])
-            reached.reset()
-            stack.enter_context(inputs.watching(work, top, [top], reached.texts))
+            top, key = as_path(folder).absolute(), plain([key, _case.get()])
+            work = stack.enter_context(resuming.step(top, f"the table in {folder}", key))
         stack.callback(threads.shutdown, wait=False, cancel_futures=True)
         bar = stack.enter_context(progress_bar("cases", len(cases), "case"))
-        for table in (map if workers == 1 else threads.map)(rows, cases):
+        each_of = map if workers == 1 else threads.map
+        for table in each_of(lambda number: context.copy().run(rows, number), range(len(cases))):
             found.append(table)
             bar.update()
     has_labels = any(any(table.index.names) for table in found)

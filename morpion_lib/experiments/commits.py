@@ -3,6 +3,7 @@
 import os
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
@@ -10,7 +11,7 @@ from nbformat import NotebookNode
 from ..util import paths
 from ..util.errors import MorpionError
 from ..util.files import replacing
-from . import gallery, parameters, series, stored
+from . import gallery, parameters, seal, series, stored
 
 
 def commit(name: str, notebook: NotebookNode, gathered: Path, usual_folder: Path) -> Path:
@@ -19,16 +20,20 @@ def commit(name: str, notebook: NotebookNode, gathered: Path, usual_folder: Path
     for other in gathered.glob(series.record_file("*")):
         if other.parent.name != name:
             raise MorpionError(f'{name} calls itself {other.parent.name}: write Run("{name}", ...)')
-    before, after = ({*_files_of(top / record_file)} for top in (home, gathered))
+    values = parameters.LOOKS | parameters.SWITCHES | parameters.values_in(notebook)
+    record: dict[str, Any] = {"parameters": values, "files": []}
     if (gathered / record_file).exists():
         record = parameters.read_record(gathered / record_file)
-        _refuse_others_files(name, record["files"])
-        cells = series.cells_digest(notebook)
-        parameters.write_record(
-            gathered / record_file, record["parameters"], record["files"], cells=cells
-        )
+    before, after = {*_files_of(home / record_file)}, {*record["files"]}
+    _refuse_others_files(name, after)
+    cells = series.cells_digest(notebook)
+    parameters.write_record(gathered / record_file, record["parameters"], after, cells=cells)
     found = [path for top in ("figures", "data") for path in (gathered / top).rglob("*")]
     files = {path.relative_to(gathered): path.read_bytes() for path in found if path.is_file()}
+    if name in series.NAMES:
+        code = map(series.cell_digest, parameters.code_among(series.code_of(notebook), values))
+        sealed = {"cells": [*dict.fromkeys(code)], "parameters": parameters.of_a_result(values)}
+        files[Path(seal.file_of(name))] = seal.text_of(**sealed).encode()
     files[Path(gallery.PAGE)] = gallery.page(home, gathered).encode()
     text = nbformat.writes(notebook).replace(f"{paths.shown(gathered)}/", "") + "\n"
     files[saved := Path("notebooks", f"{name}.ipynb")] = text.encode()
@@ -48,19 +53,19 @@ def commit(name: str, notebook: NotebookNode, gathered: Path, usual_folder: Path
     for table in (home / each for each in before - after if each.endswith(".csv")):
         if table.exists():
             stored.copy(table, usual_folder / table.relative_to(home))
-            table.unlink()
-            table.with_suffix(".json").unlink()
-    # Those in `runs` would stand in for the committed ones, whose parameters are now the default.
-    for each in before | after:
-        for folder in {usual_folder, parameters.folder_for({}, "")}:
-            if not each.endswith(".msr"):
-                stored.set_aside(folder / each)
+            for part in stored.parts(table):
+                part.unlink()
+    for result in (
+        Path(each) for each in after if Path(each) in files and not each.endswith(".msr")
+    ):
+        for part in stored.parts(usual_folder / result):  # It would stand in for the committed one.
+            part.unlink(missing_ok=True)
     return home / saved
 
 
-def _refuse_others_files(name: str, files: list[str]) -> None:
+def _refuse_others_files(name: str, files: set[str]) -> None:
     for other in series.notebooks().keys() - {name}:
-        if taken := {*files}.intersection(_files_of(paths.home() / series.record_file(other))):
+        if taken := files.intersection(_files_of(paths.home() / series.record_file(other))):
             raise MorpionError(f"{min(taken)} belongs to {other}: give yours another name")
 
 

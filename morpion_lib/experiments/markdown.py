@@ -15,6 +15,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 Edit = tuple[int, int, str]  # Where the old text begins and ends, and the new text.
+_MEDIA, _LINKS = ("img", "video", "audio", "source", "track"), ("src", "poster")
 _ELSEWHERE = re.compile(r"[a-z][a-z0-9+.-]*:|[/#?]|$", re.IGNORECASE)  # Than beside the notebook.
 
 
@@ -113,9 +114,9 @@ def relinked(text: str, copy: Callable[[str], str]) -> str:
             title = token.attrs.get("title")
             title = f" {json.dumps(title, ensure_ascii=False)}" if title else ""
             edits.append((bracket[0], last + 1, f"]({copy(address)}{title})"))
-        elif tag and tag.name == "img" and is_ours(tag.get("src", "")):
-            tag["src"] = copy(tag["src"])
-            edits.append((first, last + 1, str(tag)))
+        elif tag and tag.name in _MEDIA and (own := [x for x in _LINKS if is_ours(tag.get(x, ""))]):
+            tag.attrs |= {name: copy(tag[name]) for name in own}
+            edits.append((first, last + 1, str(tag).removesuffix(f"</{tag.name}>")))
         elif tag and tag.name == "a" and is_dead(tag.get("href", "")):
             edits.append((first, last + 1, "<a>"))
     return _edited(text, edits)

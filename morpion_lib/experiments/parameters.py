@@ -4,17 +4,18 @@ import ast
 import json
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from nbformat import NotebookNode
 
 from ..core.rules import variant_name
 from ..core.starts import NAMES, start_dots
 from ..util import paths
-from ..util.digests import deep_digest, digest
+from ..util.digests import digest, plain
 from ..util.errors import MorpionError, brief, finite_number, true_or_false, whole_number
 from ..util.files import reading_json, real_path, write_file
 from ..viz.themes import theme_name
@@ -25,13 +26,13 @@ FORMAT = 2
 MAX_BYTES = 10_000_000
 # Every run has these, whether or not its notebook's cell lists them.
 LOOKS: Values = {"theme": "light", "pdf": False}
-SWITCHES: Values = {"out_dir": "", "smoke": False, "recompute": False}
+SWITCHES: Values = {"out_dir": "", "smoke": False, "recompute": False, "reuse": False}
+_NO_EFFECT = {"out_dir", "recompute", "reuse"}  # On what a run is.
+_CALLS = {"list": list, "range": range, "int": int, "float": float}  # All that a value may call.
 
 
-def cell_of(notebook: NotebookNode) -> NotebookNode | None:
-    return next(
-        (each for each in notebook.cells if "parameters" in each.metadata.get("tags", [])), None
-    )
+def cell_of(notebook: NotebookNode, tag: str = "parameters") -> NotebookNode | None:
+    return next((each for each in notebook.cells if tag in each.metadata.get("tags", [])), None)
 
 
 def assignments(source: str) -> Iterator[tuple[str, ast.expr]]:
@@ -49,13 +50,32 @@ def assignments(source: str) -> Iterator[tuple[str, ast.expr]]:
                 yield from ((name.id, value) for name, value in pairs if isinstance(name, ast.Name))
 
 
-def values_in(notebook: NotebookNode) -> Values:
+@lru_cache(maxsize=10_000)
+def only_assigned(cell: str) -> set[str] | None:
+    """The names that a cell sets, if it does nothing but give them plain values."""
+    try:
+        tree = ast.parse(cell)
+    except SyntaxError:
+        return None
+    nodes = [*ast.walk(tree)]
+    calls = {ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)}
+    targets = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)]
+    names = {ast.unparse(node) for node in targets if not isinstance(node, ast.Tuple)}
+    is_plain = all(isinstance(node, ast.Assign | ast.AnnAssign) for node in tree.body)
+    return names if is_plain and calls <= {*_CALLS} and all(map(str.isidentifier, names)) else None
+
+
+def code_among(cells: Iterable[str], names: Collection[str]) -> list[str]:
+    """The cells that do more than set those parameters."""
+    return [x for x in cells if (own := only_assigned(x)) is None or not own.issubset(names)]
+
+
+def values_in(notebook: NotebookNode, tag: str = "parameters") -> Values:
     """Those of the parameter cell. They need nothing from another cell: 5, "5T" or 10**6."""
     values: Values = {}
-    for name, node in assignments(cell.source if (cell := cell_of(notebook)) else ""):
-        names = {"__builtins__": {"list": list, "range": range, "int": int, "float": float}}
+    for name, node in assignments(cell.source if (cell := cell_of(notebook, tag)) else ""):
         try:
-            values[name] = eval(ast.unparse(node), names | values)
+            values[name] = eval(ast.unparse(node), {"__builtins__": _CALLS} | values)
         except Exception:
             raise MorpionError(
                 f"line {node.lineno} of the parameter cell: {name} must be a plain value, "
@@ -78,21 +98,6 @@ def with_values(source: str, values: Mapping[str, Any]) -> str:
     return b"\n".join(lines).decode()
 
 
-def plain(value: Any) -> Any:
-    """A value as it comes back from JSON. What JSON cannot hold becomes its digest."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, list | tuple | range):
-        return [*map(plain, value)]
-    if isinstance(value, Mapping):
-        return {str(key): plain(each) for key, each in value.items()}
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, float) and value != value:
-        return "nan"
-    return value if isinstance(value, str | int | float | None) else deep_digest(value)
-
-
 def valid_value(name: str, value: Any, default: Any) -> Any:
     """A parameter's value in its one canonical form, or an error that names it."""
     if isinstance(default, bool):
@@ -113,14 +118,32 @@ def valid_value(name: str, value: Any, default: Any) -> Any:
     if isinstance(default, str) and not isinstance(value, str | os.PathLike):
         raise MorpionError(f"{name} must be text, not {brief(value)}")
     if isinstance(default, list | tuple):
-        if not isinstance(items := plain(value), list) or (default and not items):
+        if (
+            not isinstance(items := plain(value), list)
+            or isinstance(value, Set)
+            or (default and not items)
+        ):
             raise MorpionError(
                 f"{name} must be a list such as {brief(default)}, not {brief(value)}"
             )
         if default and all(type(each) in (int, float) for each in default):
             for item in items:
                 finite_number(f"each of {name}", item)
-    return plain(value)
+    return (
+        plain(value)
+        if isinstance(value, range | os.PathLike) or hasattr(value, "tolist")
+        else value
+    )
+
+
+def as_literal(name: str, value: Any) -> Any:
+    """A value that reaches the notebook as it is, or an error."""
+    with suppress(ValueError, SyntaxError):
+        if ast.literal_eval(repr(value)) == value:
+            return value
+    raise MorpionError(
+        f'{name} must be a plain value, such as 5, "5T" or [1, 2], not {brief(value)}'
+    )
 
 
 def valid_values(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> Values:
@@ -131,12 +154,21 @@ def valid_values(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> Valu
 
 def changes(values: Mapping[str, Any], baseline: Mapping[str, Any]) -> Values:
     """The values that make this another run than the baseline's. A new parameter is one."""
-    usual = LOOKS | dict(baseline) | SWITCHES
+    usual = plain(LOOKS | dict(baseline) | SWITCHES)
     return {
-        name: values[name]
-        for name in sorted(values.keys() - {"out_dir", "recompute"})
-        if name not in usual or values[name] != usual[name]
+        name: plain(values[name])
+        for name in sorted(values.keys() - _NO_EFFECT)
+        if name not in usual or plain(values[name]) != usual[name]
     }
+
+
+def without_looks(values: Mapping[str, Any]) -> Values:
+    return {name: value for name, value in values.items() if name not in LOOKS}
+
+
+def of_a_result(values: Mapping[str, Any]) -> Values:
+    """Those that a long result is stored with."""
+    return {name: plain(x) for name, x in without_looks(values).items() if name not in _NO_EFFECT}
 
 
 def in_words(changed: Mapping[str, Any]) -> str:
@@ -177,9 +209,9 @@ def read_record(path: Path) -> dict[str, Any]:
 
 
 def write_record(
-    path: Path, values: Mapping[str, Any], files: Collection[str], **more: str
+    path: Path, values: Mapping[str, Any], files: Collection[str], **more: Any
 ) -> None:
-    kept = {name: value for name, value in values.items() if name not in ("out_dir", "recompute")}
+    kept = {name: plain(value) for name, value in values.items() if name not in _NO_EFFECT}
     record = {"format": FORMAT, "parameters": kept, "files": sorted(files), **more}
     write_file(path, json.dumps(record, indent=1) + "\n")
 

@@ -23,18 +23,19 @@ from ..util import paths
 from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, as_path, naming, read_bytes, write_file
 from ..viz import exports, pictures
-from . import markdown, series
+from . import markdown, series, stamps
 from .gallery import as_text, picture_link
 
 __all__ = ["export_post"]
 
 NOTEBOOK_ONLY = "notebook-only"  # A cell's tag, or a span's class.
 _IMAGES = ("image/gif", "image/png", "image/jpeg", "image/svg+xml")
+_MEDIA = ("image/", "video/", "audio/", "text/vtt")
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n(.*?\n)\1 *$", re.DOTALL | re.MULTILINE)
 # The lines that `Run` prints about itself.
 _NOTICE = re.compile(
-    r"^(Read the stored |Saved as |Writing to |Computing |This run differs |Accepted "
-    r"|(.*, s|S)eed \d+; .* cores?\b).*\n?",
+    r"^(Read the stored |Read \S+\.(csv|safetensors)\b|Saved as |Writing to |Computing |Resuming "
+    r"|This run differs |(.*, s|S)eed \d+; .* cores?\b).*\n?",
     re.MULTILINE,
 )
 
@@ -56,6 +57,10 @@ def export_post(
     cells = [cell for cell in content.cells if cell.cell_type == "code" and cell.source.strip()]
     if cells and not any(cell.get("execution_count") or cell.outputs for cell in cells):
         raise MorpionError(f"{path}: it has no outputs: run it and save it first")
+    with naming(path):
+        _refuse_failed(cells)
+        stamps.refuse_stale(path.stem, content)
+        stamps.mark_findings(path.stem, content)
     parts = []
     for number, cell in enumerate(content.cells, 1):
         if code or NOTEBOOK_ONLY not in cell.metadata.get("tags", []):
@@ -70,6 +75,17 @@ def export_post(
         write_file(folder / name, image)
     write_file(file := folder / f"{path.stem}.md", text.rstrip() + "\n")
     return file
+
+
+def _refuse_failed(cells: list[NotebookNode]) -> None:
+    """A failed magic leaves only a line of text, or papermill's word."""
+    for number, cell in enumerate(cells, 1):
+        causes = [f"{x.get('ename')}: {x.get('evalue')}" for x in cell.outputs if "ename" in x]
+        causes += [x.text for x in cell.outputs if str(x.get("text")).startswith("UsageError: ")]
+        has_failed = causes or cell.metadata.get("papermill", {}).get("exception")
+        if has_failed and "raises-exception" not in cell.metadata.get("tags", []):
+            cause = brief(" ".join(causes[0].split())) if causes else "papermill stopped there"
+            raise MorpionError(f"code cell {number} failed ({cause}): mend it, and run it again")
 
 
 def _with_front_matter(text: str, own: str, name: str, date: datetime.date | str | None) -> str:
@@ -149,8 +165,8 @@ class _Post:
         file = next(filter(Path.is_file, files), files[0])
         with naming(name):
             image = read_bytes(file, records.MAX_PICTURE_BYTES)
-            if not (kind := mimetypes.guess_type(name)[0] or "").startswith(("image/", "video/")):
-                raise MorpionError("only pictures are copied into a post")
+            if not (kind := mimetypes.guess_type(name)[0] or "").startswith(_MEDIA):
+                raise MorpionError("only pictures, videos and sounds are copied into a post")
         return self._keep(image, kind, file.name)
 
     def _output(self, output: NotebookNode) -> str:

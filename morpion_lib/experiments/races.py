@@ -16,13 +16,12 @@ from ..search.hunts.plan import origin_of, wants_free_start
 from ..search.methods import is_python
 from ..util import stats
 from ..util.arguments import checked
-from ..util.digests import deep_digest, digest
 from ..util.errors import MorpionError, brief, whole_number
 from ..util.files import FilePath
 from ..util.machine import worker_count
 from ..util.stats import scores_at
 from ..viz.race_plot import plot_race
-from .cases import tabulate_for
+from .cases import tabulate_in
 
 __all__ = ["SelfTimed", "compare", "history", "plot_race", "race", "scores_at", "verdict"]
 
@@ -38,6 +37,7 @@ def race(
     entries: Mapping[str, Any] | Sequence[str],
     *,
     seconds: float | None = None,
+    playouts: int | None = None,
     runs: int = 1,
     seed: int = 0,
     variant: str = "5T",
@@ -47,7 +47,7 @@ def race(
     workers: int | None = None,
     on_game: Callable[[Game], Any] | None = None,
 ) -> pd.DataFrame:
-    """Give each entry `seconds` on one core for each seed, and return the `history` of all runs.
+    """Give each entry `seconds` on one core, or `playouts`, for each seed. Returns their `history`.
 
     An entry is any method that `hunt` takes, a dict of a "method" and its options, or `SelfTimed`.
     With `positions`, there is one run from each of them. With `folder`, the same call resumes.
@@ -73,11 +73,11 @@ def race(
         where: Any = free if origins[own_seed] is free else {"from_game": origins[own_seed]}
         return hunt(**named[name], **budget, **where, seed=own_seed, progress=False)
 
-    def one_run(name: str, own_seed: int, key: str) -> pd.DataFrame:
+    def one_run(out: Path | None, case: tuple[str, int]) -> pd.DataFrame:
+        name, own_seed = case
         if isinstance(method := named[name]["method"], SelfTimed):
             return method.function(own_seed).assign(method=name, seed=own_seed)
-        out = Path(folder, digest([name, own_seed, key])) if folder else None
-        findings = search(name, own_seed, seconds=seconds, out=out, executor=slices)
+        findings = search(*case, seconds=seconds, playouts=playouts, out=out, executor=slices)
         if on_game:
             on_game(findings.best)
         if out:
@@ -88,16 +88,16 @@ def race(
             table = pd.concat([table, table.tail(1).assign(seconds=seconds)], ignore_index=True)
         return table
 
-    keys = {name: deep_digest([entry, seconds, list(positions)]) for name, entry in named.items()}
     for name, entry in named.items():
         if is_python(entry["method"]) or means_a_network(entry.get("model")):
             workers = 1
         if origins and not isinstance(entry["method"], SelfTimed):
             search(name, seed, playouts=1)  # Compile now, or it would slow another entry's run.
-    cases = [(name, own_seed, keys[name]) for own_seed in origins for name in named]
+    cases = [(name, own_seed) for own_seed in origins for name in named]
+    games = [x if x is free else [x.variant, x.start, x.history] for x in origins.values()]
     # At Ctrl-C this closes, so each hunt saves its checkpoint and ends.
     with ThreadPoolExecutor(workers) as slices:
-        return tabulate_for(race, one_run, cases, folder, workers)
+        return tabulate_in(folder, [named, seconds, playouts, seed, games], one_run, cases, workers)
 
 
 @checked

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -18,35 +18,24 @@ from matplotlib.figure import Figure
 from .. import records
 from ..core.game import Game
 from ..core.starts import NAMES, Start, start_dots
-from ..search.population.presets import DOTS
-from ..util import paths, source
+from ..util import paths
 from ..util.arguments import checked
-from ..util.digests import digest
+from ..util.digests import digest, plain
 from ..util.errors import MorpionError, brief
 from ..util.files import write_file
+from ..util.lazy import research
 from ..util.machine import hardware
-from ..value import CompletionPolicy, ValueModel, load_policy, load_value, save_policy, save_value
-from ..value.model import value_file
-from ..value.training import Recipe, train_value
 from ..viz import pictures, plots
 from ..viz.exports import light_png
 from ..viz.themes import fit_to_page
-from . import gallery, series, stored, tables
+from . import gallery, series, stamps, stored, tables
 from .destination import SETTING, Destination
-from .parameters import plain
-from .stored import Result, Store
-
-if TYPE_CHECKING:
-    from ..alphazero import Agent, Connect
-    from ..alphazero import Recipe as SelfPlay
+from .stored import Result
 
 __all__ = ["Run", "say", "show_source"]
 _SMOKE_DPI = 60
 _USUAL_GAME = {"variant": "5T", "start": "cross"}
-_MODELS: dict[type, tuple[Any, Any]] = {
-    ValueModel: (load_value, save_value),
-    CompletionPolicy: (load_policy, save_policy),
-}
+Compute = Callable[[Path], Any]
 
 
 def say(text: str) -> None:
@@ -64,7 +53,7 @@ def _best_file(game: Game) -> str:
     named = {start_dots(name, int(game.variant[0])): name for name in NAMES}
     start = named.get(game.start) or digest({"dots": game.start}, 8)
     if "start=free" in game.metadata.get("solver", {}).get("method", ""):
-        start = "free" if len(game.start) == DOTS else f"free_{len(game.start)}"
+        start = "free" if len(game.start) == len(Game().start) else f"free_{len(game.start)}"
     return f"data/records/best_{game.variant}_{start}.msr"
 
 
@@ -78,14 +67,6 @@ def _model_file(name: Any) -> str:
     return paths.model_file(_file_name(name))
 
 
-def _roughly(network: Any) -> Any:
-    """The signs and sizes of its weights, since random ones' last digits vary by computer."""
-    rough = copy.deepcopy(network)
-    for weights in rough.parameters():
-        weights.data = weights.data.sign() * float(f"{weights.data.abs().mean():.1e}")
-    return rough
-
-
 class Run:
     """One run of a notebook, made from its name and its `globals()`. See docs/experiments.md.
 
@@ -95,17 +76,14 @@ class Run:
     @checked
     def __init__(self, notebook: str, parameters: Mapping[str, Any]) -> None:
         self._destination = Destination(notebook, parameters)
-        self._used: list[str] = []
         values = self._destination.values()
         plots.use_theme(values["theme"])
         game = "Seed"
         if "variant" in values and "start" in values:
             start = values["start"] if isinstance(values["start"], str) else "given dots"
             game = f"{values['variant']} from the {start}, seed"
-        print(f"{game} {self.setting['seed']}; {hardware()}.")
+        stamps.show(f"{game} {self.setting['seed']}; {hardware()}.", self._destination)
         _ = self.folder  # It says where it writes.
-        for module in source.own_modules().values():
-            source.remember(vars(module).get("__file__") or "")
 
     @property
     def folder(self) -> Path:
@@ -164,10 +142,10 @@ class Run:
             raise MorpionError("a game continued from another is not kept as a record of ours")
         file = _best_file(game)
         with self._destination.lock():
-            known, own = self._longest(file), self._destination.usual_folder / file
+            known = self._longest(file)
             better = game.score > (records.load(known).score if known else 0)
             if better:  # Not only in a commit's folder, which goes if its notebook fails.
-                records.save(game, known := own)
+                records.save(game, known := self._found(self._destination.usual_folder) / file)
             if known and known != self.folder / file:
                 write_file(self.folder / file, known.read_bytes())
         return better
@@ -175,75 +153,59 @@ class Run:
     @checked
     def save_table(self, table: pd.DataFrame, name: str, **parameters: Any) -> None:
         """Keep a raw result as CSV, with the parameters that gave it."""
-        note = {"parameters": plain(self.setting | parameters), "key": None, "hardware": hardware()}
+        note = {"parameters": plain(self.setting | parameters), "hardware": hardware()}
         tables.save_table(table, self._destination.target(self._table_file(name)), note)
 
-    def long_table(
-        self, name: str, compute: Callable[[Path], pd.DataFrame], **parameters: Any
-    ) -> pd.DataFrame:
-        """`compute(checkpoint_folder)`, or the table that the same code and inputs gave before."""
-        return self._long(Result(self._table_file(name), compute, self.setting | parameters))
+    def long_table(self, name: str, compute: Compute, **parameters: Any) -> pd.DataFrame:
+        """`compute(checkpoint_folder)`, which is then stored. docs/experiments.md has the rule."""
+        return self._long(Result(self._table_file(name), compute, parameters))
 
     def long_network(
-        self, name: str, compute: Callable[[Path], Any], *, into: Any = None, **parameters: Any
+        self, name: str, compute: Compute, *, into: Any = None, **parameters: Any
     ) -> Any:
         """Like `long_table`, for a network. A module of your own is read back `into` one given."""
         from ..cnn import weights  # Late: not every notebook needs torch.
 
         files = partial(weights.load_network, into=into), weights.save_network
-        result = Result(_model_file(name), compute, self.setting | parameters, *files)
-        return self._long(result).eval()
+        return self._long(Result(_model_file(name), compute, parameters, *files)).eval()
 
-    def long_model(
-        self, name: str, compute: Callable[[Path], Any], kind: type = ValueModel, **parameters: Any
-    ) -> Any:
-        """Like `long_table`, for a `ValueModel` or a `CompletionPolicy`, whichever `kind` is."""
-        if kind not in _MODELS:
-            raise MorpionError(f"kind must be ValueModel or CompletionPolicy, not {brief(kind)}")
-        parameters = self.setting | parameters
-        return self._long(Result(_model_file(name), compute, parameters, *_MODELS[kind]))
+    def long_model(self, name: str, compute: Compute, kind: Any = None, **parameters: Any) -> Any:
+        """Like `long_table`, for a class with `save` and `load`. The default is `ValueModel`."""
+        if not hasattr(kind := kind or research("ValueModel"), "load"):
+            raise MorpionError(f"kind must be a class with save and load, not {brief(kind)}")
+        return self._long(Result(_model_file(name), compute, parameters, kind.load, kind.save))
 
-    @checked
-    def long_value(
-        self, recipe: Recipe, variant: str, start_from: ValueModel | None = None
-    ) -> ValueModel:
+    def long_value(self, recipe: Any, variant: str, start_from: Any = None) -> Any:
         """Like `long_table`, for a value. It trains round the cross, whatever the run's start."""
-        setting = {"variant": Game(variant).variant, "seed": self.setting["seed"]}
-        train = partial(train_value, recipe, **setting, start_from=start_from)
-        file = _model_file(f"{'practised' if start_from else 'value'}_{setting['variant']}")
+        variant, stage = Game(variant).variant, "practised" if start_from else "value"
+        given = {"variant": variant, "seed": self.setting["seed"], "start_from": start_from}
+        train = partial(research("train_value"), recipe, **given)
+        return self.long_model(
+            f"{stage}_{variant}", lambda to: train(checkpoint=to / "training"), variant=variant
+        )
 
-        def trained(folder: Path) -> ValueModel:
-            return train(checkpoint=folder / "training")
-
-        return self._long(Result(file, trained, setting, *_MODELS[ValueModel], depends_on=train))
-
-    def long_agent(self, game: "Connect", network: Any, recipe: "SelfPlay") -> "Agent":
+    def long_agent(self, game: Any, network: Any, recipe: Any) -> Any:
         """Like `long_table`, for the agent that self-play makes of a network, or of an `Agent`."""
-        from .. import alphazero  # Late: not every notebook needs torch.
+        name, kind, seed = game.name, research("Agent"), self.setting["seed"]
+        if isinstance(network, kind):
+            name, network = f"practised_{name}", copy.deepcopy(network.network)
 
-        name, setting = game.name, {"seed": self.setting["seed"]}
-        if isinstance(network, alphazero.Agent):
-            name, origin = f"practised_{name}", network
-            network = copy.deepcopy(origin.network)
-        else:
-            origin = _roughly(network)
+        def trained(folder: Path) -> Any:
+            research("train_agent")(
+                game, network, recipe, seed=seed, checkpoint=folder / "training"
+            )
+            return kind(game, network)
 
-        def trained(folder: Path) -> "Agent":
-            alphazero.train(game, network, recipe, **setting, checkpoint=folder / "training")
-            return alphazero.Agent(game, network)
-
-        files = partial(alphazero.load_agent, into=copy.deepcopy(network)), alphazero.save_agent
-        given = [alphazero.train, game, origin, recipe]
-        return self._long(Result(_model_file(name), trained, setting, *files, depends_on=given))
+        load = partial(kind.load, into=copy.deepcopy(network))
+        return self._long(Result(_model_file(name), trained, {}, load, kind.save))
 
     def earlier_table(self, name: str) -> pd.DataFrame | None:
         """A table such as "07_race", if one is stored for this seed, variant and start."""
-        self._store().look_for(file := f"data/results/{name}.csv")
-        for path in paths.find(file, self.folder):
+        for path in paths.find(f"data/results/{name}.csv", self.folder):
             # A notebook that takes no variant or start plays the usual game.
             theirs = _USUAL_GAME | tables.load_note(path).get("parameters", {})
             if self.setting.items() <= theirs.items():
-                return self._store().current(path, tables.load_table)
+                return stored.read(path, tables.load_table)
         return None
 
     def earlier_network(self, name: str) -> Any:
@@ -251,18 +213,17 @@ class Run:
         from ..cnn import weights
 
         path = weights.network_file(name, self.setting.get("variant", "5T"), self.folder)
-        return self._store().current(path, weights.load_network)
+        return stored.read(path, weights.load_network)
 
-    def earlier_value(self, *, practised: bool = False) -> ValueModel:
+    def earlier_value(self, *, practised: bool = False) -> Any:
         """Notebook 10's value for this variant: this run's if it has one."""
-        path = value_file(self.setting.get("variant", "5T"), self.folder, practised=practised)
-        return self._store().current(path, load_value)
+        variant = self.setting.get("variant", "5T")
+        path = research("value_file")(variant, self.folder, practised=practised)
+        return stored.read(path, research("ValueModel").load)
 
-    def earlier_agent(self, name: str) -> "Agent":
+    def earlier_agent(self, name: str) -> Any:
         """Notebook 12's agent for a game such as "connect-4": this run's if it has one."""
-        from ..alphazero import agent
-
-        return self._store().current(agent.agent_file(name, self.folder), agent.load_agent)
+        return stored.read(research("agent_file")(name, self.folder), research("Agent").load)
 
     @contextmanager
     def checkpoints(self, name: str, **parameters: Any) -> Iterator[Path]:
@@ -271,28 +232,22 @@ class Run:
         yield (folder := self._destination.usual_folder / "checkpoints" / name)
         shutil.rmtree(folder, ignore_errors=True)
 
-    def _identity(self) -> tuple:
-        return self.setting, Game  # It gives games.
-
-    def _store(self) -> Store:
-        where = self._destination
-        return Store(where.notebook, where.usual_folder, self.folder, where.flags, self._used)
-
     def _long(self, result: Result) -> Any:
-        where, name = self._destination, Path(result.file).stem
-        value, path = self._store().get(result, where.may_reuse(name), where.acceptance(name))
-        own, target = where.usual_folder / result.file, where.target(result.file)
-        if own != target and own.exists():
-            stored.copy(own, target)
-        if path not in paths.find(result.file):  # The run that computed it may have found records.
-            for found in sorted(path.parents[1].glob("records/best_*.msr")):
-                if _best_file(game := records.load(found)).endswith(found.name):
-                    self.keep_if_better(game)
+        value, path = stored.get(result, self._destination)
+        self._destination.target(result.file, is_committed=path in paths.find(result.file))
+        for file in sorted(self._found(path.parents[2]).glob("data/records/*.msr")):
+            self.keep_if_better(records.load(file))  # The run that computed it found these.
         return value
 
+    def _found(self, folder: Path) -> Path:
+        """Where a run keeps the records that this notebook has set, apart from other notebooks'."""
+        return folder / "found" / self._destination.notebook
+
     def _longest(self, file: str) -> Path | None:
-        """Of equals, the committed one."""
-        found = paths.find(file, self._destination.usual_folder)[::-1]
+        """Of equals, the committed one. A commit takes no game that another notebook found."""
+        usual = self._destination.usual_folder
+        others = [] if self._destination.is_committing else [*usual.glob("found/*")]
+        found = paths.find(file, self._found(usual), self.folder, *others)[::-1]
         return max(found, key=lambda path: records.load(path).score, default=None)
 
     def _table_file(self, name: str) -> str:

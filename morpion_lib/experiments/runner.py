@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-import textwrap
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
@@ -19,14 +18,12 @@ from ..util import paths
 from ..util.arguments import checked
 from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, locked, naming, real_path, write_file
-from . import commits, execution, parameters, series
-from .execution import Kernel
+from . import commits, execution, parameters, series, stamps
+from .destination import COMMIT, COMMITTING
 from .parameters import LOOKS, SWITCHES, Values
-from .stored import OutOfDateError
+from .stored import NotReadError
 
 __all__ = ["run_notebooks"]
-# As in JupyterLab, the modules beside a notebook come after Python's own, and before packages.
-_SET_UP = "(lambda p: p.insert([*p, ''].index(''), {!r}))(__import__('sys').path)"
 
 
 @dataclass
@@ -58,7 +55,8 @@ class Job:
 
     def taken(self, given: Mapping[str, Any]) -> Values:
         own = {name: value for name, value in given.items() if name in self.defaults}
-        return parameters.valid_values(own, self.defaults)
+        valid = parameters.valid_values(own, self.defaults)
+        return {name: parameters.as_literal(name, value) for name, value in valid.items()}
 
     def changes(self, given: Mapping[str, Any]) -> Values:
         return parameters.changes(self.saved | self.taken(given), self.baseline)
@@ -96,16 +94,18 @@ def run_notebooks(
     Each parameter goes to the notebooks that take it, and all of them write to one folder.
     With `commit`, each that ends well replaces its committed figures, data and outputs.
     """
-    return run_jobs(jobs_for(notebooks), dict(parameters or {}), commit, {})
+    jobs, given = jobs_for(notebooks), dict(parameters or {})
+    return _run_jobs(jobs, given, commit)
 
 
-def run_jobs(jobs: list[Job], given: Values, commit: bool, orders: Values) -> list[Path]:
+def _run_jobs(jobs: list[Job], given: Values, commit: bool) -> list[Path]:
     refuse_unknown(jobs, given)
     changed = _all_changes(jobs, given)
-    folder, gathered = folder_of(jobs, given), paths.home() / "runs/committing"
+    out_dirs = [(job.defaults | job.taken(given))["out_dir"] for job in jobs]
+    folder = parameters.folder_for(changed, next(filter(None, out_dirs), ""))
+    gathered = paths.home() / "runs" / COMMITTING
     if commit:
         _check_commit(jobs, changed, folder)
-        orders = orders | {"commit": str(gathered)}
     else:
         with naming(folder):
             (folder / "notebooks").mkdir(parents=True, exist_ok=True)
@@ -117,11 +117,10 @@ def run_jobs(jobs: list[Job], given: Values, commit: bool, orders: Values) -> li
     def run(job: Job, stop: Event) -> Path:
         if commit:
             shutil.rmtree(gathered, ignore_errors=True)
-        kernel = Kernel(orders=orders, log=sys.stderr)
-        notebook = execute(job, job.taken(given), folder, kernel, stop)
+        notebook = execute(job, job.taken(given), folder, {COMMIT: "1" if commit else ""}, stop)
         if commit and not stop.is_set():
             return _commit(job, notebook, job.taken(given), gathered, folder)
-        return save_copy(job, notebook, folder, changed)
+        return save_copy(job, notebook, folder)
 
     copies, stopped = [], []
     lock = locked(gathered.with_suffix(".lock"), paths.home(), "another commit is under way")
@@ -131,20 +130,15 @@ def run_jobs(jobs: list[Job], given: Values, commit: bool, orders: Values) -> li
             began = time.perf_counter()
             try:
                 copies += execution.in_threads(run, [job], 1)
-            except OutOfDateError as error:
+            except NotReadError as error:
                 print(error, file=sys.stderr)
                 stopped.append(job.name)
             else:
                 seconds = time.perf_counter() - began
                 print(f"{job.name}: {seconds:.0f} s, {copies[-1]}", file=sys.stderr)
     if stopped:
-        raise OutOfDateError(f"results that are out of date stopped {', '.join(stopped)}")
+        raise NotReadError(f"a stored result that was not read stopped {', '.join(stopped)}")
     return copies
-
-
-def folder_of(jobs: list[Job], given: Values) -> Path:
-    out_dirs = [(job.defaults | job.taken(given))["out_dir"] for job in jobs]
-    return parameters.folder_for(_all_changes(jobs, given), next(filter(None, out_dirs), ""))
 
 
 def _all_changes(jobs: list[Job], given: Values) -> Values:
@@ -165,40 +159,34 @@ def _check_commit(jobs: list[Job], changed: Values, folder: Path) -> None:
     ):
         raise MorpionError("a run that is committed cannot be a smoke run, or have another folder")
     for job in jobs:
+        if job.saved.get("reuse"):
+            raise MorpionError(f"{job.file}: save it with reuse = False, and add --reuse instead")
         if not any(map(job.file.samefile, paths.find(f"notebooks/{job.name}.ipynb"))):
             raise MorpionError(f"{job.file}: move it to notebooks/ before you commit its run")
 
 
-def execute(job: Job, given: Values, folder: Path, kernel: Kernel, stop: Event) -> NotebookNode:
+def execute(
+    job: Job, given: Values, folder: Path, environment: dict[str, str], stop: Event
+) -> NotebookNode:
     """The notebook with its outputs, or an error that names the cell that failed."""
     notebook = execution.with_parameters(job.notebook, given | {"out_dir": paths.shown(folder)})
-    set_up = f"{_SET_UP.format(str(job.file.parent))}\n{kernel.set_up}"
     try:
-        execution.execute(notebook, kernel._replace(set_up=set_up), stop)
+        execution.execute(notebook, job.file.parent, environment, stop, log=COMMIT in environment)
     except execution.CellError as error:
         cell, name, cause = error.args
-        if name == OutOfDateError.__name__:
-            raise OutOfDateError(f"{job.name}: {cause.partition(': ')[2]}") from None
+        if name == NotReadError.__name__:
+            raise NotReadError(f"{job.name}: {cause.partition(': ')[2]}") from None
         write_file(kept_as := folder / "failed" / job.file.name, nbformat.writes(notebook))
-        code = [each for each in _own_cells(notebook) if each.cell_type == "code"]
+        code = [each for each in series.own_cells(notebook) if each.cell_type == "code"]
         number = next((n for n, each in enumerate(code, 1) if each is cell), 0)
         place = f"code cell [{number}] (`{''.join(cell.source.strip().splitlines()[:1])}`)"
         raise MorpionError(f"{job.name} failed in {place}: {cause}; see {kept_as}") from None
     return notebook
 
 
-def save_copy(job: Job, notebook: NotebookNode, folder: Path, changed: Values) -> Path:
-    """Text cannot follow a changed run, so a cell tagged `findings` says whose they are."""
+def save_copy(job: Job, notebook: NotebookNode, folder: Path) -> Path:
     execution.tidy(notebook)
-    is_changed = changed.keys() - LOOKS.keys() or parameters.is_edited(job.name, job.notebook)
-    for cell in notebook.cells:
-        has_findings = cell.cell_type == "markdown" and "findings" in cell.metadata.get("tags", [])
-        if is_changed and has_findings:
-            cell.metadata.tags.remove("findings")
-            quoted = textwrap.indent(cell.source, "> ", lambda _: True)
-            cell.source = (
-                f"*The committed run found the following. This run differs from it.*\n\n{quoted}"
-            )
+    stamps.mark_findings(job.name, notebook)
     write_file(copy := folder / "notebooks" / f"{job.name}.ipynb", nbformat.writes(notebook) + "\n")
     return copy
 
@@ -206,15 +194,12 @@ def save_copy(job: Job, notebook: NotebookNode, folder: Path, changed: Values) -
 def _commit(job: Job, notebook: NotebookNode, given: Values, gathered: Path, folder: Path) -> Path:
     if job.file.read_bytes() != job.content:
         raise MorpionError(f"{job.file} was saved while it ran, so nothing is committed: run again")
-    notebook.cells = _own_cells(notebook)
+    notebook.cells = series.own_cells(notebook)
     if cell := parameters.cell_of(notebook):
         kept = {name: given[name] for name in given.keys() - SWITCHES.keys()}
         cell.source = parameters.with_values(cell.source, kept)
     execution.tidy(notebook)
+    stamps.stamp_of(notebook)["differs"] = False
     saved = commits.commit(job.name, notebook, gathered, folder)
     shutil.rmtree(gathered, ignore_errors=True)
     return saved
-
-
-def _own_cells(notebook: NotebookNode) -> list[NotebookNode]:
-    return [x for x in notebook.cells if execution.INJECTED not in x.metadata.get("tags", [])]

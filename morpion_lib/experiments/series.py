@@ -5,6 +5,7 @@ import json
 import os
 import re
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,25 @@ from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, as_path, naming, read_text
 
 MAX_NOTEBOOK_BYTES = 100_000_000
+INJECTED = "injected-parameters"  # papermill's tag.
+NAMES = (
+    "00_guide",
+    "01_rules_and_random_play",
+    "02_data_encoding",
+    "03_yes_no_classifier",
+    "04_counting_moves",
+    "05_beta_sweep",
+    "06_weighted_play",
+    "07_search",
+    "08_record_grids",
+    "09_free_start",
+    "10_looking_ahead",
+    "11_image_player",
+    "12_alphazero",
+    "13_alphazero_morpion",
+    "14_learning_in_search",
+    "15_neurosolver",
+)
 
 
 def notebooks() -> dict[str, Path]:
@@ -69,13 +89,28 @@ def name_of(notebook: Any) -> str:
     return name
 
 
+def own_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    return [cell for cell in notebook.cells if INJECTED not in cell.metadata.get("tags", [])]
+
+
+def code_of(notebook: NotebookNode) -> list[str]:
+    return [cell.source for cell in own_cells(notebook) if cell.cell_type == "code"]
+
+
+@lru_cache(maxsize=10_000)
+def cell_digest(cell: str) -> str:
+    return digest(_outline(cell.strip()))
+
+
 def cells_digest(notebook: NotebookNode) -> str:
-    """Of its code, without comments or layout."""
-    texts = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
-    for index, text in enumerate(texts):
-        with suppress(SyntaxError):  # A cell with IPython's magic counts as it is written.
-            texts[index] = source.outline(ast.parse(text))
-    return digest(texts)
+    return digest([*map(_outline, code_of(notebook))])
+
+
+def _outline(cell: str) -> Any:
+    """Its code, without comments or layout. A cell with IPython's magic counts as it is written."""
+    with suppress(SyntaxError):
+        return source.outline(ast.parse(cell))
+    return cell
 
 
 def record_file(name: str) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import re
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
@@ -11,17 +12,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..core.game import Game, Move
+from ..records import game_in, msr
 from ..util.errors import MorpionError, brief
 from ..util.files import naming, read_text, reading_json, write_file
 from ..viz.plotted import inert
 
-FORMAT = 2  # Format 1 had no layout, so its types are guessed.
+FORMAT = 3  # Format 1 had no layout, so its types are guessed. Format 2 had no games.
 MAX_BYTES = 1_000_000_000
 # What JSON has no form for: its name in the file, how to take it apart, and how to make it again.
 _KINDS: dict[Any, tuple[str, Any, Any]] = {
     tuple: ("tuple", list, tuple),
     dict: ("dict", lambda each: [*map(list, each.items())], dict),
     np.ndarray: ("array", lambda each: [each.tolist(), each.dtype.str], lambda x: np.array(*x)),
+    Game: ("game", lambda x: msr.dumps(x, compact=True).strip(), lambda x: game_in(x.encode())),
     pd.Interval: ("interval", lambda x: [x.left, x.right, x.closed], lambda x: pd.Interval(*x)),
     pd.Timestamp: ("time", str, pd.Timestamp),
     date: ("date", str, date.fromisoformat),
@@ -29,6 +33,7 @@ _KINDS: dict[Any, tuple[str, Any, Any]] = {
     type(pd.NA): ("NA", str, lambda _: pd.NA),
     type(pd.NaT): ("NaT", str, lambda _: pd.NaT),
 }
+_MOVES_AS_TEXT = ("07_census", "08_atlas_", "08_climb", "08_race", "13_trials")  # Until format 3.
 _READERS: dict[str, Any] = {"b": "True".__eq__, "i": int, "u": int, "f": float}
 _MAKERS = {name: make for name, _, make in _KINDS.values()}
 
@@ -53,7 +58,7 @@ def save_table(table: Any, path: Path, note: dict[str, Any]) -> None:
 
 def load_note(path: Path) -> dict[str, Any]:
     advice = "restore it, or run with --recompute"
-    with reading_json(path.with_suffix(".json"), MAX_BYTES, [1, FORMAT], advice) as note:
+    with reading_json(path.with_suffix(".json"), MAX_BYTES, [1, 2, FORMAT], advice) as note:
         return note
 
 
@@ -63,9 +68,29 @@ def load_table(path: Path) -> pd.DataFrame:
         text = read_text(path, MAX_BYTES)
         if _digest(text) != note.get("sha256"):
             raise MorpionError("changed since it was computed: restore it, or run with --recompute")
-    if note["format"] == 1:
-        return pd.read_csv(io.StringIO(text)) if text.strip() else pd.DataFrame()
-    return _read(text, note["layout"])
+        if note["format"] == 1:
+            table = pd.read_csv(io.StringIO(text)) if text.strip() else pd.DataFrame()
+        else:
+            table = _read(text, note["layout"])
+    if note["format"] < 3 and "moves" in table and path.stem.startswith(_MOVES_AS_TEXT):
+        games = [
+            _released_game(row, note.get("parameters", {})) for row in table.to_dict("records")
+        ]
+        return table.assign(moves=games).rename(columns={"moves": "game"})
+    return table
+
+
+def _released_game(row: dict, setting: dict[str, Any]) -> Any:
+    """Moves were written as direction:x:y:place or as x:y:direction:place."""
+    if not isinstance(row["moves"], str):
+        return np.nan
+    usual = setting.get("variant", "5T")
+    variant = row.get("variant", usual)  # Notebook 13's second variant is played from the cross.
+    game = Game(variant, setting.get("start", "cross") if variant == usual else "cross")
+    for word in row["moves"].split():
+        x, y, place = map(int, re.findall(r"-?\d+", word))
+        game.play(Move(x, y, re.sub("[^A-Z]", "", word), place))
+    return game
 
 
 def _digest(text: str) -> str:
@@ -127,7 +152,7 @@ def _encoded(value: Any) -> Any:
     if type(value) is list:
         return [*map(_encoded, value)]
     if type(value) not in _KINDS:
-        raise TypeError(f"it holds a {type(value).__name__}; use numbers, text, lists or arrays")
+        raise TypeError(f"it holds a {type(value).__name__}; use numbers, text, lists or games")
     name, parts, _ = _KINDS[type(value)]
     return {name: _encoded(parts(value))}
 

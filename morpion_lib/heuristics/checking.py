@@ -20,13 +20,7 @@ _REPEATS = 2000
 
 def check_against_python(function: FunctionType, score_all: Callable[..., int], game: Game) -> None:
     """Score the moves of one random game both ways. Compiled code's errors are left for later."""
-    for stage in _random_game(game):
-        opening, values = stage._opening(), np.empty(len(stage._legal))
-        arrays = opening.board.ctypes.data, opening.moves.ctypes.data
-        played = opening.played.ctypes.data, stage.score, opening.played.ctypes.data
-        rules = opening.length, opening.reach, *stage._rules.origin
-        position = Position(stage.score, len(values), *arrays, *played, *rules)
-        fields = np.array(position, np.int64)
+    for stage, position, fields, values in _random_game(game):
         if not source.definition(function):  # Its loops have no limit, and here Ctrl-C works.
             _in_python(function, position, 0)
         if score_all(fields.ctypes.data, values.ctypes.data):
@@ -48,12 +42,28 @@ def check_against_python(function: FunctionType, score_all: Callable[..., int], 
             )
 
 
-def _random_game(game: Game) -> Iterator[Game]:
+def scores_of_a_game(score_all: Callable[..., int], game: Game) -> list[str]:
+    """Rounded, since their last digits depend on the computer."""
+    scores: list[str] = []
+    for _, _, fields, values in _random_game(game):
+        if score_all(fields.ctypes.data, values.ctypes.data):
+            break
+        scores += map("{:.6g}".format, values)
+    return scores
+
+
+def _random_game(game: Game) -> Iterator[tuple[Game, Any, np.ndarray, np.ndarray]]:
+    """Each stage, its view, that view as an array, and room for the scores of its moves."""
     stage, rng = Game(game.variant, game.start), np.random.default_rng(0)
     while 0 < len(stage._legal) <= 10 * _MOVES and stage.score < _TURNS:
         if not engine.all_on_board(stage._legal, len(stage._legal)):
             return
-        yield stage
+        opening = stage._opening()
+        arrays = opening.board.ctypes.data, opening.moves.ctypes.data
+        played = opening.played.ctypes.data, stage.score, opening.played.ctypes.data
+        rules = opening.length, opening.reach, *stage._rules.origin
+        position = Position(stage.score, len(stage._legal), *arrays, *played, *rules)
+        yield stage, position, np.array(position, np.int64), np.empty(len(stage._legal))
         stage._advance(int(rng.choice(stage._legal)))
 
 

@@ -1,5 +1,6 @@
 """From a heuristic in plain Python to machine code, with errors that name the line. Internal."""
 
+import ast
 import ctypes
 import linecache
 import math
@@ -7,6 +8,8 @@ import re
 import threading
 import traceback
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from numbers import Number
 from pathlib import Path
 from types import CellType, FunctionType, ModuleType
 from typing import Any
@@ -18,10 +21,9 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from ..core.game import Game
 from ..util import source
-from ..util.digests import deep_digest
 from ..util.errors import MorpionError, brief
 from . import rewriting, scoring
-from .checking import check_against_python
+from .checking import check_against_python, scores_of_a_game
 from .scoring import FIELDS, Scorer
 from .view import Move, Position, legal_move, pointer
 
@@ -30,8 +32,8 @@ _VIEW = (
     "a position has score, legal_count, line_length, has_dot, has_segment, can_draw, "
     "legal_move and moves_after; a move has x, y, dx, dy and position"
 )
-# By digest. Nothing is dropped, since a kernel may still hold an address.
-_compiled: dict[str, Any] = {}
+# Nothing is dropped, since a kernel may still hold an address.
+_compiled: dict[tuple, Any] = {}
 _agreed: set[tuple] = set()  # Those that gave the scores of their Python, with the game.
 _lock = threading.Lock()
 
@@ -42,13 +44,57 @@ def scorer_for(heuristic: Heuristic, beta: float, game: Game) -> Scorer:
     if not isinstance(function, FunctionType) or function.__code__.co_argcount != 2:
         raise MorpionError(f"a heuristic is a function of (position, move), not {brief(heuristic)}")
     with _lock:
-        if (key := deep_digest(function)) not in _compiled:
+        if (key := _as_loaded(function, (), True)) not in _compiled:
             _compiled[key] = _compile(function)
         score_all, _ = _compiled[key]
         if (key, game.variant, game.start) not in _agreed:
             check_against_python(function, score_all.ctypes, game)
             _agreed.add((key, game.variant, game.start))
     return Scorer(score_all.address, beta, *game._rules.origin)
+
+
+def sample(heuristic: Heuristic, game: Game) -> list[str]:
+    """What it gives on one seeded game. `scorer_for` must have compiled it."""
+    function = getattr(heuristic, "py_func", heuristic)
+    return scores_of_a_game(_compiled[_as_loaded(function, (), True)][0].ctypes, game)
+
+
+def _as_loaded(value: Any, outer: tuple, is_own: bool = False) -> tuple:
+    """All that compiling would freeze into the machine code, as a key."""
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, value.tobytes()
+    if isinstance(value, list | tuple):
+        return type(value), *(_as_loaded(each, outer) for each in value)
+    value = value.py_func if isinstance(value, Dispatcher) else value
+    if not (is_own or _is_own(value)) or value in outer:
+        return type(value), repr(value) if isinstance(value, Number | str | range) else id(value)
+    names = _names_read(value)
+    given = [*names.values(), getattr(value, "__defaults__", None)]
+    return getattr(value, "__code__", None), *names, _as_loaded(given, (*outer, value))
+
+
+def _is_own(value: Any) -> bool:
+    """Whether this is a function or a module that the reader wrote."""
+    if isinstance(value, FunctionType):
+        return source.is_own(value.__globals__.get("__file__") or value.__code__.co_filename)
+    if not isinstance(value, ModuleType):
+        return False
+    places = [vars(value).get("__file__"), *vars(value).get("__path__", ())]
+    return any(map(source.is_own, filter(None, places)))
+
+
+def _names_read(value: Any) -> dict[str, Any]:
+    """Those that a function takes from outside itself, or all of a module's, with their values."""
+    if isinstance(value, ModuleType):
+        return {name: each for name, each in vars(value).items() if not name.startswith("__")}
+    names = {name for code in source.within(value.__code__) for name in code.co_names}
+    if node := source.definition(value):  # It tells a variable from an attribute.
+        names &= {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+    found = {name: value.__globals__[name] for name in sorted(names & value.__globals__.keys())}
+    for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
+        with suppress(ValueError):  # It has no value yet.
+            found[name] = cell.cell_contents
+    return found
 
 
 def _compile(function: FunctionType) -> tuple[Any, Any]:
@@ -94,20 +140,20 @@ def _jitted(value: Any, functions: dict[Any, Any], is_own: bool = False) -> Any:
             return np.array(items)
         return tuple(items)
     function = value.py_func if isinstance(value, Dispatcher) else value
-    if not (is_own or source.is_own(function)) or isinstance(value, type):
+    if not (is_own or _is_own(function)):
         return value
     if function in functions:
         return functions[function]
     if isinstance(value, ModuleType):
         functions[value] = ModuleType(value.__name__)
-        names = [name for name in vars(value) if not source.is_special(name)]
-        vars(functions[value]).update({n: _jitted(vars(value)[n], functions) for n in names})
+        for name, each in _names_read(value).items():
+            setattr(functions[value], name, _jitted(each, functions))
         return functions[value]
     code, namespace = rewriting.rewritten(function), function.__globals__ | rewriting.NAMES
     cells = {name: CellType() for name in code.co_freevars}
     twin = FunctionType(code, namespace, None, function.__defaults__, tuple(cells.values()))
     functions[function] = njit(boundscheck=True)(twin)
-    for name, each in (source.globals_of(function) | source.closure_of(function)).items():
+    for name, each in _names_read(function).items():
         namespace[name] = _jitted(each, functions)
         if name in cells:
             cells[name].cell_contents = namespace[name]

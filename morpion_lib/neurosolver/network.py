@@ -117,9 +117,6 @@ class Neurosolver:
         """One step along the strongest connection, with no search."""
         return self._strongest(state, self.successors(state), allowed)
 
-    def _identity(self) -> list:
-        return [self.settings, self._states, *(getattr(self, f"_{name}") for name in _ARRAYS)]
-
     def _strongest(
         self, state: Any, strengths: dict[Any, float], allowed: Container | None
     ) -> Solution:

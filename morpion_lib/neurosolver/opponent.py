@@ -65,9 +65,6 @@ class Opponent:
         cells, _ = self.choices(board)
         return [cell in cells for cell in range(9)]
 
-    def _identity(self) -> tuple:
-        return self.network, self.turns, self.quick
-
     def _state(self, board: str, mark: str) -> str:
         return with_turn(board, mark) if self.turns else board
 

@@ -3,7 +3,6 @@
 import copy
 import inspect
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
@@ -14,15 +13,10 @@ from ..cnn.judging import IMAGE, Judge, is_network, network_for
 from ..core import engine, playouts
 from ..core.game import Game, Move
 from ..core.playouts import Games
-from ..core.rules import VARIANTS, off_board
-from ..heuristics.compiler import Heuristic, scorer_for
-from ..heuristics.scoring import heuristic_games
+from ..core.rules import off_board
 from ..util.arguments import checked
+from ..util.digests import plain
 from ..util.errors import MorpionError, brief, finite_number, whole_number
-from ..util.files import FilePath
-from ..value import ValueModel
-from ..value.model import PRACTISED, model_for
-from ..value.playouts import value_games
 from . import lookahead
 
 Kernel = Callable[[Games], None]
@@ -32,6 +26,10 @@ class Player:
     """What all players have in common."""
 
     _compiled = True  # Other code runs on one thread, since it need not be thread-safe.
+
+    def __repr__(self) -> str:
+        given = [f"{name}={plain(each)}" for name, each in vars(self).items() if name[0] != "_"]
+        return f"{type(self).__name__}({', '.join(given)})"
 
     def _kernel(self, game: Game) -> Kernel:
         """What one thread calls to play games on from `game`."""
@@ -66,18 +64,6 @@ class WeightedPlayer(Player):
         return partial(playouts.weighted_games, game._opening(), beta=self.beta)
 
 
-class HeuristicPlayer(Player):
-    """Plays move i with probability ∝ exp(beta * heuristic(position, move i)), compiled."""
-
-    def __init__(self, heuristic: Heuristic, beta: float = 10.0) -> None:
-        self.heuristic, self.beta = heuristic, finite_number("beta", beta)
-        scorer_for(heuristic, self.beta, Game())  # So that a mistake shows where it was made.
-
-    def _kernel(self, game: Game) -> Kernel:
-        scorer = scorer_for(self.heuristic, self.beta, game)
-        return partial(heuristic_games, game._opening(), scorer=scorer)
-
-
 class NetworkPlayer(Player):
     """`WeightedPlayer` with n_i read from the image by a network that counts, and rounded.
 
@@ -92,11 +78,11 @@ class NetworkPlayer(Player):
                 "the network player needs a torch module that counts moves, as notebook 04 trains; "
                 "ModelPlayer takes any other model"
             )
-        self.beta, self._network = finite_number("beta", beta), copy.deepcopy(network)
+        self.beta, self.network = finite_number("beta", beta), copy.deepcopy(network)
         self._compiled = is_plain(network) and network.depth and network.architecture["kernel"] == 3
         if self._compiled:
-            self._weights = incremental.weights_of(self._network)
-        self._judge = Judge(self._network)
+            self._weights = incremental.weights_of(self.network)
+        self._judge = Judge(self.network)
 
     def counts(self, game: Game) -> np.ndarray:
         """The network's output, not rounded, after each of `game.legal_moves()`."""
@@ -115,28 +101,6 @@ class NetworkPlayer(Player):
         memory = incremental.new_memory(self._weights, opening.length)
         settings = {"beta": self.beta, "weights": self._weights, "memory": memory}
         return partial(incremental.network_games, opening, **settings)
-
-    def _identity(self) -> tuple:
-        return self.beta, self._network
-
-
-class ValuePlayer(Player):
-    """Plays move i with probability ∝ exp(beta * v_i); a learned value expects v_i moves after it.
-
-    `model` is a `ValueModel`, its file, "general" or, by default, "practised".
-    """
-
-    def __init__(self, model: ValueModel | FilePath | None = None, beta: float = 5.0) -> None:
-        self.beta = finite_number("beta", beta)
-        model = PRACTISED if model is None else model
-        self._model = cache(lambda variant: model_for(Game(variant), model))
-
-    def _identity(self) -> tuple:
-        return self.beta, _for_each_variant(self._model)
-
-    def _kernel(self, game: Game) -> Kernel:
-        weights = self._model(game.variant)._weights
-        return partial(value_games, game._opening(), beta=self.beta, weights=weights)
 
 
 class LookaheadPlayer(Player):
@@ -164,7 +128,7 @@ class ModelPlayer(Player):
     _compiled = False
 
     def __init__(self, model: Callable[[Any], Any], beta: float = 10.0) -> None:
-        self.beta, judge = finite_number("beta", beta), Judge(model)
+        self.model, self.beta, judge = model, finite_number("beta", beta), Judge(model)
         self._judge: Callable[[str], Judge] = lambda _variant: judge
 
     @checked
@@ -176,15 +140,12 @@ class ModelPlayer(Player):
         self._judge(game.variant)  # So that a missing model shows before any game.
         return _python_games(game, partial(_weighted_move, self.estimates, self.beta))
 
-    def _identity(self) -> tuple:
-        return self.beta, _for_each_variant(self._judge)
-
 
 class ImagePlayer(ModelPlayer):
     """A `ModelPlayer` of notebook 11's network, or of another module or its file."""
 
     def __init__(self, model: Any = IMAGE, beta: float = 10.0) -> None:
-        self.beta = finite_number("beta", beta)
+        self.model, self.beta = model, finite_number("beta", beta)
         self._judge = cache(lambda variant: Judge(network_for(variant, model)))
 
 
@@ -202,14 +163,6 @@ class FunctionPlayer(Player):
         except TypeError:
             return _python_games(game, lambda position, _bits, rng: self.choose(position, rng))
         return _python_games(game, lambda position, *_: self.choose(position))
-
-
-def _for_each_variant(model_of: Callable[[str], Any]) -> list[Any]:
-    models = []
-    for variant in VARIANTS:
-        with suppress(MorpionError):  # It cannot play that variant.
-            models.append(model_of(variant))
-    return models
 
 
 def _scores(judge: Judge, game: Game) -> np.ndarray:

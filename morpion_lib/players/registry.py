@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from .kinds import ImagePlayer, NetworkPlayer, Player, RandomPlayer, ValuePlayer, WeightedPlayer
+from ..util.lazy import research
+from .kinds import ImagePlayer, NetworkPlayer, Player, RandomPlayer, WeightedPlayer
 
 
 def network_player(variant: str, model: str | None = None, **options: Any) -> NetworkPlayer:
@@ -19,5 +20,5 @@ PLAYERS: dict[str, tuple[Callable[..., Player], tuple[str, ...]]] = {
     "random": (lambda _: RandomPlayer(), ()),
     "network": (network_player, ("beta", "model")),
     "image": (lambda _, **options: ImagePlayer(**options), ("beta", "model")),
-    "value": (lambda _, **options: ValuePlayer(**options), ("beta", "model")),
+    "value": (lambda _, **options: research("ValuePlayer")(**options), ("beta", "model")),
 }

@@ -1,16 +1,17 @@
 """The methods by name, and which is the default. Internal."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..cnn.judging import Judge, means_a_network, network_for
 from ..core.game import Game
-from ..heuristics.compiler import scorer_for
+from ..heuristics.compiler import sample, scorer_for
 from ..heuristics.scoring import NO_SCORER, Scorer
 from ..players.kinds import as_player
-from ..util.digests import deep_digest
+from ..util.digests import digest, plain
 from ..util.errors import MorpionError, brief, finite_number, one_of
 from ..util.paths import general_model
 from ..value.completion import policy_for
@@ -38,6 +39,7 @@ METHODS: dict[str, type[Method]] = {
 }
 FREE_METHODS: dict[str, type[Method]] = {"redraw": FreeRedraw, "anneal": Anneal, "pool": FreePool}
 IMPROVER = "redraw"
+CODE_DIGITS = 20  # Of the digest of a reader's code. Earlier releases had fewer.
 
 
 class Choice(NamedTuple):
@@ -47,6 +49,7 @@ class Choice(NamedTuple):
     options: dict[str, Any]
     method: Method
     scorer: Scorer = NO_SCORER
+    sample: Callable[[], Any] | None = None  # What a reader's code gives on one seeded game.
 
 
 def default_method(origin: Game, is_free: bool, seconds: float) -> tuple[str, dict[str, Any]]:
@@ -97,7 +100,9 @@ def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool)
     # The kernels take a model's arrays, which are also what a worker is sent.
     if means_a_network(shown.get("model")):
         network = network_for(origin.variant, made.model)
-        shown["model"], made.model = deep_digest(network), Judge(network)
+        from ..cnn.weights import fingerprint  # Late: it imports torch.
+
+        shown["model"], made.model = fingerprint(network), Judge(network)
     elif "model" in shown:
         model = model_for(origin, made.model)
         shown["model"], made.model = model.fingerprint, model._weights
@@ -135,7 +140,8 @@ def _with_heuristic(name: str, options: dict[str, Any], heuristic: Any, origin: 
         made = _make(name, METHODS[name], options)
         shown = vars(made) | {"beta": beta}
     scorer = scorer_for(heuristic, beta, origin)
-    return Choice(name, shown | {"heuristic": deep_digest(heuristic)}, made, scorer)
+    shown["heuristic"] = digest(plain(heuristic), CODE_DIGITS)
+    return Choice(name, shown, made, scorer, partial(sample, heuristic, origin))
 
 
 def _choose_free(name: str | None, options: Mapping[str, Any], variant: str) -> Choice:
@@ -150,11 +156,13 @@ def _choose_free(name: str | None, options: Mapping[str, Any], variant: str) -> 
 
 
 def _choose_own(method: Any, options: Mapping[str, Any], origin: Game) -> Choice:
+    own: GeneratorMethod | PlayerMethod
     if inspect.isgeneratorfunction(method):
-        own: Method = GeneratorMethod(method, origin, options)
+        own = GeneratorMethod(method, origin, options)
     elif options:
         raise MorpionError(f"a player has no option {brief(next(iter(options)))}")
     else:
         own = PlayerMethod(as_player(method), origin)
     name = getattr(method, "__name__", type(method).__name__)
-    return Choice(name, {"code": deep_digest([method, dict(options)])}, own)
+    code = digest(plain([method, options]), CODE_DIGITS)
+    return Choice(name, {"code": code}, own, sample=own.sample)

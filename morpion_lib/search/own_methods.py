@@ -24,6 +24,9 @@ class GeneratorMethod(Method):
     def rehearse(self, _task: Task, _state: State) -> None:
         """There is nothing to compile."""
 
+    def sample(self) -> list[int]:
+        return self._next({"games": self._endless(0), "played": 0})._played
+
     def catch_up(self, task: Task, _state: State, scratch: Scratch) -> bool:
         if not scratch:
             scratch.update(games=self._endless(task.key), played=0)

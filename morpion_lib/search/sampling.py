@@ -44,6 +44,9 @@ class PlayerMethod(Method):
     def rehearse(self, _task: Task, _state: State) -> None:
         """A player is compiled for its own position, in `catch_up`."""
 
+    def sample(self) -> list[int]:
+        return self._origin.copy().play_out(self._player)._played
+
     def catch_up(self, task: Task, state: State, scratch: Scratch) -> bool:
         self.advance(task._replace(until=int(task.counts[PLAYOUTS])), state, scratch)
         return True

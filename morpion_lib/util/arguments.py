@@ -41,9 +41,8 @@ def checked(function: Function) -> Function:
                 misfit := _misfit(function, arguments, named)
             ):
                 raise
-            raise misfit from None
+            raise misfit from error
 
-    vars(explaining)["unchecked"] = function
     return cast(Function, explaining)
 
 

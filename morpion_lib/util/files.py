@@ -119,12 +119,12 @@ def write_file(path: FilePath, content: str | bytes) -> None:
 
 
 @contextmanager
-def locked(lock_file: Path, what: FilePath, refusal: str) -> Iterator[None]:
-    """Keep other programs off `what`, or refuse at once if one is at it."""
+def locked(lock_file: Path, what: FilePath, refusal: str, wait: float = 0) -> Iterator[None]:
+    """Keep other programs off `what`, or refuse if one is still at it after `wait` seconds."""
     with naming(what):
         lock_file.parent.mkdir(parents=True, exist_ok=True)
         try:
-            lock = _acquired(lock_file)
+            lock = _acquired(lock_file, wait)
         except filelock.Timeout:
             raise MorpionError(refusal) from None
     try:
@@ -133,14 +133,14 @@ def locked(lock_file: Path, what: FilePath, refusal: str) -> Iterator[None]:
         lock.release()
 
 
-def _acquired(file: Path) -> filelock.BaseFileLock:
+def _acquired(file: Path, wait: float) -> filelock.BaseFileLock:
     # filelock's own fallback misses NFS's error, and in some releases lets a second process in.
-    lock: filelock.BaseFileLock = filelock.FileLock(file, timeout=0, fallback_to_soft=False)
+    lock: filelock.BaseFileLock = filelock.FileLock(file, timeout=wait, fallback_to_soft=False)
     try:
         lock.acquire()
     except OSError as error:
         if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
             raise
-        lock = filelock.SoftFileLock(f"{file}.held", timeout=0)  # `file` itself is left behind.
+        lock = filelock.SoftFileLock(f"{file}.held", timeout=wait)  # `file` is left behind.
         lock.acquire()
     return lock

@@ -3,32 +3,22 @@
 import __future__
 
 import ast
-import dis
 import linecache
 import os
-import re
 import site
 import sys
 import sysconfig
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from types import CodeType, FunctionType
+from typing import Any
 from warnings import catch_warnings
 
 PACKAGE = Path(__file__).resolve().parents[1]
-# This library's files as they were when it was imported, since they may be edited afterwards.
-LIBRARY = {
-    path: path.read_bytes()
-    for path in PACKAGE.rglob("*.py")
-    if path.stem.isidentifier()  # Not an editor's copy.
-}
 _NO_EFFECT = ("ctx", "kind", "type_comment", "annotation", "returns")
-_versions: dict[str, set[str]] = defaultdict(set)  # Each text that a reader's file has had.
 Definition = ast.FunctionDef | ast.Lambda
 _definitions: dict[tuple[CodeType, str], Definition | None] = {}
 
@@ -44,74 +34,33 @@ def _installed_folders() -> tuple[str, ...]:
     return tuple(os.path.realpath(each) + os.sep for each in folders)
 
 
-@lru_cache(maxsize=20_000)
-def is_installed(file: str) -> bool:
-    """Whether a file belongs to Python, to a package or to this library, and not to the reader."""
-    forms = file, os.path.realpath(file)
-    return any((each + os.sep).startswith(_installed_folders()) for each in forms)
-
-
-def is_own(value: Any) -> bool:
-    """Whether this is a function, a class or a module that the reader wrote."""
-    if type(value) is FunctionType:
-        module = sys.modules.get(value.__globals__.get("__name__", ""))
-        return is_own(module) if module else not is_installed(value.__code__.co_filename)
-    if issubclass(type(value), type):
-        module = sys.modules.get(value.__module__)
-        return is_own(module) if module else not _is_a_package(value.__module__)
-    if not issubclass(type(value), ModuleType):
-        return False
-    name, spec = vars(value).get("__name__", ""), vars(value).get("__spec__")
-    if name == "__main__":
-        return True
-    if spec is None:
-        return not _is_a_package(name)
-    places = [spec.origin] if spec.has_location else spec.submodule_search_locations or ()
-    return not all(map(is_installed, places))
-
-
-def _is_a_package(name: str) -> bool:
-    top = sys.modules.get(name.partition(".")[0])
-    return getattr(top, "__spec__", None) is not None and not is_own(top)
-
-
-def own_modules() -> dict[str, ModuleType]:
-    """The reader's files that have been imported."""
-    main, loaded = sys.modules["__main__"], list(sys.modules.items())
-    own = {name: each for name, each in loaded if is_own(each) and each is not main}
-    return {name: each for name, each in own.items() if vars(each).get("__spec__")}
-
-
-def remember(file: str) -> set[str]:
-    """Keep a file's present text, since its code may stay in use after it is edited."""
-    _versions[file].add("".join(linecache.getlines(file)))
-    linecache.checkcache(file)
-    _versions[file].add("".join(linecache.getlines(file)))
-    return _versions[file]
+@cache
+def is_own(file: str) -> bool:
+    """Whether a file is the reader's, and not Python's, a package's or this library's."""
+    return not any(x.startswith(_installed_folders()) for x in (file, os.path.realpath(file)))
 
 
 def definition(function: FunctionType) -> Definition | None:
     """A function's syntax tree, if we have a text that compiles to the very code that it runs."""
     code, file = function.__code__, function.__code__.co_filename
     if (code, file) not in _definitions:
-        texts = remember(file)
-        if file.startswith("<"):  # IPython keeps the body of a magic, such as %%time, as a string.
+        linecache.checkcache(file)
+        texts = ["".join(linecache.getlines(file))]
+        if file.startswith("<"):  # The body of a magic, such as %%time, has no file.
             cells = [cell for cell in function.__globals__.get("In", ()) if "_magic(" in cell]
-            nodes = [node for cell in cells for node in ast.walk(_parsed(cell))]
-            values = [node.value for node in nodes if isinstance(node, ast.Constant)]
-            texts = texts | {each.lstrip("\n") for each in values if isinstance(each, str)}
-        _definitions[code, file] = _definition_in(texts, code)
+            values = [vars(node).get("value") for cell in cells for node in ast.walk(parsed(cell))]
+            texts += [each.lstrip("\n") for each in values if isinstance(each, str)]
+        tree = next((x for x in map(parsed, texts) if _compiles_to(x, code)), None)
+        _definitions[code, file] = _definition_in(tree, code) if tree else None
     return _definitions[code, file]
 
 
-def _definition_in(texts: set[str], code: CodeType) -> Definition | None:
-    flags = code.co_flags & __future__.annotations.compiler_flag
-    text = next((text for text in texts if code in _compiled(text, flags)), "")
+def _definition_in(tree: ast.Module, code: CodeType) -> Definition | None:
     starts = {
         (line, at) for line, _, at, end in code.co_positions() if at is not None and at != end
     }
     found: Definition | None = None
-    for node in ast.walk(_parsed(text)):
+    for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
             first = min([node.lineno, *(each.lineno for each in node.decorator_list)])
             if (node.name, first) == (code.co_name, code.co_firstlineno):
@@ -124,28 +73,29 @@ def _definition_in(texts: set[str], code: CodeType) -> Definition | None:
     return found
 
 
-@lru_cache(maxsize=256)
-def _parsed(text: str) -> ast.Module:
+def parsed(text: str) -> ast.Module:
+    """Text that is not Python gives an empty tree."""
     with suppress(SyntaxError, ValueError), catch_warnings(action="ignore"):
         return ast.parse(text)
     return ast.Module([], [])
 
 
-@lru_cache(maxsize=256)
-def _compiled(text: str, flags: int) -> set[CodeType]:
+def _compiles_to(tree: ast.Module, code: CodeType) -> bool:
     """A file is compiled whole, and a cell statement by statement, which gives other code."""
-    statements, found = _parsed(text).body, set[CodeType]()
-    for part in (statements, *([each] for each in statements)):
+    flags = code.co_flags & __future__.annotations.compiler_flag
+    for part in (tree.body, *([each] for each in tree.body)):
         with suppress(SyntaxError), catch_warnings(action="ignore"):
-            found.update(_within(compile(ast.Module(part, []), "", "exec", flags, True)))
-    return found
+            if code in within(compile(ast.Module(part, []), "", "exec", flags, True)):
+                return True
+    return False
 
 
-def _within(code: CodeType) -> Iterator[CodeType]:
+def within(code: CodeType) -> Iterator[CodeType]:
+    """The code itself, and that of the functions inside it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _within(constant)
+            yield from within(constant)
 
 
 def outline(node: Any) -> Any:
@@ -164,45 +114,3 @@ def outline(node: Any) -> Any:
 
 def _is_idle(node: Any) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-
-
-class Mentions(NamedTuple):
-    names: list[str]  # The global ones that some code reads.
-    imports: list[tuple]  # The module, its members and the level of each.
-    texts: list[str]
-
-
-@cache
-def mentions(code: CodeType) -> Mentions:
-    names, imports = set[str](), []
-    texts = []
-    for part in _within(code):
-        steps = [each for each in dis.get_instructions(part) if each.opname != "EXTENDED_ARG"]
-        for index, step in enumerate(steps):
-            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-                names.add(step.argval)
-            elif step.opname == "IMPORT_NAME":
-                imports.append((step.argval, steps[index - 1].argval, steps[index - 2].argval))
-            elif step.opname == "LOAD_CONST" and isinstance(step.argval, str):
-                texts.append(step.argval)
-                names.update(re.findall(r"@(\w+)", step.argval))  # As in a query of pandas.
-    return Mentions(sorted(names), imports, texts)
-
-
-def globals_of(function: FunctionType) -> dict[str, Any]:
-    """The global names that a function reads, with their present values."""
-    namespace, names = function.__globals__, mentions(function.__code__).names
-    return {name: namespace[name] for name in names if name in namespace and not is_special(name)}
-
-
-def is_special(name: str) -> bool:
-    return name.startswith("__") and name.endswith("__")
-
-
-def closure_of(function: FunctionType) -> dict[str, Any]:
-    """The names that a function takes from the function round it, where they have a value."""
-    found = {}
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):
-            found[name] = cell.cell_contents
-    return found

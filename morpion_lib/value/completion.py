@@ -40,8 +40,16 @@ class CompletionPolicy:
         """A short digest of the weights, to tie a result to the policy that gave it."""
         return hashlib.sha256(self.weights.tobytes()).hexdigest()[:12]
 
-    def _identity(self) -> tuple:
-        return self.variant, self.fingerprint
+    def save(self, path: FilePath) -> None:
+        """Write the weights, the variant and the provenance, atomically."""
+        header = {"variant": self.variant, "provenance": self.provenance}
+        write_arrays(path, _KIND, {"weights": self.weights}, header)
+
+    @classmethod
+    def load(cls, path: FilePath) -> "CompletionPolicy":
+        arrays, header = read_arrays(path, _KIND)
+        with naming(path):
+            return cls(header["variant"], arrays["weights"], header["provenance"])
 
     def _odds(self) -> np.ndarray:
         if not (np.abs(self.weights) <= LIMIT).all():
@@ -54,17 +62,12 @@ def odds_of(weights: np.ndarray) -> np.ndarray:
     return np.exp(weights.ravel(), dtype=np.float64).astype(np.float32)
 
 
+load_policy = CompletionPolicy.load
+
+
 @checked
 def save_policy(policy: CompletionPolicy, path: FilePath) -> None:
-    """Write the weights, the variant and the provenance, atomically."""
-    header = {"variant": policy.variant, "provenance": policy.provenance}
-    write_arrays(path, _KIND, {"weights": policy.weights}, header)
-
-
-def load_policy(path: FilePath) -> CompletionPolicy:
-    arrays, header = read_arrays(path, _KIND)
-    with naming(path):
-        return CompletionPolicy(header["variant"], arrays["weights"], header["provenance"])
+    policy.save(path)
 
 
 def policy_for(game: Game, policy: Any) -> CompletionPolicy:

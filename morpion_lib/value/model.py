@@ -87,8 +87,18 @@ class ValueModel:
         """The moves to come after each of `game.legal_moves()`: exactly 0, or at least 1."""
         return evaluator.estimates(self._for(game), game._opening_to_judge())[1]
 
-    def _identity(self) -> tuple:
-        return self.variant, self.fingerprint, self.parameters
+    def save(self, path: FilePath) -> None:
+        """Write the weights, the variant and the provenance, atomically."""
+        header = {"variant": self.variant, "provenance": self.provenance}
+        write_arrays(path, _KIND, self.parameters, header)
+
+    @classmethod
+    def load(cls, path: FilePath) -> "ValueModel":
+        parameters, header = read_arrays(path, _KIND)
+        with naming(path):
+            if not isinstance(header.get("provenance"), dict):
+                raise MorpionError("its header has no provenance")
+            return cls(header.get("variant", ""), parameters, header["provenance"])
 
     def _for(self, game: Game) -> Weights:
         if game.variant != self.variant:
@@ -98,19 +108,12 @@ class ValueModel:
         return self._weights
 
 
+load_value = ValueModel.load
+
+
 @checked
 def save_value(model: ValueModel, path: FilePath) -> None:
-    """Write the weights, the variant and the provenance, atomically."""
-    header = {"variant": model.variant, "provenance": model.provenance}
-    write_arrays(path, _KIND, model.parameters, header)
-
-
-def load_value(path: FilePath) -> ValueModel:
-    parameters, header = read_arrays(path, _KIND)
-    with naming(path):
-        if not isinstance(header.get("provenance"), dict):
-            raise MorpionError("its header has no provenance")
-        return ValueModel(header.get("variant", ""), parameters, header["provenance"])
+    model.save(path)
 
 
 @checked

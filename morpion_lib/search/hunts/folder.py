@@ -11,6 +11,7 @@ from typing import Any
 from ...core.game import Game
 from ...records import load, save
 from ...util.checkpoints import Checkpoint
+from ...util.digests import digest
 from ...util.errors import MorpionError, brief
 from ...util.files import FilePath, as_path, locked, naming, reading_json, write_file
 from ..search_state import State
@@ -19,9 +20,9 @@ from .plan import Plan
 
 FORMAT = 1
 MAX_SETTINGS_BYTES = 1_000_000
-# A hunt may name a reader's code by a digest of an earlier kind, which we cannot make. It keeps it,
-# since its checkpoints' checksums cover that digest.
-_RELEASED_DIGITS = 12
+# A hunt may name a reader's code or network by a digest of an earlier kind, which we cannot make.
+# It keeps it, since its checkpoints' checksums cover that digest.
+_RELEASED_DIGITS = {"code": (12, 16), "heuristic": (12, 16), "model": (16,)}
 # It keeps the options that have gone too, for the same reason, and goes on without them.
 _RETIRED = {"by_family", "refill", "nrpa_playouts"}
 # Likewise it keeps the fingerprints of the released general models, and goes on with today's.
@@ -41,6 +42,9 @@ class Folder:
             "fixed moves": [list(move) for move in origin.history],
             "seed": seed,
         }
+        # Code with random numbers of its own is known by its source alone.
+        if plan.sample and (sample := plan.sample()) == plan.sample():
+            self._settings["sample"] = digest(sample)
 
     def claim(self, runs: int) -> None:
         """Record the settings, or refuse them. A hunt's budget and number of runs may only grow."""
@@ -48,9 +52,10 @@ class Folder:
         effort = {budget.unit: budget.amount, "runs": runs}
         if file.exists():
             settings, earlier = read_settings(file)
-            for name in self._settings.keys() & {"code", "heuristic"}:
-                if len(str(settings.get(name))) == _RELEASED_DIGITS:
+            for name in self._settings.keys() & _RELEASED_DIGITS.keys():
+                if len(str(settings.get(name))) in _RELEASED_DIGITS[name]:
                     self._settings[name] = settings[name]
+                    self._settings.pop("sample", None)
             for name in self._settings.keys() & {"model", "policy"}:
                 if _REPLACED_BY.get(str(settings.get(name))) == self._settings[name]:
                     self._settings[name] = settings[name]
@@ -101,10 +106,10 @@ def _digest(settings: dict[str, Any], seed: int, state: State, note: dict[str, A
     """It covers the hunt's settings, so that a checkpoint of another hunt is refused."""
     layout = {name: [array.dtype.name, array.shape] for name, array in state.items()}
     text = json.dumps([settings, seed, note, layout], sort_keys=True)
-    digest = hashlib.sha256(text.encode())
+    checksum = hashlib.sha256(text.encode())
     for name in sorted(state):
-        digest.update(state[name].data)
-    return digest.hexdigest()
+        checksum.update(state[name].data)
+    return checksum.hexdigest()
 
 
 def read_settings(file: Path) -> tuple[dict[str, Any], dict[str, float]]:
@@ -137,6 +142,8 @@ def _difference(
         if old.get(name) != (value := new.get(name)):
             if name in ("start", "fixed moves"):
                 return "another start" if name == "start" else "other fixed moves"
+            if name == "sample":
+                return "code that played otherwise"
             if name == "improving":
                 return "another game to improve" if name in old else "no game to improve"
             return f"{name} {brief(old.get(name))}, not {brief(value)}"

@@ -1,7 +1,7 @@
 """What a hunt is to do, checked: the method, the position and the budget."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -49,6 +49,7 @@ class Plan:
     budget: Budget
     is_free: bool = False  # The start is searched too, and `opening` gives only the rules.
     given: np.ndarray | None = None  # A game to improve.
+    sample: Callable[[], Any] | None = None  # As in `Choice`.
     goal: float = float("inf")  # The score at which a run stops.
 
     def new_state(self) -> State:
@@ -105,7 +106,7 @@ def make_plan(
         options = options or usual_options
     if is_free and improve is not None:
         options = {"dots": len(improve.start), **options}
-    name, shown, made, scorer = choose(method, options, inside, is_free)
+    name, shown, made, scorer, sample = choose(method, options, inside, is_free)
     given = None
     if improve is not None:
         if name != IMPROVER or not isinstance(method, str):
@@ -115,7 +116,7 @@ def make_plan(
         given = _as_array(improve, is_free)
         shown["improving"] = hashlib.sha256(given.tobytes()).hexdigest()[:16]
     opening = inside._opening()
-    return Plan(name, shown, made, scorer, origin.variant, opening, budget, is_free, given)
+    return Plan(name, shown, made, scorer, origin.variant, opening, budget, is_free, given, sample)
 
 
 def fenced(game: Game) -> Game:
