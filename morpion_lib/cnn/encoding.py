@@ -7,43 +7,48 @@ segment is the two pixels between its ends; n cells take 3n - 2 pixels.
 
 import numpy as np
 
-from ..core.engine import STEPS as _STEPS
-from ..core.game import DIRECTIONS, Game
+from ..core import engine
+from ..core.game import Game
 from ..util.arguments import checked
 from ..util.errors import MorpionError, whole_number
 
 __all__ = ["crop", "image_to_planes", "orient", "planes_to_image", "to_image", "to_planes"]
 
 MAX_SIZE = 1024
-
-
-@checked
-def to_planes(game: Game, size: int | None = 32) -> np.ndarray:
-    """The grid on size×size cells or, with `size=None`, on as few as hold it.
-
-    The start is centred, so the stages of a game line up, unless the game must shift to fit.
-    """
-    dots, start = np.array(game.dots), np.array(game.start)
-    low, high = dots.min(axis=0), dots.max(axis=0)
-    shape = high - low + 1
-    if size is not None:
-        if whole_number("size", size, 1, MAX_SIZE) < shape.max():
-            raise MorpionError(f"the game spans {shape[0]}×{shape[1]} cells, but size is {size}")
-        shape = np.array([size, size])
-    centred = (shape - 1 - start.min(axis=0) - start.max(axis=0)) // 2
-    shift = np.clip(centred, -low, shape - 1 - high)
-    planes = np.zeros((shape[1], shape[0], 5), bool)
-    planes[dots[:, 1] + shift[1], dots[:, 0] + shift[0], 0] = True
-    for move in game.history:
-        for x, y in game.line(move)[:-1]:
-            planes[y + shift[1], x + shift[0], 1 + DIRECTIONS.index(move.direction)] = True
-    return planes
+_STEPS = np.array(engine.STEPS)
 
 
 @checked
 def to_image(game: Game, size: int | None = 32) -> np.ndarray:
-    """The image of `to_planes(game, size)`: 94×94 booleans by default."""
-    return planes_to_image(to_planes(game, size))
+    """The grid on size×size cells, 94×94 booleans by default. `size=None` takes as few as hold it.
+
+    The start is centred, so the stages of a game line up, unless the game must shift to fit.
+    """
+    opening = game._opening()
+    x, y, direction, position = engine.unpack_all(opening.played)
+    start = opening.dots.T
+    dots = np.concatenate([start, [x, y]], axis=1)
+    low, high = dots.min(axis=1), dots.max(axis=1)
+    shape = high - low + 1
+    if size is not None:
+        if whole_number("size", size, 1, MAX_SIZE) < max(shape):
+            raise MorpionError(f"the game spans {shape[0]}×{shape[1]} cells, but size is {size}")
+        shape[:] = size
+    centred = (shape - 1 - start.min(axis=1) - start.max(axis=1)) // 2
+    shift = np.minimum(np.maximum(centred, -low), shape - 1 - high)
+    image = np.zeros(3 * shape[::-1] - 2, bool)
+    strides = np.array([1, image.shape[1]])  # Of x and y, among the pixels laid in one row.
+    pixels = 3 * strides @ (dots + shift[:, None])
+    along = np.arange(3 * opening.length - 2)[:, None] - 3 * position
+    image.ravel()[pixels] = True
+    image.ravel()[pixels[len(opening.dots) :] + along * (_STEPS @ strides)[direction]] = True
+    return image
+
+
+@checked
+def to_planes(game: Game, size: int | None = 32) -> np.ndarray:
+    """The planes of `to_image(game, size)`."""
+    return _planes(to_image(game, size))
 
 
 @checked
@@ -55,7 +60,7 @@ def planes_to_image(planes: np.ndarray) -> np.ndarray:
     for channel, view in _views(framed):
         view |= planes[..., channel].astype(bool)
     image = framed[2:-2, 2:-2].copy()
-    if image.sum() != framed.sum():
+    if np.count_nonzero(image) != np.count_nonzero(framed):
         raise MorpionError("a segment runs off the edge of the planes")
     return image
 
@@ -64,9 +69,7 @@ def planes_to_image(planes: np.ndarray) -> np.ndarray:
 def image_to_planes(image: np.ndarray) -> np.ndarray:
     if image.ndim != 2 or image.shape[0] % 3 != 1 or image.shape[1] % 3 != 1:
         raise MorpionError(f"an image has shape (3 rows - 2, 3 columns - 2), not {image.shape}")
-    planes = np.zeros((image.shape[0] // 3 + 1, image.shape[1] // 3 + 1, 5), bool)
-    for channel, view in _views(np.pad(image.astype(bool), 2)):
-        planes[..., channel] |= view
+    planes = _planes(image)
     if len(wrong := np.argwhere(planes_to_image(planes) != image)):
         row, column = wrong[0]
         raise MorpionError(f"pixel [{row}, {column}] is half a segment, or neither 0 nor 1")
@@ -93,11 +96,17 @@ def orient(images: np.ndarray, symmetry: int) -> np.ndarray:
     return np.rot90(images, symmetry, axes=(-2, -1)).copy()
 
 
+def _planes(image: np.ndarray) -> np.ndarray:
+    framed = np.zeros((image.shape[0] + 4, image.shape[1] + 4), bool)
+    framed[2:-2, 2:-2] = image
+    return np.stack([*dict(_views(framed)).values()], axis=-1)  # One pixel of each segment.
+
+
 def _views(framed: np.ndarray) -> list[tuple[int, np.ndarray]]:
     """Each of a cell's nine pixels, over all cells of an image in a two-pixel frame."""
     pixels = [(0, 0, 0)] + [
         (channel, step * dx, step * dy)
-        for channel, (dx, dy) in enumerate(_STEPS, 1)
+        for channel, (dx, dy) in enumerate(engine.STEPS, 1)
         for step in (1, 2)
     ]
     rows, columns = framed.shape[0] // 3, framed.shape[1] // 3

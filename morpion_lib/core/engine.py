@@ -118,6 +118,12 @@ def unpack(move: int) -> tuple[int, int, int, int]:
     return x, y, direction, (y if direction == 1 else x) - (move & 63)
 
 
+def unpack_all(moves: np.ndarray) -> tuple[np.ndarray, ...]:
+    """`unpack` for an array, with nothing to compile."""
+    x, y, direction = (moves >> CELL_SHIFT) & 63, moves >> CELL_SHIFT + 6, (moves >> 12) & 3
+    return x, y, direction, np.where(direction == 1, y, x) - (moves & 63)
+
+
 @kernel
 def on_board(move: int) -> bool:
     """Whether the move may be played: a legal move can have its dot in the margin."""
@@ -256,17 +262,17 @@ def after(position: Opening, path: np.ndarray) -> Opening:
     """The position after some more moves."""
     board, moves = position.board.copy(), np.empty(MAX_MOVES, np.int32)
     moves[: len(position.moves)] = position.moves
-    count = _play_all(board, moves, len(position.moves), path, position.length, position.reach)
+    count = play_all(board, moves, len(position.moves), path, position.length, position.reach)
     played = np.concatenate([position.played, path])
     return position._replace(board=board, moves=moves[:count].copy(), played=played)
 
 
-@kernel
-def _play_all(
+@lean
+def play_all(
     board: np.ndarray, moves: np.ndarray, count: int, path: np.ndarray, length: int, reach: int
 ) -> int:
-    for move in path:
-        count = play(board, moves, count, move, length, reach)
+    for index in range(len(path)):
+        _, count = play_and_list_new(board, moves, count, path[index], length, reach)
     return count
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from copy import copy, deepcopy
-from itertools import pairwise
+from functools import lru_cache
+from itertools import pairwise, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -66,19 +67,19 @@ class Game:
     @property
     def history(self) -> list[Move]:
         """The moves played, in order."""
-        return [self._decode(code) for code in self._played]
+        return [*map(_decoded, self._played, repeat(self._rules.origin))]
 
     @property
     def dots(self) -> list[Dot]:
         """The start's dots, then the added ones in order."""
-        return [*self.start, *((move.x, move.y) for move in self.history)]
+        return [*self.start, *[move[:2] for move in self.history]]
 
     @property
     def is_over(self) -> bool:
         return not len(self._legal)
 
     def legal_moves(self) -> list[Move]:
-        return [self._decode(code) for code in self._legal.tolist()]
+        return [*map(_decoded, self._legal.tolist(), repeat(self._rules.origin))]
 
     @checked
     def line(self, move: Move) -> list[Dot]:
@@ -91,7 +92,7 @@ class Game:
         """Play a move. An illegal one raises `IllegalMoveError` and changes nothing."""
         move = self._well_formed(move)
         code = self._encode(move)
-        if code not in self._legal:
+        if code not in self._legal.tolist():
             raise IllegalMoveError(f"{self._name(move)} is illegal: {self._broken_rule(move)}")
         if not engine.on_board(code):
             raise off_board(self._name(move))
@@ -138,9 +139,6 @@ class Game:
 
         return png(self)
 
-    def _identity(self) -> tuple:
-        return self.variant, self.start, self.history, self.metadata
-
     def _opening(self) -> engine.Opening:
         """This position, for a kernel to play on from."""
         played = np.array(self._played, np.int32)
@@ -156,15 +154,18 @@ class Game:
         self._board = self._rules.opening.board.copy()
         self._legal = self._rules.opening.moves
         self._played: list[int] = []
-        for code in codes:
-            self._advance(code)
+        self._advance(*codes)
 
-    def _advance(self, code: int) -> None:
+    def _advance(self, *codes: int) -> None:
+        """Play moves that are known to be legal."""
+        if not codes:  # A game that never moves need not compile anything more.
+            return
         length, reach = self._rules.opening.length, self._rules.opening.reach
-        moves = np.concatenate([self._legal, np.empty(4 * length, np.int32)])
-        count = engine.play(self._board, moves, len(self._legal), code, length, reach)
-        self._legal = moves[:count]
-        self._played.append(code)
+        moves = np.concatenate([self._legal, np.empty(4 * length * len(codes), np.int32)])
+        path = np.array(codes, np.int32)
+        count = engine.play_all(self._board, moves, len(self._legal), path, length, reach)
+        self._legal = moves[:count].copy()
+        self._played += codes
 
     def _encode(self, move: Move) -> int:
         x, y = move.x + self._rules.origin[0], move.y + self._rules.origin[1]
@@ -173,9 +174,7 @@ class Game:
         return engine.pack(x, y, DIRECTIONS.index(move.direction), move.position)
 
     def _decode(self, code: int) -> Move:
-        x, y, direction, position = engine.unpack(code)
-        left, top = self._rules.origin
-        return Move(x - left, y - top, DIRECTIONS[direction], position)
+        return _decoded(code, self._rules.origin)
 
     def _name(self, move: Move) -> str:
         return f"move {self.score + 1} (dot {brief(move[:2])}, direction {move.direction})"
@@ -213,6 +212,12 @@ class Game:
                 return f"its line shares a segment with that of move {number}"
         number = next(number for number, other_line in parallel if set(line) & set(other_line))
         return f"its line touches that of move {number} end to end, which {self.variant} forbids"
+
+
+@lru_cache(maxsize=2**14)  # To make a `Move` takes ten times as long as to find it again.
+def _decoded(code: int, origin: Dot) -> Move:
+    x, y, direction, position = engine.unpack(code)
+    return Move(x - origin[0], y - origin[1], DIRECTIONS[direction], position)
 
 
 def given_game(name: str, game: Any) -> Game:

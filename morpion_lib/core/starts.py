@@ -5,6 +5,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from ..util.errors import MorpionError, brief, whole_number
@@ -44,6 +45,7 @@ def start_dots(start: Start, length: int) -> tuple[Dot, ...]:
     return _sorted_dots(start)
 
 
+@cache
 def _unfold(quarter: tuple[str, ...]) -> tuple[Dot, ...]:
     last = {4: 6, 5: 9}[len(quarter)]
     dots = [(x, y) for y, row in enumerate(quarter) for x, mark in enumerate(row) if mark == "o"]

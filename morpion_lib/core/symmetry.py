@@ -12,15 +12,16 @@ def same_game(first: Game, second: Game) -> bool:
     The order of the moves makes no difference, nor whether they were judged as T or as D.
     """
     first, second = given_game("first", first), given_game("second", second)
+    if (first.variant[0], first.score) != (second.variant[0], second.score):
+        return False
     wanted, ways = _drawing(first, 1, 1, 1), product((1, -1), repeat=3)
-    return first.variant[0] == second.variant[0] and any(
-        _drawing(second, *way) == wanted for way in ways
-    )
+    return any(_drawing(second, *way) == wanted for way in ways)
 
 
 def _drawing(game: Game, across: int, down: int, order: int) -> set[frozenset[Dot]]:
-    """The start's dots and the lines, as sets of dots. The lines decide which move adds a dot."""
-    shapes = [[dot] for dot in game.start] + [game.line(move) for move in game.history]
+    """The start's dots, and the ends of each line. The lines decide which move adds a dot."""
+    last = int(game.variant[0]) - 1
+    shapes = [[dot] for dot in game.start] + [game.line(move)[::last] for move in game.history]
     turned = [[(across * x, down * y)[::order] for x, y in shape] for shape in shapes]
     left, top = min(turned[: len(game.start)])[0]
     return {frozenset((x - left, y - top) for x, y in shape) for shape in turned}

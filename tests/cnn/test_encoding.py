@@ -53,6 +53,14 @@ def test_the_stages_of_a_game_line_up():
     assert (to_image(game.copy().undo(game.score)) <= to_image(game)).all()
 
 
+def test_the_start_is_centred_until_the_game_must_shift():
+    game = Game("5T", [(x, 7) for x in range(-9, -5)])
+    assert np.argwhere(to_planes(game, 6)[..., 0]).tolist() == [[2, x] for x in range(1, 5)]
+    game.play((-10, 7, "H", 0))  # On five cells, the start alone would begin at column 0.
+    expected = [[2, x, channel] for x in range(5) for channel in (0, 1)][:-1]
+    assert np.argwhere(to_planes(game, 5)).tolist() == expected
+
+
 def test_orientations_are_the_eight_symmetries_of_the_square():
     game = Game().play_out()
     turns = [
