@@ -25,6 +25,7 @@ def test_kernels_stay_within_their_arrays(tmp_path):
         f"{ROOT}/tests/search/test_free_start.py::test_annealed_lines_always_peel_and_never_overlap"
     ]
     files += [f"{ROOT}/tests/alphazero/test_fours.py"]
+    files += [f"{ROOT}/tests/test_environment.py::test_a_vector_agrees_with_single_environments"]
     files += [f"{ROOT}/tests/alphazero/test_patterns.py::test_games_are_legal_and_finished"]
     files += [f"{ROOT}/tests/search/test_learned.py::test_a_game_stops_at_the_edge_of_the_board"]
     files += [f"{ROOT}/tests/cnn/test_any_network.py::test_the_quick_images_are_the_plain_ones"]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core import engine
 from ..core.engine import Opening
-from ..core.kernels import kernel
+from ..core.kernels import inlined, kernel
 from ..util.errors import MorpionError
 
 SIZE = 32  # The cells to a side of the usual image,
@@ -62,19 +62,29 @@ def draw(
     for x, y in dots:
         image[3 * (y - top), 3 * (x - left)] = True
     for move in played:
-        x, y, direction, position = engine.unpack(move)
-        dx, dy = _STEPS[direction, 0], _STEPS[direction, 1]
-        for pixel in range(-3 * position, 3 * (length - position) - 2):
-            image[3 * (y - top) + pixel * dy, 3 * (x - left) + pixel * dx] = True
+        draw_line(image, move, length, left, top)
+
+
+@inlined
+def draw_line(image: np.ndarray, move: int, length: int, left: int, top: int) -> None:
+    x, y, direction, position = engine.unpack(move)
+    dx, dy = _STEPS[direction, 0], _STEPS[direction, 1]
+    for pixel in range(-3 * position, 3 * (length - position) - 2):
+        image[3 * (y - top) + pixel * dy, 3 * (x - left) + pixel * dx] = True
+
+
+@inlined
+def action_of(move: int, left: int, top: int, size: int) -> int:
+    """A line is found at its third dot, which always lies within the drawing."""
+    x, y, direction, position = engine.unpack(move)
+    row = y - top + (2 - position) * _STEPS[direction, 1]
+    column = x - left + (2 - position) * _STEPS[direction, 0]
+    return (direction * size + row) * size + column
 
 
 @kernel
 def _actions(moves: np.ndarray, left: int, top: int) -> np.ndarray:
-    """A line is found at its third dot, which always lies within the drawing."""
     actions = np.empty(len(moves), np.int64)
-    for index, move in enumerate(moves):
-        x, y, direction, position = engine.unpack(move)
-        row = y - top + (2 - position) * _STEPS[direction, 1]
-        column = x - left + (2 - position) * _STEPS[direction, 0]
-        actions[index] = (direction * SIZE + row) * SIZE + column
+    for index in range(len(moves)):
+        actions[index] = action_of(moves[index], left, top, SIZE)
     return actions
