@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 import torch
+from calls import single_calls
+from environments import environment_steps
 from timing import ROUNDS, Job, compare, rates
 
 from morpion_lib import (
@@ -207,7 +209,16 @@ if __name__ == "__main__":
     parser.add_argument("--nrpa-peer", metavar="PROGRAM", help="morpion-lpp's `nrpa`, built")
     parser.add_argument(
         "--only",
-        choices=("random", "heuristic", "network", "value", "search", "tree"),
+        choices=(
+            "random",
+            "heuristic",
+            "network",
+            "value",
+            "search",
+            "environment",
+            "calls",
+            "tree",
+        ),
         help="one part alone",
     )
     options = parser.parse_args()
@@ -223,6 +234,10 @@ if __name__ == "__main__":
         value_play()
     if options.only in (None, "search"):
         search(options.nrpa_peer)
+    if options.only in (None, "environment"):
+        environment_steps()
+    if options.only in (None, "calls"):
+        single_calls()
     if options.only in (None, "tree"):
         from trees import tree_search  # Late: it needs OpenSpiel.
 
