@@ -40,8 +40,7 @@ class Player:
         self._kernel(game)(Games(seed_key(seed), index, scores, history))
         if scores[0] == engine.OFF_BOARD:
             raise off_board("the game")
-        for code in history[0, : scores[0]].tolist():
-            game._advance(code)
+        game._advance(*history[0, : scores[0]].tolist())
 
 
 Strategy = Player | Callable[..., Move]
