@@ -12,7 +12,6 @@ import nbformat
 ROOT = Path(__file__).parents[1]
 # The README lists ours, so a reader's own notebooks fail no test.
 SERIES = sorted({*re.findall(r"notebooks/(\d\d_\w+)\.ipynb", (ROOT / "README.md").read_text())})
-WHOLE_SERIES = ["run", "--recompute"]  # As the README has it.
 MORPION = [sys.executable, "-m", "morpion_lib"]
 
 

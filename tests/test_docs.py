@@ -12,7 +12,7 @@ from unittest.mock import MagicMock
 
 import pandas as pd
 import pytest
-from notebook_files import ROOT, SERIES, WHOLE_SERIES, read
+from notebook_files import ROOT, SERIES, read
 
 from morpion_lib import cli, search
 from morpion_lib.util import stats
@@ -54,8 +54,6 @@ def test_a_shell_example_runs_on_a_small_budget(code, monkeypatch):
         line = re.sub(r"--(seconds|games|runs) \d+", r"--\1 1", line)
         line = re.sub(r"--scheduler \S+", "", line.replace("seconds 1", "seconds 0.01"))
         words = shlex.split(line, comments=True)
-        if words == WHOLE_SERIES:  # The smoke test runs this one.
-            continue
         if words[0] == "web" and "--no-agents" not in words and not shutil.which("npm"):
             continue
         if words[0] == "run":

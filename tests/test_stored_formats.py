@@ -11,17 +11,16 @@ import torch
 from safetensors import safe_open
 from values import untrained
 
-from morpion_lib import Game, MorpionError, Move, alphazero, load
+from morpion_lib import Game, MorpionError, Move, WeightedPlayer, alphazero, load
 from morpion_lib.alphazero import patterns
 from morpion_lib.cnn.datasets import Positions, any_stage
 from morpion_lib.cnn.encoding import to_image
 from morpion_lib.cnn.networks import GridNet, predict
 from morpion_lib.cnn.training import train
 from morpion_lib.cnn.weights import load_network
-from morpion_lib.experiments import freshness, parameters, tables
+from morpion_lib.experiments import parameters, tables
 from morpion_lib.neurosolver import load_neurosolver
 from morpion_lib.search import hunt, status
-from morpion_lib.util import paths
 from morpion_lib.util.tensors import read_arrays
 from morpion_lib.value import load_policy, load_value
 from morpion_lib.value.training import PolicyRecipe, train_policy
@@ -84,6 +83,30 @@ def test_table_2():
     table = tables.load_table(FIXTURES / "table-2.csv")
     assert table.to_dict("index") == {"007": {("a", 1): 0.1 + 0.2, ("b", 2): [1, (2,)]}}
     assert table.index.name == "code"
+
+
+def test_table_3():
+    (game,) = tables.load_table(FIXTURES / "table-3.csv")["game"]
+    assert game == load(FIXTURES / "msr-0.1-pipe.json")
+
+
+@pytest.mark.parametrize(("name", "variant"), [("08_climb", "5T"), ("13_trials", "5D")])
+def test_the_series_tables_that_had_moves_as_text_give_games(released, name, variant):
+    table = tables.load_table(released / f"{name}.csv").dropna(subset="game")
+    assert [game.score for game in table["game"]] == table["score"].tolist()
+    assert table["game"].iloc[-1].variant == variant
+
+
+@pytest.fixture
+def released(tmp_path):
+    shutil.unpack_archive(FIXTURES / "own-code-2.tar.xz", tmp_path, filter="data")
+    return tmp_path
+
+
+def test_hunts_that_name_code_or_a_network_by_a_longer_digest_go_on(released):
+    goes_on(released / "player", WeightedPlayer(2))
+    goes_on(released / "heuristic", "nmcs", heuristic=lambda at, move: at.moves_after(move))
+    goes_on(released / "network", "beam", model=load_network(FIXTURES / "network-1.safetensors"))
 
 
 def goes_on(folder, method, **options):
@@ -261,9 +284,3 @@ def test_parameters(version):
     record = parameters.read_record(FIXTURES / f"parameters-{version}.json")
     assert record["parameters"].items() >= {"games": 100_000, "variant": "5T"}.items()
     assert "data/records/random.msr" in record["files"]
-
-
-def test_acceptances_1(monkeypatch):
-    monkeypatch.setattr(paths, "find", lambda *_: [FIXTURES / "accepted-1.json"])
-    (key,) = freshness.keys_of(table := FIXTURES / "table-1.csv", freshness.note_of(table))
-    assert key["notebook"] == "20_mine" and key["library"].keys() >= {*key["uses"]}

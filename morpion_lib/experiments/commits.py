@@ -1,7 +1,7 @@
 """Making a finished run the committed one. Nothing else writes `figures` or `data`. Internal."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -55,11 +55,12 @@ def commit(name: str, notebook: NotebookNode, gathered: Path, usual_folder: Path
             stored.copy(table, usual_folder / table.relative_to(home))
             for part in stored.parts(table):
                 part.unlink()
-    for result in (
-        Path(each) for each in after if Path(each) in files and not each.endswith(".msr")
-    ):
-        for part in stored.parts(usual_folder / result):  # It would stand in for the committed one.
-            part.unlink(missing_ok=True)
+    for result in after:
+        own, new = usual_folder / result, gathered / result
+        with suppress(MorpionError):  # Either may be missing, or be a game.
+            if stored.note_of(own).get("date") == stored.note_of(new).get("date"):
+                for part in stored.parts(own):  # It would stand in for the committed one.
+                    part.unlink()
     return home / saved
 
 

@@ -137,7 +137,7 @@ def tidy(notebook: NotebookNode) -> None:
         for name in ("papermill", "execution"):
             cell.metadata.pop(name, None)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    stamps.stamp_of(notebook)["cells"] = [series.cell_digest(cell.source) for cell in code]
+    stamps.restamp(notebook)
     for number, cell in enumerate(code, 1):
         cell.execution_count = number
         outputs, cell.outputs = cell.outputs, []

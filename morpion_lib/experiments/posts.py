@@ -35,7 +35,7 @@ _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n(.*?\n)\1 *$", re.DOTALL | re.MU
 # The lines that `Run` prints about itself.
 _NOTICE = re.compile(
     r"^(Read the stored |Read \S+\.(csv|safetensors)\b|Saved as |Writing to |Computing |Resuming "
-    r"|This run differs |(.*, s|S)eed \d+; .* cores?\b).*\n?",
+    r"|Accepted |This run differs |(.*, s|S)eed \d+; .* cores?\b).*\n?",
     re.MULTILINE,
 )
 

@@ -170,9 +170,9 @@ class Run:
         return self._long(Result(_model_file(name), compute, parameters, *files)).eval()
 
     def long_model(self, name: str, compute: Compute, kind: Any = None, **parameters: Any) -> Any:
-        """Like `long_table`, for a class with `save` and `load`. The default is `ValueModel`."""
+        """Like `long_table`, for a model that saves itself: by default, a `ValueModel`."""
         if not hasattr(kind := kind or research("ValueModel"), "load"):
-            raise MorpionError(f"kind must be a class with save and load, not {brief(kind)}")
+            raise MorpionError(f"kind must be ValueModel or CompletionPolicy, not {brief(kind)}")
         return self._long(Result(_model_file(name), compute, parameters, kind.load, kind.save))
 
     def long_value(self, recipe: Any, variant: str, start_from: Any = None) -> Any:

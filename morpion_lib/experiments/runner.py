@@ -179,7 +179,7 @@ def execute(
         write_file(kept_as := folder / "failed" / job.file.name, nbformat.writes(notebook))
         code = [each for each in series.own_cells(notebook) if each.cell_type == "code"]
         number = next((n for n, each in enumerate(code, 1) if each is cell), 0)
-        place = f"code cell [{number}] (`{''.join(cell.source.strip().splitlines()[:1])}`)"
+        place = f"code cell [{number}] (`{series.first_line(cell.source)}`)"
         raise MorpionError(f"{job.name} failed in {place}: {cause}; see {kept_as}") from None
     return notebook
 

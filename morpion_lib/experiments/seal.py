@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from ..util import paths
-from ..util.errors import brief
 from ..util.files import reading_json, write_file
 from . import history, parameters, series
 from .destination import Destination
@@ -45,7 +44,7 @@ def objection(run: Destination) -> str:
         committed, values = [*seal["cells"]], {**seal["parameters"]}
     ran = {series.cell_digest(cell): cell for cell in cells}
     for place, (each, cell) in enumerate(ran.items()):
-        line = f"the cell that begins {brief(cell.strip().splitlines()[0])}"
+        line = f"the cell that begins `{series.first_line(cell)}`"
         if each not in committed:
             return f"this kernel has run {line}, which is new or edited. {_RESTART}"
         if each != committed[place]:

@@ -97,6 +97,10 @@ def code_of(notebook: NotebookNode) -> list[str]:
     return [cell.source for cell in own_cells(notebook) if cell.cell_type == "code"]
 
 
+def first_line(cell: str) -> str:
+    return cell.strip().partition("\n")[0][:100]
+
+
 @lru_cache(maxsize=10_000)
 def cell_digest(cell: str) -> str:
     return digest(_outline(cell.strip()))

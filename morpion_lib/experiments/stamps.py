@@ -21,6 +21,7 @@ _latest: list[Callable[[], None]] = []  # What renews the stamp of the latest `R
 
 
 def show(line: str, run: Destination) -> None:
+    history.modules()  # A module may be edited later, and not loaded again.
     if not hasattr(shell := get_ipython(), "kernel"):  # Only a notebook keeps outputs.
         print(line)
         return
@@ -39,6 +40,7 @@ def show(line: str, run: Destination) -> None:
 
 def _renew(result: Any) -> None:
     if result.info.store_history:
+        history.modules()
         _latest[0]()
 
 
@@ -47,6 +49,15 @@ def stamp_of(notebook: NotebookNode) -> dict[str, Any]:
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     stamps = [each.get("metadata", {}).get(_KEY, {}) for each in outputs]
     return max(stamps, key=lambda each: len(each.get("cells", [])), default={})
+
+
+def restamp(notebook: NotebookNode) -> None:
+    """After a run of all its cells, once each."""
+    stamp_of(notebook).update(cells=_digests(notebook), is_whole=True)
+
+
+def _digests(notebook: NotebookNode) -> list[str]:
+    return [series.cell_digest(cell.source) for cell in notebook.cells if cell.cell_type == "code"]
 
 
 def refuse_stale(name: str, notebook: NotebookNode) -> None:
@@ -70,9 +81,11 @@ def refuse_stale(name: str, notebook: NotebookNode) -> None:
     for number, cell in enumerate(cells, 1):
         if made_by.get(cell.get("execution_count")) != series.cell_digest(cell.source):
             raise MorpionError(
-                f"code cell {number} (`{cell.source.strip().splitlines()[0]}`) is not the code "
+                f"code cell {number} (`{series.first_line(cell.source)}`) is not the code "
                 "that made its outputs: run all the cells again, and save it"
             )
+    if stamp.get("is_whole") and stamp["cells"] != _digests(notebook)[: len(stamp["cells"])]:
+        raise MorpionError("a code cell has gone or moved: run all the cells again, and save it")
 
 
 def mark_findings(name: str, notebook: NotebookNode) -> None:

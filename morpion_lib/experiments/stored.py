@@ -92,7 +92,8 @@ def read(path: Path, load: Callable[[Path], Any], note: Note | None = None) -> A
     value, committed = load(path), paths.find(path.relative_to(path.parents[2]).as_posix())
     if not any(filecmp.cmp(path, each, shallow=False) for each in committed):
         seal.departures.append(f"this kernel has read {paths.shown(path)}, which is not committed")
-    note, shown = note or note_of(path), path.name if path in committed else paths.shown(path)
+    shown = path.name if note or path in committed else paths.shown(path)
+    note = note or note_of(path)
     print(f"Read {shown}, {_story(note)}." if {"date", "seconds"} & {*note} else f"Read {shown}.")
     return value
 

@@ -28,7 +28,8 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple | range):
         return [*map(plain, value)]
     if isinstance(value, Mapping):
-        return {key if type(key) is str else repr(key): plain(x) for key, x in value.items()}
+        value = {key: plain(each) for key, each in value.items()}
+        return value if all(isinstance(key, str) for key in value) else repr(value)
     if isinstance(value, Set):
         return sorted(map(plain, value), key=repr)
     if isinstance(value, os.PathLike):

@@ -7,8 +7,9 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from notebook_files import ROOT
 
-from morpion_lib.experiments import library
-from morpion_lib.util import paths, source
+from morpion_lib.cli import main
+from morpion_lib.experiments import seal
+from morpion_lib.util import paths
 
 
 @pytest.fixture
@@ -18,6 +19,7 @@ def home(tmp_path, monkeypatch):
     (folder / "notebooks").mkdir()
     shutil.copy(ROOT / ".gitignore", folder)
     monkeypatch.setattr(paths, "SHIPPED", folder)
+    monkeypatch.setattr(seal, "departures", [])
     monkeypatch.chdir(folder / "notebooks")
     return folder
 
@@ -41,13 +43,13 @@ def git(home):
 @pytest.fixture
 def kernel(home, capsys, monkeypatch):
     """Runs cells in IPython, as Jupyter does, and returns what they printed."""
-    shell, before = InteractiveShell(history_length=0), set(source.own_modules())
+    shell = InteractiveShell(history_length=0)
     monkeypatch.syspath_prepend(home / "notebooks")
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
     def forget_modules():
-        for name in source.own_modules().keys() - before:
-            del sys.modules[name]
+        sys.modules.pop("helper", None)
+        seal.departures.clear()
 
     def run(*cells, restart=False):
         if restart:
@@ -67,15 +69,20 @@ def kernel(home, capsys, monkeypatch):
 
 
 @pytest.fixture
-def edit_library(tmp_path, monkeypatch):
-    """Adds text to a copy of a module's file. With `restart`, Python has loaded that copy."""
+def clone(home, monkeypatch):
+    """The kernels import its library, and the runner is this process's."""
+    shutil.copytree(ROOT / "morpion_lib", home / "morpion_lib")
+    monkeypatch.setenv("PYTHONPATH", str(home))
+    monkeypatch.chdir(home)
+    return home
 
-    def edit(module, text, restart=True):
-        name = f"morpion_lib.{module}"
-        old, new = library._FILES[name], tmp_path / f"{module}.py"
-        content = old.read_bytes()
-        new.write_bytes(content + text.encode())
-        monkeypatch.setitem(library._FILES, name, new)
-        monkeypatch.setitem(source.LIBRARY, new, new.read_bytes() if restart else content)
 
-    return edit
+@pytest.fixture
+def morpion(home, capsys):
+    def command(line, status=0):
+        capsys.readouterr()
+        returned, said = main(line.split()), "".join(capsys.readouterr())
+        assert returned == status, said
+        return said
+
+    return command

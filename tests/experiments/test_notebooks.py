@@ -8,8 +8,8 @@ import pytest
 from notebook_files import ROOT, SERIES, output_texts, read
 
 from morpion_lib import RandomPlayer, load, play_game, play_games
-from morpion_lib.cli import main
-from morpion_lib.experiments.parameters import committed
+from morpion_lib.experiments import seal, series, stamps
+from morpion_lib.experiments.parameters import committed, is_edited
 
 
 @pytest.mark.parametrize("name", SERIES)
@@ -21,6 +21,8 @@ def test_a_committed_notebook_is_a_tidy_default_run(name):
     exec(cell.source, {}, parameters)
     assert cell.metadata == {"tags": ["parameters"]}
     assert parameters.pop("out_dir") == "" and not parameters.pop("recompute")
+    assert not parameters.pop("reuse") and not is_edited(name, notebook)
+    assert not stamps.stamp_of(notebook)["differs"]
     assert parameters == committed(name)
     assert len(text) < 1_000_000 and "image/png" in text
     assert set(notebook.metadata) == {"kernelspec", "language_info"}
@@ -29,9 +31,10 @@ def test_a_committed_notebook_is_a_tidy_default_run(name):
     assert "widget-view" not in text
 
 
-def test_nothing_committed_is_out_of_date(capsys):
+def test_the_library_is_sealed():
     """Or `make figures` would stop, or compute for hours, in a fresh clone."""
-    assert main(["results", *SERIES]) == 0, capsys.readouterr().out
+    assert seal.is_library_sealed(), "morpion_lib has changed: run `make seal`"
+    assert list(series.NAMES) == SERIES
 
 
 def numbered_sentences(text):

@@ -73,6 +73,9 @@ def test_an_authors_text_stays_as_typed(post, text):
         ("a | b\n-|-\n`[c](d.md)` | \\| [c](d.md)", "a | b\n-|-\n`[c](d.md)` | \\| c"),
         ("[![a](<my sketch.png> 'b')](c.md)", '![a](a_files/my%20sketch.png "b")'),
         ("![a]\n\n[a]: my%20sketch.png", "![a](a_files/my%20sketch.png)\n\n[a]: my%20sketch.png"),
+        ("<video src='my sketch.png'></video>", '<video src="a_files/my%20sketch.png"></video>'),
+        ("<p>\n<source src='my sketch.png'>", '<p>\n<source src="a_files/my%20sketch.png"/>'),
+        ("<video poster='my sketch.png'>\n", '<video poster="a_files/my%20sketch.png">'),
         ("<p>\n<img src='my sketch.png'>", '<p>\n<img src="a_files/my%20sketch.png"/>'),
         ("<span class='notebook-only'>a <span>b</span> ![c](none.png)</span> d", "d"),
     ],
@@ -91,7 +94,7 @@ def test_local_pictures_are_copied_once_each(post):
     assert [Image.open(path).width for path in pictures_in(Path("out/a.md"))] == [3, 5, 4]
     with pytest.raises(MorpionError, match=r"a\.ipynb: cell 2: none\.png: No such file"):
         post("# Title", "![a](none.png)")
-    with pytest.raises(MorpionError, match=r"cell 1: a\.ipynb: only pictures are copied"):
+    with pytest.raises(MorpionError, match=r"cell 1: a\.ipynb: only pictures, videos"):
         post("![a](a.ipynb)")
 
 

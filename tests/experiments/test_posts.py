@@ -21,7 +21,7 @@ from morpion_lib.experiments.posts import export_post
 from morpion_lib.viz.pictures import png
 
 MACHINERY = (
-    r"\.ipynb\)|```python|<IPython|Read the stored|Saved as|<style|<table|<span|Runs in|Try next"
+    r"\.ipynb\)|```python|<IPython|Read \S+, stored|Saved as|<style|<table|<span|Runs in|Try next"
     r"|(?i:this|next|first|parameter) cell|cells? (below|above|down)|\d+%\||eed \d+; "
 )
 

@@ -49,26 +49,25 @@ def test_ctrl_c_keeps_the_finished_runs_and_the_one_under_way(tmp_path):
     settings = {"seconds": 1.2, "runs": 2, "workers": 1, "folder": tmp_path}
     with pytest.raises(KeyboardInterrupt):
         race(["nrpa"], **settings, on_game=stop_soon)
-    (first,) = [path for path in tmp_path.glob("*/*.csv") if path.name != "runs.csv"]
-    (_under_way,) = tmp_path.glob("*/checkpoints/seed-1.*")
+    (first,) = tmp_path.glob("*/*.csv")
+    (_under_way,) = tmp_path.glob("*/*/checkpoints/seed-1.*")
     finished, table = pd.read_csv(first), race(["nrpa"], **settings)
     assert table.query("seed == 0").equals(finished) and len(scores_at(table, 1.2)) == 2
-    assert not list(tmp_path.glob("*/checkpoints"))
+    assert not list(tmp_path.iterdir())
 
 
-def test_a_finished_case_is_not_done_again_by_the_same_function(tmp_path, capsys):
-    def power(exponent):
-        def row(number):
-            print(number)
-            return pd.DataFrame({"power": number**exponent}, pd.Index([number], name="number"))
+def test_a_race_by_playouts_has_the_games_of_a_hunt():
+    ends = race(["pool"], playouts=300, runs=2).groupby("seed").last()
+    scores = [run.game.score for run in hunt("pool", playouts=300, runs=2).runs]
+    assert ends["score"].tolist() == scores and ends["playouts"].min() >= 300
 
-        return row
 
-    tabulate(power(2), [(2,), (3,)], tmp_path)
-    table = tabulate(power(2), [(1,), (2,), (3,)], tmp_path, workers=2)
-    assert table["power"].to_dict() == {1: 1, 2: 4, 3: 9}
-    assert capsys.readouterr().out.split() == ["2", "3", "1"]
-    assert tabulate(power(3), [(2,), (3,)], tmp_path)["power"].tolist() == [8, 27]
+def test_a_table_keeps_its_cases_labels_and_order(tmp_path):
+    def row(number):
+        return pd.DataFrame({"power": number**2}, pd.Index([number], name="number"))
+
+    table = tabulate(row, [(3,), (1,), (2,)], tmp_path, workers=2)
+    assert [*table["power"].items()] == [(3, 9), (1, 1), (2, 4)]
 
 
 def test_the_plot_shows_the_mean_of_the_best_scores_so_far():

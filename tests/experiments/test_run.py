@@ -96,7 +96,7 @@ def test_retrained_weights_reach_the_later_notebooks_of_their_run_alone(home):
 
     committed, retrained = train({}), train({"seed": 1})
     shutil.move(home / "runs/default/data", home)
-    assert committed != retrained and train({}) == committed
+    assert committed != retrained and train({"reuse": True}) == committed
     assert [read({}), read({"seed": 1}), read({"seed": 2})] == [committed, retrained, committed]
     with pytest.raises(MorpionError, match="no net network is trained for 5D"):
         read({"variant": "5D"})

@@ -1,13 +1,11 @@
-"""`morpion run`, `results` and `sweep` in real kernels, on a reader's notebook in a clone."""
+"""`morpion run` and `sweep` in real kernels, on a reader's notebook in a clone."""
 
-import asyncio
 import json
 import os
 import shutil
 import signal
 import subprocess
 import threading
-from threading import Event
 
 import nbformat
 import pandas as pd
@@ -17,8 +15,7 @@ from jupyter_client.manager import run_kernel
 from notebook_files import MORPION, ROOT, printed, read, write_notebook
 
 from morpion_lib import load
-from morpion_lib.cli import main
-from morpion_lib.experiments import commits, execution, parameters, results, runner, tables
+from morpion_lib.experiments import commits, parameters, runner, tables
 
 CELL = 'size = 2  # A comment.\nword = "a"\nseed = 0'
 SET_UP = """
@@ -38,27 +35,12 @@ BEST = "data/records/best_5T_cross.msr"
 
 
 @pytest.fixture
-def clone(home, git, monkeypatch):
-    """The kernels import its library, and the runner is this process's."""
-    shutil.copytree(ROOT / "morpion_lib", home / "morpion_lib")
-    write_notebook(home / "notebooks/20_mine.ipynb", CELL, SET_UP, CODE, text="It is 4.")
-    (home / "notebooks/my_helpers").mkdir()
-    (home / "notebooks/my_helpers/sums.py").write_text("def twice(x):\n    return 2 * x\n")
-    monkeypatch.setenv("PYTHONPATH", str(home))
-    monkeypatch.chdir(home)
+def clone(clone, git):
+    write_notebook(clone / "notebooks/20_mine.ipynb", CELL, SET_UP, CODE, text="It is 4.")
+    (clone / "notebooks/my_helpers").mkdir()
+    (clone / "notebooks/my_helpers/sums.py").write_text("def twice(x):\n    return 2 * x\n")
     git.commit()
-    return home
-
-
-@pytest.fixture
-def morpion(home, capsys):
-    def command(line, status=0):
-        capsys.readouterr()
-        returned, said = main(line.split()), "".join(capsys.readouterr())
-        assert returned == status, said
-        return said
-
-    return command
+    return clone
 
 
 def test_only_a_commit_writes_committed_files(clone, git, morpion):
@@ -71,7 +53,7 @@ def test_only_a_commit_writes_committed_files(clone, git, morpion):
     full = (clone / "runs/default/figures/20_mine/plot.png").read_bytes()
     assert (clone / "runs/post/20_mine_files/plot.png").read_bytes() == full
 
-    assert "Computing" not in morpion("run 20 --commit") and "runs/" not in file.read_text()
+    assert "Computing" not in morpion("run 20 --commit --reuse") and "runs/" not in file.read_text()
     made = {"data/results/20_long.csv", "figures/20_mine/plot.svg", "figures/README.md", BEST}
     assert made < git.status() and "Size 2." in printed(read(clone, "20_mine"))
     assert (clone / "data/results/20_long.csv").read_text() == "size,word\n4,a\n"
@@ -87,11 +69,11 @@ def test_only_a_commit_writes_committed_files(clone, git, morpion):
         assert load(clone / "runs/size-9" / BEST).score == load(clone / BEST).score + 7
 
         write_notebook(file, CELL, SET_UP, CODE.replace('"plot"', '"new"'), RECORD)
-        assert "Computing" not in morpion("run 20 -p size 9 --commit")
+        assert "Computing" not in morpion("run 20 -p size 9 --commit --reuse")
         assert read(clone, "20_mine").cells[0].source == CELL.replace("2", "9")
         assert (clone / "data/results/20_long.csv").read_text() == "size,word\n18,a\n"
         assert not list(clone.glob("figures/20_mine/plot.*")) and BEST in git.status()
-        assert not (clone / "runs/default/data/results/20_long.csv").exists()
+        assert not (clone / "runs/size-9/data/results/20_long.csv").exists()
         git.commit()
         for cell in (CODE, RECORD):  # The older kernel is still open.
             assert kernel.execute_interactive(cell, timeout=600)["content"]["status"] == "ok"
@@ -130,7 +112,7 @@ def test_a_commit_takes_away_a_table_that_is_no_longer_made(home):
         parameters.write_record(record, {}, [f"data/results/20_{name}.csv"])
     commits.commit("20_mine", nbformat.v4.new_notebook(), gathered, usual)
     assert {path.stem for path in home.glob("data/results/*")} == {"20_new"}
-    assert list(usual.glob("replaced/*/data/results/20_old.csv"))
+    assert (usual / "data/results/20_old.csv").exists()
 
 
 @pytest.mark.parametrize(
@@ -148,7 +130,7 @@ def test_a_commit_cannot_replace_another_notebooks_files(home, git, calls_itself
     assert not git.status()
 
 
-def test_an_outdated_result_stops_its_notebook_until_its_author_decides(clone, git, morpion):
+def test_the_brake_stops_one_notebook_until_its_author_decides(clone, git, morpion):
     file, later = clone / "notebooks/20_mine.ipynb", clone / "notebooks/21_later.ipynb"
     write_notebook(later, "", "print('It ran.')")
     (clone / "data/results").mkdir(parents=True)
@@ -156,18 +138,13 @@ def test_an_outdated_result_stops_its_notebook_until_its_author_decides(clone, g
         shutil.copy(ROOT / f"tests/fixtures/table-1.{kind}", clone / f"data/results/20_long.{kind}")
     git.commit()
     said = morpion("run --commit", 1)
-    assert "`morpion results 20_mine --accept" in said and "out of date stopped 20_mine" in said
-    assert git.status() == {"notebooks/21_later.ipynb", "figures/README.md"}
-    git.commit()
+    assert "add --reuse or --recompute" in said and "not read stopped 20_mine" in said
+    assert "notebooks/21_later.ipynb" in git.status() and not any("20" in x for x in git.status())
 
-    assert "Accepted" in morpion("results 20 --accept Checked. --commit")
-    assert {name for name in git.status() if "data/" in name} == {"data/accepted.json"}
-    assert "0 of 1 stored results" in morpion("results")
-    git.commit()
-    assert "Computing" in morpion("results 20_long --recompute") and not git.status()
-    assert (clone / "runs/default/data/results/20_long.csv").read_text() == "size,word\n4,a\n"
-    write_notebook(file, CELL, SET_UP, CODE.replace("+ 0", "+ 1"))
-    assert "20_mine.ipynb: it has not been committed" in morpion("results", 1)
+    morpion("run 20 --commit --reuse")
+    assert {name for name in git.status() if "data/" in name} == {"data/results/20_long.json"}
+    write_notebook(file, f"{CELL}\nreuse = True", SET_UP, CODE)
+    assert "save it with reuse = False" in morpion("run 20 --commit", 1)
 
 
 @pytest.mark.parametrize(
@@ -212,23 +189,22 @@ def test_a_killed_command_leaves_no_kernel(home, tmp_path, line):
     assert kernels and all(each.status() == psutil.STATUS_ZOMBIE for each in left)
 
 
-def test_a_sweep_gathers_its_runs_and_skips_those_that_are_done(clone, git, morpion):
+def test_a_sweep_gathers_its_runs_and_resumes_only_if_it_did_not_finish(clone, git, morpion):
     write_notebook(clone / "notebooks/20_mine.ipynb", CELL, "assert size < 99", SET_UP, CODE)
     git.commit()
     command = "sweep 20 --table long --out runs/all.csv --over word =b --over size 1"
     assert "1 of the sweep's runs failed. The first was size" in morpion(f"{command} 99", 1)
-    (done,) = clone.glob("runs/sweep-20/*/done.txt")
-    before = done.stat().st_mtime_ns
-    morpion(f"{command} 2 3")
-    assert done.stat().st_mtime_ns == before and not git.status()
+    assert "Resuming the sweep: 2 of its 3 runs" in morpion(f"{command} 2 3") and not git.status()
+    assert not list(clone.glob("runs/sweep-20/*/done.json"))
     assert pd.read_csv(clone / "runs/all.csv").to_dict("list") == {
         "word (parameter)": ["'=b"] * 3,
         "size (parameter)": [1, 2, 3],
         "size": [2, 4, 6],
         "word": ["'=b"] * 3,
     }
+    morpion(f"{command} 99", 1)
     (clone / "notebooks/my_helpers/sums.py").write_text("def twice(x):\n    return 20 * x\n")
-    morpion(command)
+    assert "Resuming" not in morpion(command)
     assert pd.read_csv(clone / "runs/all.csv")["size"].tolist() == [20]
 
 
@@ -249,27 +225,3 @@ def test_an_editors_duplicate_is_not_part_of_the_series(home):
     record = {"format": 2, "parameters": {}, "files": []}
     (home / "figures/20_mine/parameters.json").write_text(json.dumps(record))
     assert [job.name for job in runner.jobs_for([])] == ["20_mine"]
-
-
-def test_ctrl_c_does_not_cut_short_the_kernels_shutdown(home, monkeypatch):
-    """That would leave the kernel to a handler at exit, which ends in a traceback."""
-    stop, done, shut_down = Event(), [], execution._Client._async_cleanup_kernel
-
-    async def slowly(client):
-        stop.set()
-        await asyncio.sleep(0.5)
-        done.append(await shut_down(client))
-
-    monkeypatch.setattr(execution, "_SECONDS_TO_SAVE", 0.1)
-    monkeypatch.setattr(execution._Client, "_async_cleanup_kernel", slowly)
-    execution.execute(nbformat.v4.new_notebook(), execution.Kernel(set_up="pass"), stop)
-    assert done
-
-
-def test_the_longest_results_are_recomputed_only_if_named(clone, morpion, monkeypatch):
-    morpion("run --commit")
-    assert "Computing 20_long" in morpion("run --recompute")
-    monkeypatch.setattr(results, "LONGEST_SECONDS", -1)
-    monkeypatch.setattr(results.stored, "seconds_of", lambda _note: 1)
-    assert "Computing" not in morpion("run --recompute")
-    assert "Computing 20_long" in morpion("run 20 --recompute")

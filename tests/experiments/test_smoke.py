@@ -4,29 +4,31 @@ import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
-from notebook_files import MORPION, ROOT, SERIES, WHOLE_SERIES, contents
+from notebook_files import MORPION, ROOT, SERIES, contents, printed, read
 from PIL import Image
 
 
-def test_every_notebook_runs_in_smoke_mode(tmp_path):
+def test_every_notebook_runs_in_smoke_mode(tmp_path, monkeypatch):
+    monkeypatch.delenv("MORPION_REFERENCE", raising=False)
     committed, out = (
         [ROOT / folder for folder in ("data", "figures", "notebooks")],
         tmp_path / "out",
     )
     before = contents(*committed)
-    numbered = sorted(path.stem for path in ROOT.glob("notebooks/[0-9]*.ipynb"))
-    ours = [] if numbered == SERIES else SERIES  # A reader's own notebooks are left out.
-    for words in ([*WHOLE_SERIES, *ours], ["run", "template"]):
+    for words in (["run", *SERIES], ["run", "template"]):
         command = [*MORPION, *words, "--smoke", "--out", "out"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
     assert contents(*committed) == before
     made = {path.relative_to(out) for path in contents(*(out / each.name for each in committed))}
     made = {path for path in made if "template" not in str(path)} | {
-        Path("notebooks/template.ipynb"),
-        Path("data/accepted.json"),
+        Path("notebooks/template.ipynb")
     }
     wanted = {path.relative_to(ROOT) for path in before if ".ipynb_checkpoints" not in path.parts}
+    wanted = {path for path in wanted if not path.is_relative_to("data/seal")}
+    wanted = {path for path in wanted if path.stem != "08_published"}
+    said = printed(read(out, "08_record_grids"))  # A missing input is no finding.
+    assert "`rosin178.json` is missing" in said and "Rosin's dots" not in said
     families = {path for path in wanted if path.match("records/family_*")}
     assert made - families == wanted - families and made & families  # A tiny atlas has fewer.
     for path in (out / "figures").glob("*/*.[pg][ni][gf]"):

@@ -33,6 +33,7 @@ TABLES = {
     "only missing": pd.DataFrame({"a": [np.nan, np.nan]}),
     "narrow": RAW.astype({"kind": "category", "seed": "uint8", "score": "float32"}),
     "nullable": pd.DataFrame({"a": pd.array([2**62 + 1, None]), "b": pd.array([True, None])}),
+    "games": pd.DataFrame({"a": [Game().play_out(), np.nan, Game("5D", "pipe")]}),
     "dates": pd.DataFrame({"a": [date(2011, 8, 12)]}),
     "times": pd.DataFrame({"a": pd.to_datetime(["2011-08-12", None]), "b": pd.Timedelta("1s")}),
 }
@@ -64,7 +65,7 @@ def test_any_text_and_numbers_come_back_and_none_is_a_formula(tmp_path_factory, 
         assert not any(cell.startswith("=") for row in csv.reader(file) for cell in row)
 
 
-@pytest.mark.parametrize("table", [pd.DataFrame({"a": [Game()]}), RAW["seed"], None])
+@pytest.mark.parametrize("table", [pd.DataFrame({"a": [{Game}]}), RAW["seed"], None])
 def test_what_would_not_come_back_is_refused(tmp_path, table):
     with pytest.raises(MorpionError, match="the table t cannot be stored") as refused:
         save_table(table, tmp_path / "t.csv", {})

@@ -36,11 +36,10 @@ FIRST = "01_rules_and_random_play"
 
 
 def test_a_wheel_runs_in_an_empty_folder(tmp_path, installed):
-    subprocess.run([*MORPION, "results"], cwd=tmp_path, env=installed, check=True)
     subprocess.run([*MORPION, "run", "02"], cwd=tmp_path, env=installed, check=True)
     folder = tmp_path / "runs/default"
     output = printed(read(folder, "02_data_encoding"))
-    assert "Read the stored 02_feeds" in output and "Computing" not in output
+    assert "Read 02_feeds.csv, stored on" in output and "Computing" not in output
     for path in (ROOT / "figures/02_data_encoding").glob("*.csv"):
         assert (folder / "figures/02_data_encoding" / path.name).read_text() == path.read_text()
     # The board's script and the value's weights must be in the wheel.

@@ -36,6 +36,27 @@ def test_a_generator_gets_budgets_seeds_and_files(tmp_path, monkeypatch):
         hunt(rewind, most=31, playouts=150, runs=2, variant="5D", out=tmp_path)
 
 
+def test_a_hunt_knows_code_by_what_it_gives_too(tmp_path):
+    def by_place(game):
+        return game.legal_moves()[place]
+
+    def by_chance(game):
+        return random.choice(game.legal_moves())
+
+    def heuristic(_position, move):
+        return place * move.x
+
+    calls = [{"method": by_place}, {"method": "nmcs", "heuristic": heuristic}]
+    for number, call in enumerate(calls):
+        place = -1
+        for playouts in (1, 2):
+            hunt(**call, playouts=playouts, out=tmp_path / str(number))
+            hunt(by_chance, playouts=2, out=tmp_path / "chance")
+        place = 0
+        with pytest.raises(MorpionError, match="holds a hunt with code that played otherwise"):
+            hunt(**call, playouts=3, out=tmp_path / str(number))
+
+
 def test_a_generator_that_ends_begins_again_and_enters_a_race():
     def once(game, rng):
         yield game.play_out(seed=int(rng.integers(2**32)))
