@@ -29,7 +29,9 @@ def row(number: int) -> dict:
 
 
 def write(rows: list[dict], machine: str) -> None:
-    note = f"# Format 1. {SECONDS} s of redraw on one core, seeded by the row's number; {machine}.\n"
+    note = (
+        f"# Format 1. {SECONDS} s of redraw on one core, seeded by the row's number; {machine}.\n"
+    )
     table = pd.DataFrame(rows).to_csv(index=False, lineterminator="\n")
     write_file(paths.SHIPPED / testbed.TEST_FILE, (note + table).encode())
 

@@ -161,6 +161,8 @@ def judge(
         return [run.game for run in hunt(**entry | where, executor=slices).runs]
 
     for name, entry in entries.items():
+        if isinstance(entry, str):
+            raise MorpionError(f'{name} needs a budget: {{"method": "{entry}", "playouts": 1000}}')
         search = entry if isinstance(entry, dict) else {"method": entry}
         is_serial = is_python(search.get("method")) or means_a_network(search.get("model"))
         # At Ctrl-C `slices` closes first, so each hunt ends with the slice that it is in.

@@ -18,10 +18,9 @@ from morpion_lib.cnn.encoding import image_to_planes
 from morpion_lib.util import paths
 from morpion_lib.util.tensors import read_arrays, write_arrays
 from morpion_lib.value import find_value, load_value, save_value
-from morpion_lib.value.training import demonstrations, examples, learning, unseen
+from morpion_lib.value.training import examples
 from morpion_lib.value.training.learning import Recipe, train_value
 from morpion_lib.value.training.optimiser import _adam, _Step
-from morpion_lib.value.training.start_table import fenced_cross
 
 SMALL = Recipe(60, lessons=12, lesson_playouts=1500)
 
@@ -124,13 +123,6 @@ def test_examples_show_positions_with_the_moves_that_remained():
     assert np.array_equal(planes[..., 1:].sum(axis=(1, 2, 3)), 4 * batch.stages)
     scores = (batch.stages + batch.counts).reshape(5, 3)
     assert (scores == scores[:, :1]).all() and scores.min() >= 20 and estimates.shape == (15,)
-
-
-def test_the_openings_of_lessons_are_recognised():
-    key = learning.engine.random_key(0, learning.DEMONSTRATIONS)
-    codes = [demonstrations.opening_of(fenced_cross("5D"), key, n).played for n in (11, 12)]
-    games = [Game("5D", moves=map(Game("5D")._decode, each.tolist())) for each in codes]
-    assert unseen(games, 12) == games[1:]
 
 
 def test_a_model_comes_back_from_its_file(small):

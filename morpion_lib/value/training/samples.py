@@ -14,7 +14,7 @@ from .. import evaluator
 from ..model import ValueModel
 from . import demonstrations, gradients, selfplay
 from .learning import DEMONSTRATIONS, Recipe
-from .start_table import StartTable, fenced_cross, opening_from
+from .start_table import StartTable, opening_from
 
 _EXAMPLES = DEMONSTRATIONS + 2  # A purpose that no training has, so these games are new.
 _NO_DEMONSTRATIONS = np.zeros((0, demonstrations.COLUMNS), np.int32)

@@ -45,12 +45,18 @@ def teacher_feed(
     They are from the value's games from near the `starts`, and a share `poor` from the ends of
     random games. After each legal move, the value plays `ahead` more before it judges.
     """
-    batch_size, ahead = whole_number("batch_size", batch_size, 1, 20_000), whole_number("ahead", ahead, 0, 100)
+    batch_size, ahead = (
+        whole_number("batch_size", batch_size, 1, 20_000),
+        whole_number("ahead", ahead, 0, 100),
+    )
     poor, seed = number_between("poor", poor, 0, 1), whole_number("seed", seed, 0)
     no_lessons = np.zeros((0, demonstrations.COLUMNS), np.int32)
     settings = _GAMES._self_play_settings(StartTable(value.variant, starts), no_lessons)
     workers = worker_count(workers)
-    threads, share = ThreadPoolExecutor(workers), _PER_GAME * -(-batch_size // (_PER_GAME * workers))
+    threads, share = (
+        ThreadPoolExecutor(workers),
+        _PER_GAME * -(-batch_size // (_PER_GAME * workers)),
+    )
 
     @lru_cache(maxsize=2)
     def begin(step: int) -> tuple:
@@ -96,7 +102,9 @@ def _fill(
         if earliest == score or max(drawing.frame(dots, played, SIZE)[2:]) > SIZE:
             continue
         for _ in range(min(_PER_GAME, len(images) - row)):
-            turn = earliest + engine.pick(engine.random_bits(key, first + row, -3), score - earliest)
+            turn = earliest + engine.pick(
+                engine.random_bits(key, first + row, -3), score - earliest
+            )
             now = Opening(cross.board, cross.moves, dots, played[:turn], cross.length, cross.reach)
             moves, estimates = _look_ahead(weights, position, now, ahead)
             left, top, _, _ = drawing.frame(dots, now.played, SIZE)
@@ -115,7 +123,9 @@ def _look_ahead(
     evaluator.set_up(weights, position, now)
     for move in now.played:
         engine.block(board, move, reach)
-    moves = position.moves[: engine.find_moves(board, position.moves, position.spare, length)].copy()
+    moves = position.moves[
+        : engine.find_moves(board, position.moves, position.spare, length)
+    ].copy()
     evaluator.judge_moves(weights, position, np.int64(0), len(moves), length, reach)
     estimates, blocked = position.values[: len(moves)].copy(), board[BLOCKED : 2 * BLOCKED].copy()
     for index in range(len(moves)):
