@@ -21,7 +21,7 @@ def row(number: int) -> dict:
     game = testbed.draw_test("5T")[number]
     best = hunt("redraw", from_game=game, seconds=SECONDS, seed=number, progress=False).best
     return {
-        "kind": game.metadata["kind"],
+        "kind": game.kind,
         "dots": " ".join(f"{x} {y}" for x, y in game.start),
         "played": game.score,
         "best_game": " ".join(":".join(map(str, move)) for move in best.history),
@@ -29,9 +29,7 @@ def row(number: int) -> dict:
 
 
 def write(rows: list[dict], machine: str) -> None:
-    note = (
-        f"# Format 1. {SECONDS} s of redraw on one core, seeded by the row's number; {machine}.\n"
-    )
+    note = f"# {SECONDS} s of redraw on one core, seeded by the row's number; {machine}.\n"
     table = pd.DataFrame(rows).to_csv(index=False, lineterminator="\n")
     write_file(paths.SHIPPED / testbed.TEST_FILE, (note + table).encode())
 

@@ -29,6 +29,19 @@ _STEPS = [(1, 0), (0, 1), (1, 1), (1, -1)]
 _NEAR = 10  # Starts that differ in no more dots count as the same.
 
 
+class Position(Game):
+    """A game to play on from. Its copies, which are played, have neither of these."""
+
+    kind = "given"
+    best_known = np.nan
+
+
+def _of_kind(kind: str, game: Game) -> Position:
+    position = Position(game.variant, game.start, game.history)
+    position.kind = kind
+    return position
+
+
 def scattered(rng: np.random.Generator, fewest: int = 34, most: int = 42) -> list[Dot]:
     """Dots anywhere in a square of 7 to 10 cells."""
     side = rng.integers(7, 11)
@@ -88,23 +101,22 @@ def _position(kind: str, variant: str, rng: np.random.Generator, known: list[Sha
             return game
 
 
-def _draw(size: int, variant: str, key: tuple[int, int], held_out: list[Game]) -> list[Game]:
+def _draw(size: int, variant: str, key: tuple[int, int], held_out: list) -> list[Position]:
     # With lines of four, a game from a random start can fill the board.
     kinds = _KINDS if variant[0] == "5" else ("opening",)
     known, games = [*map(_shape, [Game(variant), Game(variant, "pipe"), *held_out])], []
     for number in range(size):
         kind = kinds[number % len(kinds)]
-        games.append(_position(kind, variant, np.random.default_rng([*key, number]), known))
-        games[-1].metadata["kind"] = kind
+        rng = np.random.default_rng([*key, number])
+        games.append(_of_kind(kind, _position(kind, variant, rng, known)))
     return games
 
 
-def draw_test(variant: str) -> list[Game]:
+def draw_test(variant: str) -> list[Position]:
     """The test, without its best scores. For 5T, benchmarks/make_test.py stores it with them."""
     games, rng = _draw(96, variant, (0, _TEST), []), np.random.default_rng(0)
     for moves in range(4 if variant[0] == "5" else 0):
-        games.append(_random_opening(Game(variant, "pipe"), moves, rng))
-        games[-1].metadata["kind"] = "pipe"
+        games.append(_of_kind("pipe", _random_opening(Game(variant, "pipe"), moves, rng)))
     return games
 
 
@@ -114,23 +126,23 @@ def moves_in(text: str) -> list[Move]:
 
 
 @checked
-def load_test(variant: str = "5T") -> list[Game]:
-    """The test positions. The `metadata` of each has its "kind", and in 5T its "best_known"."""
+def load_test(variant: str = "5T") -> list[Position]:
+    """The test positions. Each has its `kind`, and in 5T its `best_known` score."""
     if (variant := Game(variant).variant) != "5T":
         return draw_test(variant)
     games = []
     for row in pd.read_csv(paths.SHIPPED / TEST_FILE, comment="#").itertuples():
         dots, best = np.array(row.dots.split(), int).reshape(-1, 2), moves_in(row.best_game)
-        games.append(Game(variant, dots.tolist(), best[: row.played]))
-        games[-1].metadata = {"kind": row.kind, "best_known": len(best)}
+        games.append(_of_kind(row.kind, Game(variant, dots.tolist(), best[: row.played])))
+        games[-1].best_known = len(best)
     return games
 
 
 @checked
-def random_positions(size: int, seed: int = 0, variant: str = "5T") -> list[Game]:
+def random_positions(size: int, seed: int = 0, variant: str = "5T") -> list[Position]:
     """Positions to train or tune on. They are like the test's, less the pipe, but new."""
     test, key = load_test(variant), (whole_number("seed", seed, 0), _FRESH)
-    figures = [game for game in test if game.metadata["kind"] == "regular"]
+    figures = [game for game in test if game.kind == "regular"]
     return _draw(whole_number("size", size, 0, 10**6), test[0].variant, key, figures)
 
 
@@ -148,7 +160,7 @@ def judge(
     An entry is a player, or a search: a dict of `hunt`'s method, budget and options.
     `family` is the size of its first game's family, among the first games of that kind.
     """
-    games = load_test() if positions is None else given_list("positions", positions, Game)
+    games: list = load_test() if positions is None else given_list("positions", positions, Game)
     if not (games and entries):
         raise MorpionError("give at least one entry and one position")
     runs, seed = whole_number("runs", runs, 1, 10_000), whole_number("seed", seed, 0)
@@ -177,9 +189,9 @@ def judge(
 
 def _table(name: str, games: list[Game], ends: list[list[Game]]) -> pd.DataFrame:
     table = pd.DataFrame({"player": name, "position": range(len(games))})
-    table["kind"] = [game.metadata.get("kind", "given") for game in games]
+    table["kind"] = [getattr(game, "kind", Position.kind) for game in games]
     table["score"] = [np.mean([end.score for end in own]) for own in ends]
-    table["best_known"] = [game.metadata.get("best_known", np.nan) for game in games]
+    table["best_known"] = [getattr(game, "best_known", np.nan) for game in games]
     table["family"] = 1
     for rows in table.groupby("kind").indices.values():
         for family in families([ends[row][0] for row in rows]):

@@ -6,7 +6,16 @@ import pandas as pd
 import pytest
 from notebook_files import ROOT
 
-from morpion_lib import Game, MorpionError, RandomPlayer, ValuePlayer, WeightedPlayer, likeness
+from morpion_lib import (
+    Game,
+    MorpionError,
+    RandomPlayer,
+    ValuePlayer,
+    WeightedPlayer,
+    likeness,
+    load,
+    save,
+)
 from morpion_lib import testbed as tb
 from morpion_lib.search import hunt
 
@@ -17,9 +26,9 @@ def positions():
 
 
 def test_the_stored_positions_come_again_from_their_seed(positions):
-    kinds = [game.metadata["kind"] for game in positions]
+    kinds = [game.kind for game in positions]
     again = tb.draw_test("5T")
-    assert positions == again and kinds == [game.metadata["kind"] for game in again]
+    assert positions == again and kinds == [game.kind for game in again]
     assert list(Counter(kinds).values()) == [24, 24, 24, 24, 4]
     assert {game.score for game in positions[3:96:4]} <= set(range(16, 25))
     assert not any(game.is_over for game in positions)
@@ -29,7 +38,12 @@ def test_each_best_known_score_is_that_of_a_legal_game(positions):
     rows = pd.read_csv(ROOT / tb.TEST_FILE, comment="#")
     for game, moves in zip(positions, rows["best_game"], strict=True):
         best = Game("5T", game.start, tb.moves_in(moves))
-        assert best.is_over and best.score == game.metadata["best_known"]
+        assert best.is_over and best.score == game.best_known
+
+
+def test_a_game_from_a_position_is_saved_like_any_other(positions, tmp_path):
+    save(game := positions[3].copy().play_out(), tmp_path / "game.msr")
+    assert load(tmp_path / "game.msr") == game
 
 
 def test_no_position_to_train_on_is_near_one_of_the_test(positions, monkeypatch):

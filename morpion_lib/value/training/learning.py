@@ -53,8 +53,9 @@ class Recipe:
         whole_number("steps", self.steps, 1, 10**9)
         whole_number("lessons", self.lessons, 0, 100_000)
         whole_number("lesson_playouts", self.lesson_playouts, 1, 500_000)
-        for name in ("added", "removed", "random_moves"):
-            whole_number(name, getattr(self, name), 0, 40 if name == "random_moves" else 20)
+        whole_number("random_moves", self.random_moves, 0, 100)
+        for name in ("added", "removed"):
+            whole_number(name, getattr(self, name), 0, 20)
         for name in ("taught", "foresight"):
             number_between(name, getattr(self, name), 0, 1)
         for name in ("noise", "optimism", "learning_rate"):

@@ -31,7 +31,9 @@ def opening_from(fenced: engine.Opening, dots: np.ndarray) -> engine.Opening:
 class StartTable:
     """The starts of some games, with the moves of each. With none given, the cross alone."""
 
-    def __init__(self, variant: str, games: Iterable[Game] | None = None) -> None:
+    def __init__(
+        self, variant: str, games: Iterable[Game] | None = None, widest: int = WIDEST
+    ) -> None:
         self.variant, self.is_given = variant, games is not None
         given = [Game(variant)] if games is None else given_list("starts", games, Game)
         if not given:
@@ -41,7 +43,7 @@ class StartTable:
         self.dots = np.zeros((len(given), MOST_DOTS, 2), np.int64)
         self._moves = [np.array(game._played, np.int32) for game in given]
         for index, game in enumerate(given):
-            if fault := self._fault(game):
+            if fault := self._fault(game, widest):
                 raise MorpionError(f"starts[{index}] {fault}")
             self.dots[index, : len(game.start)] = game._rules.opening.dots
 
@@ -55,11 +57,11 @@ class StartTable:
         index = number % len(self.sizes)
         return opening_from(self.cross, self.dots[index, : self.sizes[index]]), self._moves[index]
 
-    def _fault(self, game: Game) -> str:
+    def _fault(self, game: Game, widest: int) -> str:
         if game.variant != self.variant:
             return f"is a game of {game.variant}, not of {self.variant}"
         if not FEWEST_DOTS <= len(game.start) <= MOST_DOTS:
             return f"has {len(game.start)} dots: training takes {FEWEST_DOTS} to {MOST_DOTS}"
-        if (side := np.ptp(game._rules.opening.dots, axis=0).max() + 1) > WIDEST:
-            return f"is {side} cells across: training takes {WIDEST} at most"
+        if (side := np.ptp(game._rules.opening.dots, axis=0).max() + 1) > widest:
+            return f"is {side} cells across: training takes {widest} at most"
         return "" if len(game._rules.opening.moves) else "has no legal move"

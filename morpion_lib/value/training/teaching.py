@@ -1,5 +1,6 @@
 """A value as the teacher of a policy that reads the image."""
 
+import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
@@ -7,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from ...cnn import drawing
+from ...cnn.datasets import MAX_BATCH
 from ...cnn.drawing import SIDE, SIZE
 from ...core import engine
 from ...core.engine import BLOCKED, Opening
@@ -45,18 +47,13 @@ def teacher_feed(
     They are from the value's games from near the `starts`, and a share `poor` from the ends of
     random games. After each legal move, the value plays `ahead` more before it judges.
     """
-    batch_size, ahead = (
-        whole_number("batch_size", batch_size, 1, 20_000),
-        whole_number("ahead", ahead, 0, 100),
-    )
-    poor, seed = number_between("poor", poor, 0, 1), whole_number("seed", seed, 0)
-    no_lessons = np.zeros((0, demonstrations.COLUMNS), np.int32)
-    settings = _GAMES._self_play_settings(StartTable(value.variant, starts), no_lessons)
-    workers = worker_count(workers)
-    threads, share = (
-        ThreadPoolExecutor(workers),
-        _PER_GAME * -(-batch_size // (_PER_GAME * workers)),
-    )
+    batch_size = whole_number("batch_size", batch_size, 1, MAX_BATCH)
+    ahead, seed = whole_number("ahead", ahead, 0, 100), whole_number("seed", seed, 0)
+    poor, workers = number_between("poor", poor, 0, 1), worker_count(workers)
+    table = StartTable(value.variant, starts, SIZE - 2)  # A dot may be added on any side.
+    settings = _GAMES._self_play_settings(table, np.zeros((0, demonstrations.COLUMNS), np.int32))
+    threads = ThreadPoolExecutor(workers)
+    share = _PER_GAME * math.ceil(batch_size / (_PER_GAME * workers))
 
     @lru_cache(maxsize=2)
     def begin(step: int) -> tuple:
@@ -97,14 +94,15 @@ def _fill(
         beta = 0.0 if is_poor else settings.beta
         own = selfplay.Settings(*settings[:-1], beta)
         dots, random_moves, score = selfplay.play_episode(weights, position, own, key, game)
-        earliest = max(0, score - _LAST_MOVES) if is_poor else random_moves
         played = position.played[:score].copy()
-        if earliest == score or max(drawing.frame(dots, played, SIZE)[2:]) > SIZE:
+        while max(drawing.frame(dots, played[:score], SIZE)[2:]) > SIZE:
+            score -= 1
+        earliest = max(0, score - _LAST_MOVES) if is_poor else random_moves
+        if earliest >= score:
             continue
         for _ in range(min(_PER_GAME, len(images) - row)):
-            turn = earliest + engine.pick(
-                engine.random_bits(key, first + row, -3), score - earliest
-            )
+            bits = engine.random_bits(key, first + row, -3)
+            turn = earliest + engine.pick(bits, score - earliest)
             now = Opening(cross.board, cross.moves, dots, played[:turn], cross.length, cross.reach)
             moves, estimates = _look_ahead(weights, position, now, ahead)
             left, top, _, _ = drawing.frame(dots, now.played, SIZE)
@@ -123,11 +121,10 @@ def _look_ahead(
     evaluator.set_up(weights, position, now)
     for move in now.played:
         engine.block(board, move, reach)
-    moves = position.moves[
-        : engine.find_moves(board, position.moves, position.spare, length)
-    ].copy()
-    evaluator.judge_moves(weights, position, np.int64(0), len(moves), length, reach)
-    estimates, blocked = position.values[: len(moves)].copy(), board[BLOCKED : 2 * BLOCKED].copy()
+    count = engine.find_moves(board, position.moves, position.spare, length)
+    moves = position.moves[:count].copy()
+    evaluator.judge_moves(weights, position, np.int64(0), count, length, reach)
+    estimates, blocked = position.values[:count].copy(), board[BLOCKED : 2 * BLOCKED].copy()
     for index in range(len(moves)):
         position.moves[: len(moves)] = moves
         count, choice, turn = len(moves), index, np.int64(0)
