@@ -9,7 +9,7 @@ from matplotlib.patches import Circle
 
 from ..util.arguments import checked
 from ..util.errors import MorpionError, brief
-from .themes import COLOURS
+from .themes import COLOURS, lightness
 
 if TYPE_CHECKING:
     from ..alphazero import Connect
@@ -30,7 +30,7 @@ def draw_position(
         axes.add_patch(Circle((column, row), 0.45, color=colour, linewidth=0))
         percent = 0 if probabilities is None else 100 * probabilities[row * game.columns + column]
         if stone:
-            mark, ink = ("x", "white") if stone > 0 else ("o", "black")
+            mark, ink = "x" if stone > 0 else "o", "black" if lightness(colour) > 0.5 else "white"
             axes.text(column, row, mark, color=ink, size=size, ha="center", va="center")
         elif percent >= 0.5:
             axes.text(column, row, f"{percent:.0f}", size=0.8 * size, ha="center", va="center")

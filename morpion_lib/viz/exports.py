@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import PlaceHolderLayoutEngine
 from PIL import Image
@@ -16,7 +17,7 @@ from PIL import Image
 from ..core.game import Game
 from ..records import msr, pictures
 from ..util.errors import MorpionError
-from .themes import resolution
+from .themes import paper, resolution
 
 GAMES = WeakKeyDictionary[Any, Game]()  # What `draw` has put on each axes.
 # Without the salt, the ids in an SVG are random. Its text stays text, so a post can restyle it.
@@ -60,7 +61,9 @@ def record_of(figure: Figure) -> str | None:
 def light_png(figure: Figure) -> bytes:
     """For the screen, in 256 colours, so that a notebook with many figures stays small."""
     content = io.BytesIO()
-    picture = Image.open(io.BytesIO(render(figure, "png", 100))).convert("RGB")
+    drawn = Image.open(io.BytesIO(render(figure, "png", 100)))
+    picture = Image.new("RGB", drawn.size, to_hex(paper()))
+    picture.paste(drawn, mask=drawn)
     picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(content, "PNG")
     return content.getvalue()
 

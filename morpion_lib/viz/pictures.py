@@ -4,6 +4,7 @@ import io
 import textwrap
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -26,7 +27,7 @@ from ..util.arguments import checked
 from ..util.errors import MorpionError, number_between, whole_number
 from ..util.files import FilePath, naming, write_file
 from .exports import GAMES, record_of, render
-from .themes import COLOURS, fit_to_page, has_our_colours, style
+from .themes import COLOURS, fit_to_page, has_our_colours, paper, style
 
 __all__ = ["draw", "gif", "png", "save_picture"]
 
@@ -36,9 +37,11 @@ SUFFIXES = (".svg", ".png", ".pdf", ".gif")
 _TITLE_WIDTH = 56  # Letters on a line.
 WIDTH, SPEED = 660, 4.0  # Of an animation, in pixels and in moves a second.
 _LINE_END = (0.03j, 0.39 + 0.03j, 0.39 + 0.12j, 0.44 + 0.12j, 0.44 + 0.03j)
+_without_tex = mpl.rc_context({"text.usetex": False})  # A game shows itself with no theme in use.
 
 
 @checked
+@_without_tex
 def draw(
     game: Game,
     axes: Axes | None = None,
@@ -57,7 +60,7 @@ def draw(
     axes = axes or Figure(figsize=_size(game), layout="constrained").add_subplot()
     moves = game.legal_moves() if legal else []
     usual, striking = _line_colours()
-    _paper(axes, game.dots + [move[:2] for move in moves])
+    _rule_paper(axes, game.dots + [move[:2] for move in moves])
     for dot in game.start:
         _start_dot(axes, dot)
     for number, move in enumerate(game.history, 1):
@@ -83,7 +86,8 @@ def png(game: Game, *, legal: bool = False) -> bytes:
     content = io.BytesIO()
     figure = draw(game, legal=legal)
     notes = {PNG_KEYWORD: record_of(figure)}
-    figure.savefig(content, format="png", dpi=80, bbox_inches="tight", metadata=notes)
+    opaque: dict[str, Any] = {"facecolor": paper(), "transparent": False}
+    figure.savefig(content, format="png", dpi=80, bbox_inches="tight", metadata=notes, **opaque)
     return content.getvalue()
 
 
@@ -123,6 +127,7 @@ def save_picture(
 
 
 @checked
+@_without_tex
 def gif(
     game: Game, *, title: str = "", width: int | None = None, speed: float | None = None
 ) -> bytes:
@@ -138,11 +143,11 @@ def gif(
     (across, down), heading = _size(game), 0.25 * len(title.splitlines())
     if title:
         heading += 0.1
-    figure = Figure(figsize=(across, down + heading), dpi=pixels / across)
+    figure = Figure(figsize=(across, down + heading), dpi=pixels / across, facecolor=paper())
     figure.set_layout_engine("none")
     canvas, axes = FigureCanvasAgg(figure), figure.add_axes((0, 0, 1, down / (down + heading)))
     axes.set_title(title, parse_math=False)
-    _paper(axes, game.dots)
+    _rule_paper(axes, game.dots)
     dots = {dot: _start_dot(axes, dot) for dot in game.start}
     canvas.draw()
     frames = [Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")]
@@ -179,7 +184,7 @@ def _size(game: Game) -> tuple[float, float]:
     return 6, round(float(np.clip(6 * down / across, 2, 9)), 1)
 
 
-def _paper(axes: Axes, dots: list[Dot]) -> None:
+def _rule_paper(axes: Axes, dots: list[Dot]) -> None:
     (left, top), (right, bottom) = np.min(dots, axis=0) - 0.7, np.max(dots, axis=0) + 0.7
     spare = 3  # Ruled beyond the view, for those who widen it.
     xs = np.arange(np.ceil(left) - spare, right + spare)
@@ -196,9 +201,9 @@ def _start_dot(axes: Axes, dot: Dot) -> list[Artist]:
 
 
 def _played_dot(axes: Axes, move: Move, number: int, numbered: bool) -> list[Artist]:
-    ink, paper = mpl.rcParams["text.color"], mpl.rcParams["figure.facecolor"]
+    ink = mpl.rcParams["text.color"]
     radius = 0.34 if numbered else 0.15
-    ring = Circle(move[:2], radius, fc=paper, ec=ink, lw=0.7, zorder=3, label=f"move {number}")
+    ring = Circle(move[:2], radius, fc=paper(), ec=ink, lw=0.7, zorder=3, label=f"move {number}")
     if not numbered:
         return [axes.add_artist(ring)]
     # Outlines, not text, so that the digits scale with the grid at any size of figure.

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 
 from ..util import stats
 from ..util.arguments import checked
+from ..util.errors import whole_number
 from ..util.files import FilePath, write_file
 from .exports import render, show_at_full_size
 from .plotted import numbers_csv
@@ -117,10 +118,18 @@ def _next_colour(label: str | None, earlier: Iterable[Any]) -> str:
 
 
 @checked
-def histogram(axes: Axes, scores: np.ndarray, label: str | None = None) -> None:
-    """The share of games at each score. Further calls add histograms in other colours."""
-    shares = 100 * np.bincount(scores)[scores.min() :] / len(scores)
-    edges = np.arange(scores.min(), int(scores.max()) + 2) - 0.5
+def histogram(
+    axes: Axes, scores: np.ndarray, label: str | None = None, *, bin_width: int = 1
+) -> None:
+    """The share of games in each bin of scores. Further calls add histograms in other colours.
+
+    A bin begins at a multiple of `bin_width`, so that the bins of all histograms line up.
+    """
+    bins = np.asarray(scores).astype(int, casting="same_kind") // whole_number(
+        "bin_width", bin_width, 1
+    )
+    shares = 100 * np.bincount(bins - bins.min()) / len(bins)
+    edges = bin_width * np.arange(bins.min(), bins.max() + 2) - 0.5
     colour = _next_colour(label, axes.patches[::2])
     axes.stairs(shares, edges, fill=True, alpha=0.45, color=colour, linewidth=0, label=label)
     axes.stairs(shares, edges, color=colour, linewidth=1.2, gid="outline")

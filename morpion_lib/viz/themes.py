@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 import matplotlib.style
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_rgb, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -40,24 +42,43 @@ METHOD_STYLES = {
     "learned": (COLOURS[3], "--"),
 }
 _INK_AND_PAPER = {"light": ("#1a1a1a", "#ffffff"), "dark": ("#e8e8e8", "#16181d")}
+_INKED = ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color")
+_PAPERED = ("figure.facecolor", "axes.facecolor")
+# These are legible only together, so a theme that has its own ink or paper resets them all.
+_INK_AND_PAPER_KEYS = (
+    *(*_INKED, "axes.titlecolor", "legend.labelcolor", "xtick.labelcolor", "ytick.labelcolor"),
+    *(*_PAPERED, "legend.facecolor", "savefig.facecolor", "savefig.transparent"),
+)
 # What every theme has, unless it says otherwise.
-_LAYOUT = {
-    "figure.constrained_layout.use": True,
-    "figure.figsize": (PAGE_WIDTH, 4.2),
-    "savefig.dpi": PRINT_DPI,
-}
+_SIZES = {"figure.figsize": (PAGE_WIDTH, 4.2), "savefig.dpi": PRINT_DPI}
+# What no theme can change: only this layout leaves room for a legend, and our labels are not TeX.
+_FIXED = {"figure.constrained_layout.use": True, "figure.autolayout": False, "text.usetex": False}
+_ALIASES = {"default": "default", "mpl20": "default", "mpl15": "classic"}
 
 
 def theme_name(theme: object) -> str:
     """Our name for it, matplotlib's, or the whole path of a style's file."""
-    names = [*_INK_AND_PAPER, *mpl.style.available]
+    return _find(theme)[0]
+
+
+def _find(theme: object) -> tuple[str, Mapping[Any, Any]]:
+    """A theme's name and its own settings."""
     if isinstance(theme, str):
-        for name in names:
-            if name.lower() == theme.strip().lower():
-                return name
+        wanted = _ALIASES.get(typed := theme.strip().lower(), typed)
+        if wanted in _INK_AND_PAPER:
+            return wanted, _inks("dark") if wanted == "dark" else {}
+        if wanted == "default":
+            return wanted, _defaults(*_matplotlibrc(), *_SIZES)
+        for name, settings in mpl.style.library.items():
+            if name.lower() == wanted:
+                return name, settings
     if isinstance(theme, str | os.PathLike) and os.path.isfile(path := os.path.expanduser(theme)):
-        _read_style(path)
-        return str(real_path(Path(path)))
+        return str(real_path(Path(path))), _read_style(path)
+    if isinstance(theme, str):
+        package, _, name = theme.rpartition(".")
+        with suppress(ImportError, OSError, TypeError, ValueError):
+            file = str(resources.files(package) / f"{name}.mplstyle")
+            return theme, mpl.rc_params_from_file(file, use_default_template=False)
     raise MorpionError(
         f"unknown theme {brief(theme)}: give light, dark, the file of a matplotlib style, "
         "or the name of one, such as ggplot"
@@ -66,16 +87,43 @@ def theme_name(theme: object) -> str:
 
 def style(theme: object) -> dict[Any, Any]:
     """matplotlib's settings. A reader's matplotlibrc overrules our style, but not one they name."""
-    name, theirs = theme_name(theme), _matplotlibrc()
-    ours: dict[Any, Any] = _LAYOUT | _own_style(theirs.get("font.size", 10.8)) | _inks("light")
-    as_imported = {key: mpl.rcParamsOrig[key] for key in ours}
-    kept = {key: value for key, value in as_imported.items() if key in theirs}
-    if name == "light":
-        return ours | kept
-    if name == "dark":
-        return ours | kept | _inks("dark")
-    chosen = mpl.style.library[name] if name in mpl.style.library else _read_style(name)
-    return as_imported | _LAYOUT | kept | dict(chosen)
+    (name, chosen), theirs = _find(theme), _matplotlibrc()
+    ours = _own_style(theirs.get("font.size", 10.8)) | _inks("light")
+    settings = _defaults(*ours, *_INK_AND_PAPER_KEYS) | _SIZES
+    if name in _INK_AND_PAPER:
+        settings |= ours
+    settings |= {key: mpl.rcParamsOrig[key] for key in settings if key in theirs}
+    if "text.color" in chosen or "figure.facecolor" in chosen:
+        settings |= _defaults(*_INK_AND_PAPER_KEYS)
+    # Another backend would stop a notebook from showing its figures.
+    settings |= {key: chosen[key] for key in chosen if key not in ("backend", "interactive")}
+    if _is_opaque(settings["savefig.facecolor"]):  # The screen and the files get the same paper.
+        settings |= {"figure.facecolor": paper(settings), "savefig.facecolor": "auto"}
+    return settings | _FIXED
+
+
+def paper(settings: Mapping[Any, Any] = mpl.rcParams) -> Any:
+    """The colour behind the ink. Where the theme's is transparent, it is whichever of ours fits."""
+    ink, saved = lightness(settings["text.color"]), settings["savefig.facecolor"]
+    if _is_opaque(saved) and abs(lightness(saved) - ink) > 0.4:
+        return saved
+    if _is_opaque(shown := settings["figure.facecolor"]):
+        return shown
+    return _INK_AND_PAPER["dark" if ink > 0.5 else "light"][1]
+
+
+def lightness(colour: Any) -> float:
+    """From 0 for black to 1 for white."""
+    red, green, blue = to_rgb(colour)
+    return 0.3 * red + 0.59 * green + 0.11 * blue
+
+
+def _is_opaque(colour: Any) -> bool:
+    return colour != "auto" and to_rgba(colour)[3] == 1
+
+
+def _defaults(*keys: Any) -> dict[Any, Any]:
+    return {key: mpl.rcParamsDefault[key] for key in keys if key != "backend"}
 
 
 def has_our_colours() -> bool:
@@ -119,14 +167,12 @@ def _read_style(path: str) -> dict[str, Any]:
                 settings[key.lower()] = value.removeprefix('"').removesuffix('"')
             except (ValueError, TypeError):
                 raise MorpionError(f"line {number}: {key} cannot be {brief(value)}") from None
-    # Another backend would stop a notebook from showing its figures.
-    return {key: settings[key] for key in settings if key not in ("backend", "interactive")}
+    return settings
 
 
 def _inks(name: str) -> dict[str, str]:
-    ink, paper = _INK_AND_PAPER[name]
-    inked = ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color")
-    return dict.fromkeys(inked, ink) | dict.fromkeys(("figure.facecolor", "axes.facecolor"), paper)
+    ink, behind = _INK_AND_PAPER[name]
+    return dict.fromkeys(_INKED, ink) | dict.fromkeys(_PAPERED, behind)
 
 
 def _own_style(font_size: float) -> dict[str, Any]:

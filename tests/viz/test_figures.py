@@ -14,7 +14,7 @@ from matplotlib.colors import to_rgb
 from notebook_files import pictures_in
 from PIL import Image
 
-from morpion_lib import Game
+from morpion_lib import Game, MorpionError
 from morpion_lib.experiments.run import Run
 from morpion_lib.viz import plots
 from morpion_lib.viz.pictures import draw
@@ -43,6 +43,14 @@ def test_a_histograms_numbers_are_the_shares(axes, saved):
     plots.histogram(axes, np.array([20, 22, 22, 22]), "mine")
     assert saved("series", "x", "y") == [["mine", 20, 25], ["mine", 21, 0], ["mine", 22, 75]]
     assert saved("x_label", "y_label")[0] == ["score", "share of games (%)"]
+
+
+def test_wide_bins_line_up(axes, saved):
+    plots.histogram(axes, np.array([19, 20, 24, 31], np.int16), "a", bin_width=5)
+    plots.histogram(axes, [23, 25], "b", bin_width=5)
+    assert saved("x", "y") == [[17, 25], [22, 50], [27, 0], [32, 25], [22, 50], [27, 50]]
+    with pytest.raises(MorpionError, match="bin_width must be 1 or more"):
+        plots.histogram(axes, [1], bin_width=0)
 
 
 def test_bands_and_error_bars_go_with_their_lines(axes, saved):

@@ -17,7 +17,8 @@ from morpion_lib.experiments import Run
 from morpion_lib.experiments.races import plot_race
 from morpion_lib.records import save
 from morpion_lib.viz import pictures, plots
-from morpion_lib.viz.themes import style
+from morpion_lib.viz.exports import light_png
+from morpion_lib.viz.themes import style, theme_name
 
 GAME = Game().play_out(seed=1).undo(40)
 STYLE = """font.family: serif  # As on the blog.
@@ -45,7 +46,8 @@ def colours_in(path):
 def test_a_style_is_read_as_matplotlib_reads_it(name):
     by_file = style(os.path.join(mpl.get_data_path(), "stylelib", f"{name}.mplstyle"))
     assert by_file == style(name.upper())
-    assert mpl.style.library[name].items() <= by_file.items()
+    changed = {key for key, value in mpl.style.library[name].items() if by_file[key] != value}
+    assert changed <= {"figure.facecolor", "savefig.facecolor"}  # They are made one.
 
 
 def test_a_run_follows_a_styles_sizes_fonts_and_colours(tmp_path):
@@ -70,6 +72,82 @@ def test_a_grid_follows_a_style(tmp_path):
     assert Image.open(tmp_path / "grid.png").width == 600
     assert {"#ff00ff", "#fffff0"} <= (colours := colours_in(tmp_path / "grid.png"))
     assert "#2b8cc9" not in colours
+
+
+@pytest.mark.parametrize("name", ["default", "mpl20", "mpl15", "_mpl-gallery", "my_styles.blog"])
+def test_every_name_that_matplotlib_takes(tmp_path, monkeypatch, name):
+    (tmp_path / "my_styles").mkdir()
+    (tmp_path / "my_styles" / "__init__.py").touch()
+    (tmp_path / "my_styles" / "blog.mplstyle").write_text(STYLE)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "my_styles", raising=False)
+    keys = "figure.figsize", "font.family", "font.size", "axes.prop_cycle", "axes.spines.top"
+    with mpl.style.context(["default", name]):
+        wanted = [mpl.rcParams[key] for key in keys]
+    plots.use_theme("dark")
+    plots.use_theme(theme_name(name))
+    assert [mpl.rcParams[key] for key in keys] == wanted
+
+
+@pytest.mark.parametrize("name", ["json.blog", "nowhere.blog", "./lost.mplstyle", ".", "", "os.x"])
+def test_a_name_that_leads_nowhere(name):
+    with pytest.raises(MorpionError, match="unknown theme"):
+        plots.use_theme(name)
+
+
+def set_matplotlibrc(monkeypatch, tmp_path, text):
+    (file := tmp_path / "matplotlibrc").write_text(text)
+    monkeypatch.setenv("MATPLOTLIBRC", str(file))
+    mpl.rcParams.update(settings := mpl.rc_params_from_file(file, use_default_template=False))
+    monkeypatch.setattr(mpl, "rcParamsOrig", {**mpl.rcParamsDefault, **settings})
+
+
+@pytest.mark.parametrize(
+    ("rc", "theme", "paper", "ink"),
+    [
+        ("savefig.facecolor: white", "dark", "#16181d", "#e8e8e8"),
+        ("savefig.transparent: True\naxes.titlecolor: black", "dark", "#16181d", "#e8e8e8"),
+        ("savefig.facecolor: white", "dark_background", "#000000", "#ffffff"),
+        ("savefig.facecolor: ivory\ntext.usetex: True", "light", "#fffff0", "#1a1a1a"),
+        ("savefig.facecolor: black", "light", "#ffffff", "#1a1a1a"),
+        ("figure.facecolor: black\ntext.color: white", "ggplot", "#ffffff", "#000000"),
+        ("", "classic", "#ffffff", "#000000"),
+    ],
+)
+def test_ink_and_paper_go_together(tmp_path, monkeypatch, rc, theme, paper, ink):
+    set_matplotlibrc(monkeypatch, tmp_path, f"savefig.dpi: 100\n{rc}")
+    pictures.save_picture(GAME, tmp_path / "grid.png", theme=theme, title="MMM")
+    pixels = np.array(Image.open(tmp_path / "grid.png"))
+    assert to_hex(pixels[0, 0] / 255, keep_alpha=True) == f"{paper}ff"
+    assert ink in {to_hex(each / 255) for each in np.unique(pixels[:22].reshape(-1, 4), axis=0)}
+
+
+@pytest.mark.parametrize(("ink", "paper"), [("black", "#ffffff"), ("white", "#16181d")])
+def test_clear_paper_stays_in_a_png_and_is_filled_where_it_cannot(tmp_path, ink, paper):
+    def drawn(colour):
+        (theme := tmp_path / "style").write_text(f'text.color: {ink}\nfigure.facecolor: "{colour}"')
+        plots.use_theme(theme)
+        return pictures.gif(GAME, width=200), pictures.png(GAME), light_png(plt.figure())
+
+    assert drawn(paper) == drawn("none")
+    pictures.save_picture(Game(), tmp_path / "grid.png", theme=tmp_path / "style")
+    assert Image.open(tmp_path / "grid.png").getpixel((0, 0))[3] == 0
+    plt.close("all")
+
+
+@pytest.mark.parametrize(
+    "rc", ["figure.autolayout: True", "figure.constrained_layout.use: False", "text.usetex: True"]
+)
+def test_a_legend_stays_clear_of_the_labels(tmp_path, monkeypatch, rc):
+    set_matplotlibrc(monkeypatch, tmp_path, rc)
+    assert pictures.png(GAME) and pictures.gif(Game(), title="5%")  # With no theme in use.
+    plots.use_theme()
+    names = [f"{a}_{b}" for a in ("training", "validation") for b in ("loss", "accuracy")]
+    curve = pd.DataFrame({"seconds": [1, 2]} | dict.fromkeys(names, (0.7, 0.6)))
+    (figure := plots.learning_curves({"one": curve})).draw_without_rendering()
+    lowest = figure.axes[0].xaxis.label.get_window_extent().y0
+    assert 0 <= figure.legends[0].get_window_extent().y1 < lowest
+    plt.close(figure)
 
 
 def test_a_theme_leaves_nothing_behind():
