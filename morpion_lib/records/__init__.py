@@ -22,6 +22,15 @@ WRITERS: dict[str, Callable[[Game], str]] = {
 MAX_PICTURE_BYTES = 50_000_000
 # Below any title. A title may begin with a bracket too, but not with a list of objects or lists.
 _RECORD = re.compile(r"^(?:[^\S\n]|[>`])*(\{|MS\d+:|\[\s*[\[\]{])", re.IGNORECASE | re.MULTILINE)
+# How other files begin. The first that fits names the file.
+_NO_GAMES = {
+    r"%PDF-": "a PDF",
+    r"%!PS": "PostScript",
+    r"\{\\rtf": "rich text, not plain text",
+    r"(?i)\s*<(!DOCTYPE )?html": "a web page",
+    r'\{\s*"cells"': "a notebook",
+    r"[^\0-\x08]*[\0-\x08]": "not text, nor a PNG",
+}
 
 
 def load(path: FilePath, variant: str | None = None) -> Game:
@@ -35,9 +44,15 @@ def load(path: FilePath, variant: str | None = None) -> Game:
 
 def game_in(content: bytes, variant: str | None = None) -> Game:
     content = pictures.record_in(content) or content
-    if len(content) > msr.MAX_BYTES:
-        raise MorpionError(f"the file is larger than the limit of {msr.MAX_BYTES:,} bytes")
-    return _loads(re.sub("\r\n?", "\n", as_text(content)), variant)
+    try:
+        if len(content) > msr.MAX_BYTES:
+            raise MorpionError(f"the file is larger than the limit of {msr.MAX_BYTES:,} bytes")
+        return _loads(re.sub("\r\n?", "\n", as_text(content)), variant)
+    except MorpionError:
+        for beginning, kind in _NO_GAMES.items():
+            if re.match(beginning, as_text(content[:200])):
+                raise MorpionError(f"not a game file: it is {kind}") from None
+        raise
 
 
 def save(game: Game, path: FilePath) -> None:

@@ -1,6 +1,8 @@
 """Games from other programs, forums, Windows and pictures."""
 
+import io
 import json
+import zipfile
 
 import pytest
 from PIL import Image, PngImagePlugin
@@ -117,3 +119,30 @@ def test_metadata_outside_msrs_schema_is_not_written(tmp_path, metadata):
     (game := Game()).metadata = metadata
     with pytest.raises(MorpionError, match="must be"):
         save(game, tmp_path / "game.msr")
+
+
+def zipped():
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("game.json", "{")
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        (b"%PDF-1.4\n1 0 obj\n[[0 1]]\n{ 2 }\n", "a PDF"),
+        (b"%PDF-1.4\n" + bytes(3_000_000), "a PDF"),
+        (b"%!PS-Adobe-3.0\n{ pop }\n", "PostScript"),
+        (rb"{\rtf1\ansi (4,3) - 2}", "rich text"),
+        ("\n<!doctype html>\n<script>\n{ a }</script>".encode("utf-16"), "a web page"),
+        (b'{\n "cells": []}', "a notebook"),
+        (b"GIF89a\x94\x02\x94\x02\x85\0\0\n{", "not text"),
+        (b"\xff\xd8\xff\xe0\0\x10JFIF\0", "not text"),
+        (zipped(), "not text"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_of_another_kind_is_called_what_it_is(tmp_path, content, kind):
+    (file := tmp_path / "game.msr").write_bytes(content)
+    with pytest.raises(MorpionError, match=rf"game\.msr: not a game file: it is {kind}"):
+        load(file)
