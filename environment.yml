@@ -11,11 +11,11 @@ dependencies:
   - jupyterlab>=4.2,<5
   - markdown-it-py>=3,<5
   - markdownify>=1.1,<2
-  - matplotlib-base>=3.10,<4
+  - matplotlib-base>=3.11,<4
   - nbconvert-core>=7.14
   - numba>=0.61
   - numpy>=2.0,<3
-  - pandas>=2.2,<4
+  - pandas>=3.0,<4
   - papermill>=2.6,<3
   - pillow>=10
   - psutil>=5.9
@@ -23,7 +23,7 @@ dependencies:
   - pyyaml>=6
   - safetensors>=0.5
   - scipy>=1.15,<2
-  - seaborn>=0.13
+  - seaborn>=0.13.2
   - tqdm>=4.66,<5
   - pip
   - pip:
