@@ -89,7 +89,7 @@ def style(theme: object) -> dict[Any, Any]:
     """matplotlib's settings. A reader's matplotlibrc overrules our style, but not one they name."""
     (name, chosen), theirs = _find(theme), _matplotlibrc()
     ours = _own_style(theirs.get("font.size", 10.8)) | _inks("light")
-    settings = _defaults(*ours, *_INK_AND_PAPER_KEYS) | _SIZES
+    settings: dict[Any, Any] = _defaults(*ours, *_INK_AND_PAPER_KEYS) | _SIZES
     if name in _INK_AND_PAPER:
         settings |= ours
     settings |= {key: mpl.rcParamsOrig[key] for key in settings if key in theirs}
