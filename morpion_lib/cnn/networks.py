@@ -1,5 +1,6 @@
 """The convolutional networks that read a grid's image."""
 
+import copy
 import threading
 from contextlib import nullcontext
 from typing import Any
@@ -101,6 +102,13 @@ def is_plain(network: nn.Module, kind: Any = GridNet, *arguments: Any) -> bool:
         return type(layer), layer.extra_repr(), bool(hooks)
 
     return [*map(build, network.modules())] == [*map(build, plain.modules())]
+
+
+def copy_of(network: nn.Module) -> Any:
+    """`deepcopy` alone refuses the weights that `prune` and `weight_norm` compute."""
+    held = [each for layer in network.modules() for each in vars(layer).values()]
+    computed = [each for each in held if isinstance(each, torch.Tensor) and not each.is_leaf]
+    return copy.deepcopy(network, {id(each): each.detach().clone() for each in computed})
 
 
 def as_seen_by(network: nn.Module, images: np.ndarray) -> np.ndarray:

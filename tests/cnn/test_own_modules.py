@@ -10,7 +10,7 @@ from torch.nn.utils.parametrizations import weight_norm
 from morpion_lib import Game, ImagePlayer, ModelPlayer, MorpionError, NetworkPlayer, play_game
 from morpion_lib.cnn.datasets import Positions, any_stage, final_or_not
 from morpion_lib.cnn.encoding import crop, to_image
-from morpion_lib.cnn.networks import GridNet, predict
+from morpion_lib.cnn.networks import GridNet, copy_of, predict
 from morpion_lib.cnn.training import train
 from morpion_lib.cnn.weights import find_network, fingerprint, load_network, save_network
 
@@ -121,8 +121,17 @@ def test_whatever_torch_makes_of_a_module_trains_is_saved_and_plays(tmp_path, ki
     again = load_network(tmp_path / "mine", into=KINDS[kind]())
     images = np.stack([to_image(game.copy().play(move)) for move in game.legal_moves()])
     wanted = network(torch.tensor(images).float()).ravel().tolist()
-    for each in (network, again):
+    for each in (copy_of(network), network, again):
         assert ImagePlayer(each).estimates(game) == pytest.approx(wanted, rel=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:.*deprecated")
+def test_a_scripted_module_plays_without_its_dropout():
+    network, images = nn.Sequential(*sequential(), nn.Dropout()), np.ones((9, 94, 94))
+    scripted = torch.jit.script(network)
+    wanted = network.eval()(torch.ones(9, 94, 94)).detach().numpy()
+    assert np.allclose(predict(scripted, images), wanted) and scripted.training
+    assert np.allclose(predict(torch.jit.freeze(scripted.eval()), images), wanted)
 
 
 def test_compiling_changes_nothing_in_a_file(tmp_path):
