@@ -1,6 +1,5 @@
 """The residual network that gives a position's value and a logit for each move."""
 
-import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from ..cnn.networks import copy_of
 from ..util.errors import whole_number
 from ..util.machine import has_bfloat16
 from .connect import Connect
@@ -73,7 +73,7 @@ class Frozen:
 
     def __init__(self, network: nn.Module, kind: torch.dtype = torch.float32) -> None:
         self._device, self._kind = next(network.parameters()).device, kind
-        self.network = copy.deepcopy(network).eval().requires_grad_(False)
+        self.network = copy_of(network).eval().requires_grad_(False)
         self.network.to(dtype=kind, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @torch.inference_mode()

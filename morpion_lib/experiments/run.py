@@ -1,6 +1,5 @@
 """What every notebook does alike: find its folder, keep its results, show its figures."""
 
-import copy
 import hashlib
 import inspect
 import shutil
@@ -186,9 +185,11 @@ class Run:
 
     def long_agent(self, game: Any, network: Any, recipe: Any) -> Any:
         """Like `long_table`, for the agent that self-play makes of a network, or of an `Agent`."""
+        from ..cnn.networks import copy_of  # Late: not every notebook needs torch.
+
         name, kind, seed = game.name, research("Agent"), self.setting["seed"]
         if isinstance(network, kind):
-            name, network = f"practised_{name}", copy.deepcopy(network.network)
+            name, network = f"practised_{name}", copy_of(network.network)
 
         def trained(folder: Path) -> Any:
             research("train_agent")(
@@ -196,7 +197,7 @@ class Run:
             )
             return kind(game, network)
 
-        load = partial(kind.load, into=copy.deepcopy(network))
+        load = partial(kind.load, into=copy_of(network))
         return self._long(Result(_model_file(name), trained, {}, load, kind.save))
 
     def earlier_table(self, name: str) -> pd.DataFrame | None:

@@ -1,6 +1,5 @@
 """The ways to choose a move."""
 
-import copy
 import inspect
 from collections.abc import Callable
 from functools import cache, partial
@@ -70,14 +69,14 @@ class NetworkPlayer(Player):
     """
 
     def __init__(self, network: Any, beta: float = 10.0) -> None:
-        from ..cnn.networks import is_plain  # Late, so that other players need no torch.
+        from ..cnn.networks import copy_of, is_plain  # Late: other players need no torch.
 
         if not is_network(network) or getattr(network, "task", "count") != "count":
             raise MorpionError(
                 "the network player needs a torch module that counts moves, as notebook 04 trains; "
                 "ModelPlayer takes any other model"
             )
-        self.beta, self.network = finite_number("beta", beta), copy.deepcopy(network)
+        self.beta, self.network = finite_number("beta", beta), copy_of(network)
         self._compiled = is_plain(network) and network.depth and network.architecture["kernel"] == 3
         if self._compiled:
             self._weights = incremental.weights_of(self.network)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from torch.nn.utils import prune
 
 from morpion_lib import MorpionError
 from morpion_lib.alphazero import Agent, Connect, ResidualNet, find_agent
@@ -42,6 +43,14 @@ def test_any_board_and_any_narrow_network_gives_what_torch_does(rows, columns, c
     torch.manual_seed(0)
     game = Connect(rows, columns, 4)
     assert_agrees(game, ResidualNet(game, channels, blocks))
+
+
+def test_an_agent_takes_a_pruned_network():
+    network = ResidualNet(game := Connect.named("tic-tac-toe"), 8, 1)
+    prune.l1_unstructured(network.first, "weight", 0.5)
+    thought = Agent(game, network).think([4], 0)
+    prune.remove(network.first, "weight")
+    assert thought.value == pytest.approx(Agent(game, network).think([4], 0).value, abs=1e-6)
 
 
 class Pessimist(ResidualNet):

@@ -123,6 +123,7 @@ def test_whatever_torch_makes_of_a_module_trains_is_saved_and_plays(tmp_path, ki
     wanted = network(torch.tensor(images).float()).ravel().tolist()
     for each in (copy_of(network), network, again):
         assert ImagePlayer(each).estimates(game) == pytest.approx(wanted, rel=1e-4)
+    assert NetworkPlayer(network).counts(game) == pytest.approx(wanted, rel=1e-4)
 
 
 @pytest.mark.filterwarnings("ignore:.*deprecated")

@@ -28,6 +28,7 @@ TABLES = {
     "text": pd.DataFrame(
         {"a": ["007", "NA", "1e3"], "b": ["", None, " "], "c": ["x\r\n", "é", ","]}
     ),
+    "missing text": pd.DataFrame({"a": ["word", np.nan]}, dtype="str"),
     "mixed": pd.DataFrame({"a": [1, "1", None, (1, [2]), {3: 4.5}, True]}),
     "same label twice": pd.DataFrame([[1, "a"]], columns=["x", "x"]),
     "only missing": pd.DataFrame({"a": [np.nan, np.nan]}),

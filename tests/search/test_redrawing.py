@@ -213,6 +213,12 @@ def test_improving_never_returns_a_shorter_game(game, budget):
     assert hunt(improve=game, **budget).best.score >= max(1, game.score)
 
 
+def test_a_hunt_that_improves_an_unplayed_game_is_saved_and_resumes(tmp_path):
+    hunt(improve=Game(), playouts=50, out=tmp_path)
+    resumed = hunt(improve=Game(), playouts=200, out=tmp_path)
+    assert resumed.best == hunt(improve=Game(), playouts=200).best and resumed.best.is_over
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

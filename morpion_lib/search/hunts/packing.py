@@ -18,7 +18,7 @@ class SearchCheckpoint(Checkpoint):
             blocks = np.zeros((-(-array.nbytes // (8 * _WORDS)), _WORDS), np.int64)
             blocks.view(np.uint8).ravel()[: array.nbytes] = array.ravel().view(np.uint8)
             is_new = np.r_[True, (blocks[1:] != blocks[:-1]).view(np.int64).ravel() != 0]
-            starts = np.flatnonzero(is_new)
+            starts = np.flatnonzero(is_new[: len(blocks)])  # An empty array has no first block.
             packed[f"{name}.blocks"] = blocks[starts]
             packed[f"{name}.repeats"] = np.diff(starts, append=len(blocks)).astype(np.int32)
             layout[name] = [array.dtype.name, list(array.shape)]
