@@ -96,5 +96,3 @@ def test_the_figures_for_comparing_with_us_are_those_of_the_races(method):
     bests = [own[own["playouts"] <= 10**n].groupby("seed")["score"].max() for n in (4, 5, 6)]
     row = " | ".join([f"`{method}`", *(f"{stats.mean(each):.1f}" for each in bests)])
     assert f"| {row} |" in (ROOT / "docs/library.md").read_text()
-    again = search.hunt(method, playouts=10_000, runs=20, progress=False)
-    assert [run.game.score for run in again.runs] == bests[0].tolist()

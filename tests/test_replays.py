@@ -1,0 +1,274 @@
+"""Today's library repeats the beginning of each stored search. `make seal` runs this first.
+
+A replay yields pairs of what it gets now and what is stored. Seconds are never compared.
+"""
+
+import ast
+import linecache
+
+import pytest
+from notebook_files import ROOT, SERIES, read
+
+from morpion_lib import Game, play_games
+from morpion_lib.experiments import Run
+from morpion_lib.experiments.destination import Destination
+from morpion_lib.experiments.tables import load_note, load_table
+from morpion_lib.search import hunt
+
+RESULTS = ROOT / "data/results"
+NOT_REPEATED = "computed by earlier code, which today's code does not repeat"
+PLAYOUTS = 30_000
+
+NOT_REPLAYED = {
+    "its notebook computes it on every run, and never reads it": "01_random 01_random_test "
+    "03_confusion 04_by_stage 05_exact_sweep 05_sweep 06_scores",
+    "it has only times": "11_pace 15_build",
+    "it needs networks that take minutes to train, and are not kept": "02_feeds 10_recipes "
+    "11_own_search",
+    "it needs outside data": "08_published 12_connect_4",
+    "even one row takes too long": "12_rollouts 15_teachers",
+    "it has only last games, and its gains came late or never": "08_atlas_3 08_atlas_4 08_atlas_5",
+}
+
+
+class CommittedRun(Run):
+    """It reads the committed results, and computes and writes nothing."""
+
+    folder = ROOT
+
+    def __init__(self, notebook):
+        self._destination = Destination(notebook, {})
+
+    def _long(self, result):
+        return result.load(ROOT / result.file)
+
+    def keep_if_better(self, game):
+        return False
+
+
+class Notebook(dict):
+    """A notebook's names. The first use of one runs the top-level statements that define it."""
+
+    def __init__(self, name, until=None):
+        cells = [cell.source for cell in read(ROOT, name).cells if cell.cell_type == "code"]
+        text, self.file = "\n".join(cells), f"<{name}>"
+        linecache.cache[self.file] = len(text), None, text.splitlines(True), self.file
+        last = text[: text.index(until) if until else None].count("\n") + 1
+        self.statements = [each for each in ast.parse(text).body if each.lineno <= last]
+        self.update(__name__=name, run=CommittedRun(name))
+
+    def __missing__(self, name):
+        if not (own := [each for each in self.statements if name in defined_by(each)]):
+            raise KeyError(name)
+        self.statements = [each for each in self.statements if each not in own]
+        exec(compile(ast.Module(own, []), self.file, "exec"), self)
+        return self[name]
+
+
+def defined_by(node):
+    match node:
+        case ast.Name(id=name) | ast.FunctionDef(name=name) | ast.alias(name=name, asname=None):
+            return [name]
+        case ast.alias(asname=name):
+            return [name]
+        case ast.Attribute(value=part) | ast.Subscript(value=part) | ast.AugAssign(target=part):
+            return defined_by(part)
+        case ast.Assign(parts) | ast.Tuple(parts) | ast.Import(parts) | ast.ImportFrom(_, parts):
+            return [name for part in parts for name in defined_by(part)]
+    return []
+
+
+def stored(name):
+    return load_table(RESULTS / f"{name}.csv")
+
+
+def entry(given):
+    """The arguments of `hunt` for an entry of `race`."""
+    return given if isinstance(given, dict) else {"method": given}
+
+
+def histories(arguments=lambda _, row: entry(row.method), playouts=PLAYOUTS, by=(), seeds=1):
+    """Each method's improvements on its first seeds. `arguments` gives those of a row's hunt."""
+
+    def replay(names, table):
+        table = table[table["seed"] < table["seed"].min() + seeds].dropna(subset="playouts")
+        for case, rows in table.groupby(["method", "seed", *by]):
+            first, budget = next(rows.itertuples()), int(min(playouts, rows["playouts"].max()))
+            (now,) = hunt(**arguments(names, first), seed=first.seed, playouts=budget).runs
+            gains = rows.drop_duplicates("score")
+            gains = gains[gains["playouts"] <= max(budget, now.playouts)]  # A beam may overrun.
+            ours = [[each.score, each.playouts] for each in now.improvements]
+            yield case, ours, gains[["score", "playouts"]].to_numpy(int).tolist()
+
+    return replay
+
+
+def first_rows(function, arguments, where):
+    """The rows that meet `where`, from the notebook's function of these columns."""
+
+    def replay(names, table):
+        for row in table.query(where).to_dict("records"):
+            case = [row[column] for column in arguments.split()]
+            now = names[function](*case)
+            yield case, now, pytest.approx({column: row[column] for column in now})
+
+    return replay
+
+
+def bests_of_players(names, table):
+    """Only each run's best is stored. On these seeds it is high, and came in the first eighth."""
+    for player, seed in {"random": 10, "network": 11, "exact counts": 8}.items():
+        games, best = table.set_index(["player", "seed"]).loc[(player, seed), ["games", "best"]]
+        yield (
+            player,
+            hunt(names["players"][player], playouts=games // 8, seed=seed).best.score,
+            best,
+        )
+
+
+def from_other_starts(names, row):
+    starts = {
+        "the pipe": Game("5T", "pipe"),
+        "5D": Game("5D"),
+        "random openings": names["opening"](0),
+    }
+    return {"method": row.method, "from_game": starts[row.start]}
+
+
+def atlas_round(number, family, playouts):
+    """Only the last games are stored, so this is a family whose last gain came early."""
+
+    def replay(names, table):
+        heads = stored(f"08_atlas_{number - 1}")["game"] if number > 1 else names["heads"]
+        now = names["redraw"](family, heads[family - 1], playouts, number)
+        yield family, now["game"], table["game"][family - 1]
+
+    return replay
+
+
+def atlas_peak(names, table, row=4, playouts=110_000):
+    member = [member for family in names["atlas"] for member in family.members][row]
+    now = names["redraw"](table["family"][row], names["peaks"][member], playouts, 1000 + member)
+    yield row, now["game"], table["game"][row]
+
+
+def records_of_variants(names, table):
+    for row in table[table["playouts"] < 50_000].itertuples():
+        case = names["cases"][row.Index]
+        yield case, names["to_the_record"](*case), table.loc[row.Index].to_dict()
+
+
+def solver_verdicts(names, table):
+    """The other two rows take tens of seconds."""
+    dots = set(names["record"].dots)
+    verdicts = [names["verdict"](dots | {new}) for new in names["beside"](dots)]
+    yield "one more", [*map(verdicts.count, table.columns)], table.loc["one more"].tolist()
+
+
+def players_on_an_opening(names, table):
+    for row in table.query("seed == 0").itertuples():
+        player, where = names["players"][row.player], {"from_game": names["tests"][0], "seed": 0}
+        best = hunt(player, playouts=row.games, **where).best.score
+        mean = play_games(player, 3, **where).mean().round(2)
+        yield row.player, (best, mean), (row.best, row.mean)
+
+
+def players_alone(names, table):
+    for row in table.drop_duplicates("player").itertuples():
+        scores = play_games(names["players"][row.player], 3, from_game=names["tests"][0], seed=0)
+        yield row.player, scores.mean(), row.score
+
+
+def image_race(names, row):
+    network = names["run"].long_network("image_player", compute=None)
+    model = {} if row.method == "pool" else {"model": network}
+    return {"method": row.method, "from_game": names["positions"][0], **model}
+
+
+def alphazero_trials(function):
+    """The rival had as many seconds as the network took, so its score cannot be repeated."""
+
+    def replay(names, table):
+        columns = table.columns.intersection(["player", "score", "game"])
+        for case, rows in table.query("seed < 2 and simulations == 100").groupby(
+            ["variant", "simulations", "seed"]
+        ):
+            both = names[function](case[0], *map(int, case[1:])), rows
+            yield case, *(x.query("player != 'repair'")[columns].to_numpy().tolist() for x in both)
+
+    return replay
+
+
+def on_test_openings(names, row):
+    model = {"model": names["value"]} if row.method in ("beam", "guided") else {}
+    return {"method": row.method, "from_game": names["test_openings"][0], **model}
+
+
+def drawn_starts(names, table):
+    """A regular start may have been passed over, but the first of the other kinds never is."""
+    for row in table.query("kind != 'regular'").drop_duplicates("kind").itertuples():
+        number = [kind.__name__ for kind in names["kinds"]].index(row.kind)
+        dots = names["new_start"](names["FOR_TESTS"], number).start
+        yield row.kind, " ".join(f"{x} {y}" for x, y in dots), row.dots
+
+
+def entries_in(name, **options):
+    return histories(lambda names, row: entry(names[name][row.method]), **options)
+
+
+def free_start(_names, row):
+    return {"method": row.method, "variant": getattr(row, "variant", "5T"), "start": "free"}
+
+
+REPLAYS = {
+    "00_race": entries_in("entries", playouts=2_000),
+    "06_race": bests_of_players,
+    "07_levels": first_rows("whole_search", "method level seed", "seed < 4 - level and level < 3"),
+    "07_race": histories(playouts=12_000, seeds=3),
+    "07_census": histories(seeds=3),
+    "08_climb": histories(lambda names, _: {"improve": names["example"]}, playouts=170_000),
+    "08_race": histories(playouts=1_390_000),  # Past the end of a fresh pool, and some kicks.
+    "08_other_starts": histories(from_other_starts, by=["start"]),
+    "08_atlas_1": atlas_round(1, family=5, playouts=140_000),
+    "08_atlas_2": atlas_round(2, family=26, playouts=40_000),
+    "08_atlas_peaks": atlas_peak,
+    "08_variants": records_of_variants,
+    "09_race": histories(free_start, by=["variant"]),
+    **{f"09_hunt_{number}": histories(free_start) for number in (1, 2, 3, 5, 6, 7)},
+    "09_hunt_4": histories(free_start, playouts=540_000),  # Past a round of annealing.
+    "09_dots": first_rows("short_search", "dots seed", "dots == 28 and seed == 0"),
+    "09_solver": solver_verdicts,
+    "10_players": players_on_an_opening,
+    "11_alone": players_alone,
+    "11_race": histories(image_race),
+    "13_trials": alphazero_trials("trial"),
+    "13_openings": alphazero_trials("from_an_opening"),
+    "14_openings": histories(on_test_openings),
+    "14_start": histories(lambda names, _: {"method": "guided", "model": names["value"]}),
+    "14_5D": histories(lambda *_: {"method": "guided", "variant": "5D"}, playouts=300_000),
+    "14_starts": drawn_starts,
+    "14_short": entries_in("entries", playouts=85_000),  # Past the first beam of `learned`.
+    "14_long": entries_in("rivals"),
+    "14_ways": entries_in("ways"),
+    "14_hunts": entries_in("ways"),
+    "15_paper": first_rows("trial", "rule ties turns size seed", "index in (0, 175)"),
+    "15_play": first_rows("self_taught", "player seed", "index == 0"),
+}
+UNTIL = {"14_openings": "def stored_race"}  # Later cells give its names other values.
+
+
+@pytest.mark.parametrize("name", REPLAYS)
+def test_a_stored_result_is_repeated_or_else_marked(name):
+    (notebook,) = (each for each in SERIES if each[:2] == name[:2])
+    cases = [*REPLAYS[name](Notebook(notebook, UNTIL.get(name)), stored(name))]
+    assert cases
+    now, then = ([(case[0], case[side]) for case in cases] for side in (1, 2))
+    if load_note(RESULTS / f"{name}.csv").get("mark") == NOT_REPEATED:
+        assert now != then, f"{name} is repeated, so its mark is untrue"
+    else:
+        assert now == then, f"undo the change, recompute {name}, or mark it: {NOT_REPEATED!r}"
+
+
+def test_every_stored_table_is_replayed_or_has_a_reason():
+    ours = [file.stem for each in SERIES for file in RESULTS.glob(f"{each[:2]}_*.csv")]
+    assert sorted([*REPLAYS, *" ".join(NOT_REPLAYED.values()).split()]) == sorted(ours)
