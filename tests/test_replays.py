@@ -1,9 +1,10 @@
 """Today's library repeats the beginning of each stored search. `make seal` runs this first.
 
-A replay yields pairs of what it gets now and what is stored. Seconds are never compared.
+A replay yields each case, what it gives now, and what is stored. Seconds are never compared.
 """
 
 import ast
+import builtins
 import linecache
 
 import pytest
@@ -59,7 +60,7 @@ class Notebook(dict):
 
     def __missing__(self, name):
         if not (own := [each for each in self.statements if name in defined_by(each)]):
-            raise KeyError(name)
+            return self.setdefault(name, vars(builtins)[name])
         self.statements = [each for each in self.statements if each not in own]
         exec(compile(ast.Module(own, []), self.file, "exec"), self)
         return self[name]
@@ -159,7 +160,7 @@ def records_of_variants(names, table):
 
 
 def solver_verdicts(names, table):
-    """The other two rows take tens of seconds."""
+    """The rows that need the solver itself take longer."""
     dots = set(names["record"].dots)
     verdicts = [names["verdict"](dots | {new}) for new in names["beside"](dots)]
     yield "one more", [*map(verdicts.count, table.columns)], table.loc["one more"].tolist()
@@ -262,11 +263,12 @@ def test_a_stored_result_is_repeated_or_else_marked(name):
     (notebook,) = (each for each in SERIES if each[:2] == name[:2])
     cases = [*REPLAYS[name](Notebook(notebook, UNTIL.get(name)), stored(name))]
     assert cases
-    now, then = ([(case[0], case[side]) for case in cases] for side in (1, 2))
+    differing = {str(case): (now, then) for case, now, then in cases if now != then}
     if load_note(RESULTS / f"{name}.csv").get("mark") == NOT_REPEATED:
-        assert now != then, f"{name} is repeated, so its mark is untrue"
+        assert differing, f"{name} is repeated, so its mark is untrue"
     else:
-        assert now == then, f"undo the change, recompute {name}, or mark it: {NOT_REPEATED!r}"
+        advice = f'Undo the change, recompute it, or give its note the mark "{NOT_REPEATED}"'
+        assert not differing, f"{name} differs in {', '.join(differing)}. {advice}"
 
 
 def test_every_stored_table_is_replayed_or_has_a_reason():
