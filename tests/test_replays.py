@@ -191,7 +191,7 @@ def alphazero_trials(function):
 
     def replay(names, table):
         columns = table.columns.intersection(["player", "score", "game"])
-        for case, rows in table.query("seed < 2 and simulations == 100").groupby(
+        for case, rows in table.query("seed < 6 and simulations == 100").groupby(
             ["variant", "simulations", "seed"]
         ):
             both = names[function](case[0], *map(int, case[1:])), rows
