@@ -44,9 +44,9 @@ def objection(run: Destination) -> str:
         committed, values = [*seal["cells"]], {**seal["parameters"]}
     ran = {series.cell_digest(cell): cell for cell in cells}
     for place, (each, cell) in enumerate(ran.items()):
-        line = f"the cell that begins `{series.first_line(cell)}`"
+        line = f"cell [{history.cells().index(cell) + 1}], `{series.first_line(cell)}`,"
         if each not in committed:
-            return f"this kernel has run {line}, which is new or edited. {_RESTART}"
+            return f"this kernel has run {line} which is new or edited. {_RESTART}"
         if each != committed[place]:
             return f"a cell above {line} was not run first. Restart the kernel, and run them all"
     if changed := parameters.changes(run.parameters(), values):

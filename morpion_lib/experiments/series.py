@@ -98,7 +98,8 @@ def code_of(notebook: NotebookNode) -> list[str]:
 
 
 def first_line(cell: str) -> str:
-    return cell.strip().partition("\n")[0][:100]
+    line = cell.strip().partition("\n")[0]
+    return line if len(line) <= 50 else f"{line[:47]}..."
 
 
 @lru_cache(maxsize=10_000)

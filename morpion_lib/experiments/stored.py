@@ -6,6 +6,7 @@ docs/experiments.md gives the rule.
 import filecmp
 import json
 import sys
+import textwrap
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass
@@ -74,12 +75,7 @@ def get(result: Result, run: Destination) -> tuple[Any, Path]:
         if committed and not why:
             return read(committed[0], result.load), committed[0]
         if not 0 <= _seconds(note := notes[same[0]]) <= BRAKE_SECONDS:
-            raise NotReadError(
-                f"{name} was not read, because {why or 'it has not been committed'}.\n"
-                f"It was {_story(note)}, with these parameters. {_how_long(note)}\n"
-                "To go on, set `reuse = True` to read it as it is, or `recompute = True` to "
-                "compute it again. On the command line, add --reuse or --recompute."
-            )
+            raise NotReadError(_question(name, why or "it has not been committed", note))
     print(f"Computing {name}.", *[_how_long(notes[path]) for path in same or notes][:1])
     seal.departures.append(f"this kernel has computed {name}")
     value = _compute(result, asked, code, run)
@@ -175,6 +171,16 @@ def _replace(own: Path, new: Path) -> None:
             folder = parameters.folder_for({"kept": digest(old, 8)}, "")
             copy(own, folder / own.relative_to(own.parents[2]))
     copy(new, own)
+
+
+def _question(name: str, why: str, note: Note) -> str:
+    paragraphs = (
+        f"{name} was not read, because {why}.",
+        f"It was {_story(note)}, with these parameters. {_how_long(note)}",
+        "To read it as it is, set `reuse = True` in the parameter cell, or add --reuse to the "
+        "command. To compute it again, set `recompute = True`, or add --recompute.",
+    )
+    return "\n\n".join(textwrap.fill(each, 90, break_on_hyphens=False) for each in paragraphs)
 
 
 def _seconds(note: Note) -> float:

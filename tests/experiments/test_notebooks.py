@@ -5,6 +5,7 @@ from importlib import import_module
 
 import pandas as pd
 import pytest
+from ipykernel.kernelspec import get_kernel_dict
 from notebook_files import ROOT, SERIES, output_texts, read
 
 from morpion_lib import RandomPlayer, load, play_game, play_games
@@ -26,6 +27,9 @@ def test_a_committed_notebook_is_a_tidy_default_run(name):
     assert parameters == committed(name)
     assert len(text) < 1_000_000 and "image/png" in text
     assert set(notebook.metadata) == {"kernelspec", "language_info"}
+    # As JupyterLab writes them, so that opening a notebook does not modify it.
+    assert notebook.metadata.kernelspec.display_name == get_kernel_dict()["display_name"]
+    assert "codemirror_mode" in notebook.metadata.language_info
     assert '"stderr"' not in text and str(ROOT) not in text and "Writing to" not in text
     assert "runs/committing" not in text
     assert "widget-view" not in text

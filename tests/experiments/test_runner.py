@@ -138,7 +138,7 @@ def test_the_brake_stops_one_notebook_until_its_author_decides(clone, git, morpi
         shutil.copy(ROOT / f"tests/fixtures/table-1.{kind}", clone / f"data/results/20_long.{kind}")
     git.commit()
     said = morpion("run --commit", 1)
-    assert "add --reuse or --recompute" in said and "not read stopped 20_mine" in said
+    assert "--reuse" in said and "not read stopped 20_mine" in said
     assert "notebooks/21_later.ipynb" in git.status() and not any("20" in x for x in git.status())
 
     morpion("run 20 --commit --reuse")

@@ -67,6 +67,10 @@ def slow(monkeypatch):
     monkeypatch.setattr(resuming, "time", clock)
 
 
+def braking(words):
+    return pytest.raises(NotReadError, match="(?s)" + words.replace(" ", r"\s+"))
+
+
 def mine(*cells):
     return PARAMETERS, SET_UP.format(MINE), *cells
 
@@ -105,7 +109,7 @@ def test_any_other_run_computes_it_or_stops_if_it_is_slow(commit, answer, monkey
     commit(OURS, *CELLS)
     assert answer(*cells) == (value, True) and "Last time it took 0 s." in answer.printed
     monkeypatch.setattr(stored, "BRAKE_SECONDS", -0.5)
-    with pytest.raises(NotReadError, match=f"(?s){why}.*took 0 s.*reuse = True.*recompute = True"):
+    with braking(f"{why}.*took 0 s.*reuse = True.*recompute = True"):
         answer(*cells)
     assert answer("recompute = True", LONG, restart=False) == (value, True)
 
@@ -128,14 +132,14 @@ def test_the_kernel_and_the_library_must_be_as_committed(home, commit, answer, s
     commit(OURS, *(cells := [*CELLS[:2], earlier, *CELLS[2:]]))
     assert answer(*cells) == (100, False)
     answer("recompute = True", LONG, restart=False)
-    with pytest.raises(NotReadError, match=r"this kernel has computed 07_long\.csv"):
+    with braking(r"this kernel has computed 07_long\.csv"):
         answer("recompute = False", LONG, restart=False)
     answer("recompute = True", *mine(EDITED, LONG))
-    with pytest.raises(NotReadError, match=r"runs/default/data/results/20_long\.csv, which is not"):
+    with braking(r"runs/default/data/results/20_long\.csv, which is not"):
         answer(*cells)
     shutil.rmtree(home / "runs")
     monkeypatch.setattr(history, "_LIBRARY_AT_IMPORT", "edited")
-    with pytest.raises(NotReadError, match="the library has been edited"):
+    with braking("the library has been edited"):
         answer(*cells)
 
 
@@ -161,7 +165,7 @@ def test_reuse_takes_the_latest_and_a_commit_carries_it_forward(home, commit, an
     commit(MINE, *mine(WORK, LONG))
     file = home / "data/results/20_long.json"
     file.write_text(json.dumps(note(home) | {"date": "2020-02-02T00:00:00+00:00"}))
-    with pytest.raises(NotReadError, match=r"(?s)only the notebooks of the series.*2020-02-02"):
+    with braking(r"only the notebooks of the series.*2020-02-02"):
         answer(*mine(WORK, LONG))
     assert commit(MINE, *mine(EDITED, LONG), flag="reuse = True") == (100, False)
     assert note(home)["date"].startswith("2020") and note(home)["mark"] == stored.EARLIER_CODE

@@ -76,7 +76,7 @@ def test_a_failing_notebook_names_its_cell_and_leaves_the_figures(
         text=True,
     )
     assert done.returncode == 1 and "Traceback" not in done.stderr
-    assert f"{FIRST} failed in code cell [3] (`{source}`): {cause}" in done.stderr
+    assert f"{FIRST} failed in code cell [3] (`{source[:47]}...`): {cause}" in done.stderr
     assert contents(tmp_path / "figures", tmp_path / "notebooks") == before
 
 
