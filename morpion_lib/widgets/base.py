@@ -6,6 +6,8 @@ from importlib.resources import files
 from typing import Any, ClassVar, Self
 
 import anywidget
+import traitlets
+from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from ..util.errors import MorpionError
@@ -14,7 +16,8 @@ from ..util.errors import MorpionError
 # still picture is an output of its own, and these rules show either it or the live board.
 # Running the cell again may begin a new game, so that is not the note's first advice.
 _NOTE = """<small class="morpion-note">A still picture. If the kernel is still running, {}
-in a new cell brings back your game. To begin anew, run this cell.</small>"""
+in a new cell brings back your game, as may the command Trust Notebook.
+To begin anew, run this cell.</small>"""
 _WHEN_STILL = """<style>
 .jp-OutputArea-child:has(.morpion-note) + .jp-OutputArea-child:not(:has(.morpion-board, .connect))
 { display: none; }</style>"""
@@ -39,6 +42,8 @@ def stylesheet(shared: str) -> str:
 class BoardWidget(anywidget.AnyWidget):
     # By the name of the class, since anywidget gives each widget a subclass of its own.
     _last_played: ClassVar[dict[str, Any]] = {}
+    _outputs: ClassVar[dict[tuple[str, Any], str]] = {}  # The run that showed a board in a cell.
+    _standing = traitlets.Unicode().tag(sync=True)  # kernel.js puts it in words.
 
     @classmethod
     def last_played(cls) -> Self:
@@ -52,6 +57,20 @@ class BoardWidget(anywidget.AnyWidget):
             del self._last_played[type(self).__name__]
         super().close()
 
+    def _note_a_move(self) -> None:
+        if self._standing != "replaced":
+            self._last_played[type(self).__name__] = self
+
+    def _take_the_cell(self, cell: str, run: str) -> None:
+        """The boards of a cell's earlier runs are replaced, unless another cell shows them."""
+        self._outputs[cell, self] = run
+        for place, board in list(self._outputs):
+            if place == cell and self._outputs[cell, board] != run:
+                del self._outputs[cell, board]
+                is_shown = any(other is board for _, other in self._outputs)
+                board._standing = "earlier" if is_shown else "replaced"
+        self._standing = self._standing and "earlier"
+
     def _still(self) -> tuple[bytes, str]:
         """A PNG for wherever there is no kernel, and its alt text."""
         raise NotImplementedError
@@ -63,6 +82,9 @@ class BoardWidget(anywidget.AnyWidget):
         return data, notes | {"image/png": {"alt": alt}}
 
     def _ipython_display_(self) -> None:
+        request = getattr(get_ipython(), "parent_header", {})
+        if cell := request.get("metadata", {}).get("cellId"):
+            self._take_the_cell(cell, request["header"]["msg_id"])
         data, notes = self._repr_mimebundle_()
         still = {"image/png": data.pop("image/png"), "text/plain": repr(self)}
         display(still, raw=True, metadata={"image/png": notes.pop("image/png")})

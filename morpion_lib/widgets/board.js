@@ -11,6 +11,7 @@ export default {
     const update = () => board.show(model.get("_view"));
     model.on("change:_view", update);
     update();
+    watchReplacement(model, el, "Board");
     send({ action: "look" });
     return () => model.off("change:_view", update);
   },

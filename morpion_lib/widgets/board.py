@@ -107,7 +107,7 @@ class Board(BoardWidget):
     def _act(self, action: str, value: Any = None) -> str:
         in_the_way, self._in_the_way = self._in_the_way, None
         if action in ("play", "finish"):
-            self._last_played[type(self).__name__] = self
+            self._note_a_move()
         if action == "play":
             self.game.play(Move(*value))
         elif action == "step":

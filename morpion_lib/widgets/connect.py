@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 class ConnectBoard(BoardWidget):
     """Play against an `Agent`, or a Neurosolver's `Opponent`. With several, a menu chooses."""
 
-    _esm, _css = script("table.js", own="connect.js"), stylesheet("table.css")
+    _esm, _css = script("shelf.js", "table.js", own="connect.js"), stylesheet("table.css")
     _games = traitlets.List[Any]().tag(sync=True)
-    _kept = traitlets.Dict().tag(sync=True)  # The table's games and menus, for a reloaded page.
+    _kept = traitlets.Dict().tag(sync=True)  # The table's games, for a reloaded page.
 
     def __init__(self, *opponents: "Agent | Opponent") -> None:
         if not opponents or not all(hasattr(each, "_menu") for each in opponents):
@@ -29,7 +29,7 @@ class ConnectBoard(BoardWidget):
         self.game = opponents[0].game
         self.moves = list[int]()
         menus = [each._menu() | {"index": index} for index, each in enumerate(opponents)]
-        self._endings: dict[int, tuple[list[int], str]] = {}  # Each opponent's last, and its note.
+        self._endings: dict[tuple[int, ...], str] = {}  # What was said of each finished game.
         super().__init__(_games=menus)
         self.on_msg(self._obey)
 
@@ -49,7 +49,9 @@ class ConnectBoard(BoardWidget):
         except (Exception, KeyboardInterrupt) as error:  # Jupyter would hide it in its log.
             self.send({"id": asked, "error": explained(error)})
 
-    def _answer(self, index: int, moves: list[int], strength: int | None = None) -> dict[str, Any]:
+    def _answer(
+        self, index: int, moves: list[int], strength: int | None = None, played: bool = False
+    ) -> dict[str, Any]:
         opponent = self._opponents[index]
         if strength is not None:
             return opponent._reply(moves, strength)
@@ -58,13 +60,9 @@ class ConnectBoard(BoardWidget):
         self.game = game
         self.moves = moves
         legal = game.legal_moves(moves)
-        if moves:
-            self._last_played[type(self).__name__] = self
-        note = "" if legal else self._note(index, moves)
+        if played:
+            self._note_a_move()
+        if played and not legal:  # An opponent may learn from it, but not when it is shown again.
+            self._endings[index, *moves] = opponent._game_over(moves)
+        note = self._endings.get((index, *moves), "")
         return {"legal": legal, "winning": lines[whole].ravel().tolist(), "note": note}
-
-    def _note(self, index: int, moves: list[int]) -> str:
-        """An opponent may learn from a finished game, but not again when that is shown again."""
-        if index not in self._endings or self._endings[index][0] != moves:
-            self._endings[index] = moves, self._opponents[index]._game_over(moves)
-        return self._endings[index][1]

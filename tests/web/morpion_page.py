@@ -1,5 +1,7 @@
 """What a reader does on the Morpion page."""
 
+import json
+
 from notebook_files import ROOT
 from playwright.sync_api import expect
 
@@ -8,10 +10,16 @@ from morpion_lib.records import msr
 
 RECORD = load(ROOT / "data/records/best_5T_cross.msr")
 FREE = load(ROOT / "data/records/best_5T_free.msr")
+RELEASED = json.loads((ROOT / "tests/fixtures/browser-1.json").read_text())  # Of both pages.
 
 
 def link_to(game):
     return f"#{msr.dumps(game, compact=True).strip()}"
+
+
+def store(page, entries):
+    for key, value in entries.items():
+        page.evaluate("entry => localStorage.setItem(...entry)", [key, json.dumps(value)])
 
 
 def shows(page, score):

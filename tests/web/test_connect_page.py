@@ -1,5 +1,6 @@
 """The page of connect games. Screenshots are left in pytest's temporary folder."""
 
+import json
 import re
 import shutil
 
@@ -7,6 +8,8 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
+from morpion_page import RELEASED, press, store
+from notebook_files import ROOT
 from playwright.sync_api import expect
 
 from morpion_lib.alphazero import find_agent
@@ -47,6 +50,16 @@ def random_positions(game, count):
         yield moves[: rng.integers(min(len(moves), 20))]
 
 
+def menu(page, name):
+    return page.get_by_label(name, exact=True)
+
+
+def lists(page, *beginnings):
+    """The reader's games, from the last played."""
+    names = [re.compile(f"^{each}") for each in beginnings]
+    expect(menu(page, "Your games").locator("option:enabled")).to_have_text(names)
+
+
 def settled(page):
     """The cells of each side, once the agent has answered."""
     expect(page.get_by_role("status")).to_contain_text(re.compile(r"Your move|wins?\.|draw"))
@@ -85,7 +98,7 @@ def test_a_whole_game_against_a_careless_player(page, site, name):
         const note = () => tops.add(document.querySelector(".board").offsetTop);
         new MutationObserver(note).observe(document.querySelector("[role=status]"), {childList: 1});
     }""")
-    page.get_by_label("Game").select_option(name)
+    menu(page, "Game").select_option(name)
     page.get_by_label("Strength").select_option("30 simulations")
     settled(page)
     page.evaluate("tops.clear()")
@@ -104,7 +117,7 @@ def test_a_whole_game_against_a_careless_player(page, site, name):
 
 
 def test_the_keyboard_the_second_side_and_undo(page):
-    page.get_by_label("Game").select_option("connect-4")
+    menu(page, "Game").select_option("connect-4")
     page.get_by_label("You play").select_option("1")
     opening = settled(page)
     assert [len(each) for each in opening] == [0, 1]
@@ -122,9 +135,24 @@ def cell(page, index):
     return page.locator(".board button").nth(index)
 
 
+def play(page, *columns):
+    for column in columns:
+        cell(page, column).press("Enter")
+        position = settled(page)
+    return position
+
+
+@pytest.fixture
+def connect_4(page):
+    menu(page, "Strength").select_option("0")
+    menu(page, "Game").select_option("connect-4")
+    settled(page)
+    return page
+
+
 def test_loading_shows_its_progress_and_the_page_still_answers(page, host):
     host.faults["five-in-a-row.onnx"] = "stalls"
-    page.get_by_label("Game").select_option("five-in-a-row")
+    menu(page, "Game").select_option("five-in-a-row")
     cell(page, 44).click()
     expect(page.get_by_role("status")).to_contain_text("Loading the agent")
     expect(page.get_by_label("Download")).to_be_visible()
@@ -168,31 +196,31 @@ def test_while_it_thinks_no_estimate_is_shown_and_a_new_strength_counts(page):
 
 
 def test_a_double_click_plays_once_and_a_menu_wipes_no_game(page):
-    page.get_by_label("Game").select_option("connect-4")
+    menu(page, "Game").select_option("connect-4")
     page.get_by_label("Strength").select_option(index=0)
     cell(page, 6).click()
     settled(page)
     cell(page, 0).dblclick(delay=60)
     before = settled(page)
     assert [len(each) for each in before] == [2, 2]
-    for menu in ("Game", "You play"):
-        page.get_by_label(menu).press("ArrowDown")
-        page.get_by_label(menu).press("ArrowUp")
+    for name in ("Game", "You play"):
+        menu(page, name).press("ArrowDown")
+        menu(page, name).press("ArrowUp")
         assert settled(page) == before
 
 
-def test_the_games_and_the_menus_outlast_a_reload_and_new_game_can_be_undone(page, site):
+def test_the_games_and_the_menus_outlast_a_reload_and_new_game_keeps_the_last(page, site):
     page.set_viewport_size({"width": 1366, "height": 700})
     menus = {"Strength": "0", "You play": "1", "Game": "2"}
     for name, value in menus.items():
-        page.get_by_label(name).select_option(value)
+        menu(page, name).select_option(value)
     cell(page, min({0, 1} - settled(page)[1])).click()
     before = settled(page)
     assert [len(each) for each in before] == [1, 2]
     page.reload()
     assert settled(page) == before
     for name, value in menus.items():
-        expect(page.get_by_label(name)).to_have_value(value)
+        expect(menu(page, name)).to_have_value(value)
     for part in (page.locator(".board"), page.get_by_role("button", name="Undo")):
         expect(part).to_be_in_viewport(ratio=1)
     assert cell(page, 99).is_visible()
@@ -202,9 +230,108 @@ def test_the_games_and_the_menus_outlast_a_reload_and_new_game_can_be_undone(pag
         page.get_by_role("button", name="New game").click()
         assert not settled(page)[0]
     page.reload()
-    expect(page.get_by_role("status")).to_contain_text("Undo brings back")
-    page.get_by_role("button", name="Undo").click()
+    lists(page, "3 moves, five-in-a-row as ◯")
+    menu(page, "Your games").select_option(index=1)
     assert settled(page) == before
+
+
+def test_each_tab_has_its_own_game_and_menus(connect_4, host):
+    first = play(older := connect_4, 0)
+    (newer := older.context.new_page()).goto(host.home)
+    assert settled(newer) == first
+    longer = play(newer, 6, 6)
+    older.reload()
+    assert settled(older) == first
+    other = play(older, 1)
+    lists(newer, "4 moves", "6 moves")
+    press(older, "New game")
+    menu(older, "Game").select_option("tic-tac-toe")
+    menu(older, "Strength").select_option("30")
+    play(older, 0)
+    newer.reload()
+    assert settled(newer) == longer
+    expect(menu(newer, "Strength")).to_have_value("0")
+    menu(newer, "Your games").select_option(index=2)
+    assert settled(newer) == other
+    press(newer, "Undo")  # Taking back a move of the other tab's leaves that game whole.
+    play(newer, 5)
+    lists(older, "4 moves", "2 moves, tic-tac-toe", "4 moves", "6 moves")
+
+
+def test_holding_undo_erases_no_game(connect_4):
+    play(page := connect_4, 0)
+    press(page, "New game")
+    whole = play(page, 6, 6, 1)
+    page.get_by_role("button", name="Undo").focus()
+    for _ in range(12):
+        page.keyboard.down("Enter")
+    page.keyboard.up("Enter")
+    page.reload()
+    assert settled(page) == [set(), set()]
+    for _ in range(3):
+        press(page, "Redo")
+    assert settled(page) == whole
+    for _ in range(3):
+        press(page, "Undo")
+    play(page, 2, 2)
+    press(page, "Undo")
+    play(page, 5)
+    lists(page, "4 moves", "6 moves", "2 moves")
+
+
+def test_the_games_of_the_page_with_slots_still_open(page):
+    slots = {key: each for key, each in RELEASED.items() if "side" in key}
+    games = [
+        game["moves"] for slot in slots.values() for game in (slot, slot.get("replaced")) if game
+    ]
+    store(page, RELEASED)
+    for address in ("index.html", "./"):  # They are moved once.
+        page.goto(page.url.rpartition("/")[0] + "/" + address)
+        assert settled(page) == [{37}, {38, 30}]
+        expect(menu(page, "Strength")).to_have_value("30")
+    found = []
+    for index in range(1, menu(page, "Your games").locator("option").count()):
+        menu(page, "Your games").select_option(index=index)
+        found.append(sorted(map(sorted, settled(page))))
+    wanted = [sorted(map(sorted, (moves[::2], moves[1::2]))) for moves in games if moves]
+    assert sorted(found) == sorted(wanted) and len(found) == 4
+
+
+def test_a_game_of_the_shelf_still_opens(page, host):
+    store(page, json.loads((ROOT / "tests/fixtures/browser-2.json").read_text()))
+    page.goto(f"{host.home}index.html")
+    assert settled(page) == [{0}, {4}]
+    expect(cell(page, 4)).to_contain_text("98%")
+    press(page, "Redo")
+    assert settled(page)[0] == {0, 8}
+
+
+def test_without_storage_a_reload_keeps_the_game_and_says_so(page):
+    page.add_init_script("Object.defineProperty(window, 'localStorage', { get() { throw 1 } })")
+    page.reload()
+    before = play(page, 0)
+    page.reload()
+    assert settled(page) == before
+    expect(page.get_by_text("will not keep your games")).to_be_visible()
+    lists(page, "2 moves")
+
+
+def test_on_a_phone_any_tap_plays_and_a_percentage_fits_its_disc(connect_4, site):
+    (page := connect_4).set_viewport_size({"width": 320, "height": 640})
+    box = cell(page, 7).bounding_box()
+    page.touchscreen.tap(box["x"] + box["width"] - 1, box["y"] + box["height"])
+    expect(page.locator(".second")).to_have_count(1)
+    assert settled(page)[0] == {35}
+    # How far the corner of the widest percentage is from the disc's centre, in radii.
+    reach = """small => {
+        small.textContent = "100%";
+        const text = small.getBoundingClientRect();
+        const disc = small.parentElement.getBoundingClientRect();
+        const down = text.bottom - disc.top - disc.height / 2;
+        return Math.hypot(text.width / 2, down) / (disc.width / 2 - 1);
+    }"""
+    assert page.locator(".second small").evaluate(reach) < 1
+    page.screenshot(path=site.parent / "phone.png")
 
 
 def test_trying_again_takes_no_damaged_file_from_the_cache(page, host):
@@ -255,12 +382,13 @@ def test_the_focused_cell_is_played_and_the_browsers_keys_are_left_alone(page):
 def test_a_phone_held_sideways_and_high_contrast(page, site, browser):
     page.set_viewport_size({"width": 740, "height": 360})
     for name in NAMED:
-        page.get_by_label("Game").select_option(name)
+        menu(page, "Game").select_option(name)
         box = page.locator(".board").bounding_box()
         assert box["y"] + box["height"] <= 360 and box["height"] > 240
     if browser.browser_type.name == "chromium":  # Firefox cannot be told to.
         page.emulate_media(forced_colors="active")
-        expect(cell(page, 0)).to_have_css("border-top-width", "1px")
+        border = "cell => getComputedStyle(cell, '::before').borderTopWidth"
+        assert cell(page, 0).evaluate(border) == "1px"
     page.screenshot(path=site.parent / "sideways.png")
 
 

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from morpion_page import RECORD, dot, link_to, press, saved, shows
+from morpion_page import RECORD, RELEASED, dot, link_to, press, saved, shows, store
 from playwright.sync_api import expect
 
 from morpion_lib import Game
@@ -20,7 +20,7 @@ def play(page, x, y, score):
 
 def lists(page, *scores):
     """The reader's games, from the last played."""
-    names = [re.compile(f", {score} moves?, ") for score in scores]
+    names = [re.compile(f", {score} moves?[, ]") for score in scores]
     expect(page.get_by_label("Your games").locator("option:enabled")).to_have_text(names)
 
 
@@ -51,7 +51,7 @@ def test_records_reloads_links_and_back_lose_nothing(page, host, tmp_path):
     for address in ("index.html", "morpion.html"):
         page.goto(host.home + address)
         shows(page, 3)
-        lists(page, 3, 2)
+        lists(page, 2, 2)
 
 
 def test_an_older_tab_writes_over_nothing(page, host):
@@ -60,6 +60,8 @@ def test_an_older_tab_writes_over_nothing(page, host):
     (newer := page.context.new_page()).goto(f"{host.home}morpion.html")
     play(newer, 2, 2, 2)
     play(newer, 3, -1, 3)
+    page.reload()
+    shows(page, 1)
     lists(page, 3)
     press(page, "Undo")
     press(page, "Redo")
@@ -67,6 +69,21 @@ def test_an_older_tab_writes_over_nothing(page, host):
     lists(newer, 2, 3)
     newer.reload()
     shows(newer, 3)
+
+
+def test_a_burst_of_steps_spares_the_history_and_is_still_noted(page, host):
+    page.goto(host.home)
+    press(page, "Show")
+    shows(page, RECORD.score)
+    page.evaluate("""() => {
+        const write = history.replaceState.bind(history);
+        window.writes = 0;
+        history.replaceState = (...given) => write(...given, void writes++);
+        const left = () => new KeyboardEvent("keydown", { key: "ArrowLeft", bubbles: true });
+        for (let step = 0; step < 40; step++) document.querySelector(".grid").dispatchEvent(left());
+    }""")
+    page.wait_for_function("turn => history.state.game.turn == turn", arg=RECORD.score - 40)
+    assert page.evaluate("writes") < 25
 
 
 def test_an_embedded_position_always_comes_back(page, site, host):
@@ -94,6 +111,10 @@ def test_an_anchor_is_no_game_and_a_damaged_link_leaves_ones_own(page, host):
     page.goto(host.home + link_to(RECORD)[:-20])
     expect(page.get_by_role("status")).to_contain_text("cut short")
     shows(page, 1)
+    page.reload()
+    expect(page.get_by_role("status")).to_contain_text("cut short")
+    page.evaluate("history.back()")
+    expect(page).to_have_url(f"{host.home}#comments")
     page.goto(f"{host.home}{link_to(RECORD).replace(':', '%3A')}%26move%3D7")
     shows(page, 7)
 
@@ -115,8 +136,21 @@ def test_the_games_of_the_page_with_one_slot_still_open(page, host, tmp_path):
     for address in ("index.html", "morpion.html"):
         page.goto(host.home + address)
         expect(page.get_by_label("Your games")).to_contain_text("2 kept")
-    option = page.get_by_role("option", name=", 2 moves")
+    option = page.get_by_role("option", name=", 0 moves after 2")
     page.get_by_label("Your games").select_option(option.get_attribute("value"))
+    shows(page, 2)
+    assert saved(page, tmp_path) == TWO
+
+
+def test_the_games_of_the_shelf_still_open(page, host, tmp_path):
+    page.goto(host.home)
+    store(page, RELEASED)
+    page.goto(f"{host.home}morpion.html")
+    shows(page, 4)
+    lists(page, 1, 2)
+    page.get_by_label("Line of play").select_option(index=0)
+    shows(page, 8)
+    page.get_by_label("Your games").select_option(index=2)
     shows(page, 2)
     assert saved(page, tmp_path) == TWO
 
@@ -125,6 +159,10 @@ def test_the_list_stays_short_but_keeps_the_longest(page, host):
     page.goto(host.home)
     play(page, 7, 0, 1)
     play(page, 2, 2, 2)
+    page.goto(f"{host.home}{link_to(RECORD)}&move=5")
+    shows(page, 5)
+    play(page, 7, 0, 6)
+    expect(page.get_by_label("Your games")).to_contain_text("5T, 1 move after 5 borrowed")
     page.evaluate("""async () => {
         for (let game = 0; game < 22; game++) {
             document.querySelector("#new").click();
@@ -134,14 +172,15 @@ def test_the_list_stays_short_but_keeps_the_longest(page, host):
             await new Promise((resolve) => setTimeout(resolve));
         }
     }""")
-    lists(page, *[1] * 20, 2)
+    lists(page, *[1] * 21, 2)
 
 
 def test_without_storage_the_page_says_so_and_still_lists_the_games(page, host):
     page.add_init_script("Object.defineProperty(window, 'localStorage', { get() { throw 1 } })")
     page.goto(host.home)
     play(page, 7, 0, 1)
-    expect(page.get_by_text("will not keep your games")).to_be_visible()
+    page.reload()
+    expect(page.get_by_role("status")).to_contain_text("will not keep your games")
     press(page, "New game")
     shows(page, 0)
     page.get_by_label("Your games").select_option(index=1)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -117,7 +118,7 @@ def test_the_boards_edge_is_not_called_the_end(page, host, tmp_path):
 
 
 def test_a_newcomer_is_taught_and_the_end_is_an_event(page, host, site):
-    for words in ("a line of five", "may touch", "Click an orange ring"):
+    for words in ("diagonal", "scores one", "5T (touching)", "5D (disjoint)", "Click an orange"):
         expect(page.get_by_text(words)).to_be_in_viewport(ratio=1)
     paper, ending = page.locator(".paper").bounding_box(), page.get_by_role("alert")
     whole = Game().play_out(seed=1)
@@ -129,7 +130,7 @@ def test_a_newcomer_is_taught_and_the_end_is_an_event(page, host, site):
         page.keyboard.press("Enter")
     random = pd.read_csv(ROOT / "data/results/01_random.csv")
     chance = round(np.average(random.score, weights=random.games))
-    for row in (f"chance{chance}", f"this game{whole.score}", "(Gillioz)124", "(Rosin)178"):
+    for row in (f"chance{chance}", f"this game{whole.score}", "by hand (Gillioz)124", "(Rosin)178"):
         expect(ending).to_contain_text(row)
     assert page.locator(".paper").bounding_box() == paper
     page.screenshot(path=site.parent / "ending.png")
@@ -152,7 +153,7 @@ def test_the_label_the_rules_and_the_menus_follow_the_game(page, host):
         expect(page.get_by_label("Variant")).to_have_value(game.variant)
         expect(page.get_by_label("Start")).to_have_value(start)
         rules = page.locator("#rules").inner_text()
-        assert ("four" in rules, "not even" in rules) == ("4" in label, "D" in label)
+        assert ("four" in rules, game.variant in rules) == ("4" in label, True)
         if label == "5D#":
             expect(page.get_by_label("Record")).to_have_value(re.compile("our 5D# record"))
 
@@ -214,6 +215,42 @@ def test_opening_files(page, tmp_path):
     page.set_input_files("#file", tmp_path / "bad.txt")
     expect(page.get_by_role("status")).to_contain_text("bad.txt: move 1")
     assert saved(page, tmp_path) == game
+
+
+def test_on_a_phone_no_hint_covers_another(page, host):
+    page.goto(f"{host.home}morpion.html{link_to(RECORD)}&move=40")
+    shows(page, 40)
+    page.get_by_label("Hints").select_option("legal moves left")
+    expect(page.locator(".hinted").first).to_be_visible()
+    boxes = [each.bounding_box() for each in page.locator(".grid .hinted").all()]
+    for one, other in combinations([*boxes, page.locator(".scale").bounding_box()], 2):
+        apart = [
+            one[at] + one[size] <= other[at] or other[at] + other[size] <= one[at]
+            for at, size in (("x", "width"), ("y", "height"))
+        ]
+        assert any(apart)
+
+
+@pytest.mark.parametrize("width", [320, 700])
+def test_the_documented_frame_holds_the_page_and_messages_are_in_sight(page, site, host, width):
+    (frame,) = re.findall("<iframe.*", (ROOT / "docs/web.md").read_text())
+    frame = frame.replace("#MS1:...&move=60", f"{link_to(RECORD)}&move=5")
+    post = '<link rel="icon" href="data:,"><body style="margin: 16px"><p style="height: 99vh"></p>'
+    (site / "tall.html").write_text(post + frame)
+    page.set_viewport_size({"width": width, "height": 480})
+    page.goto(f"{host.home}tall.html")
+    shows(inner := page.frame_locator("iframe"), 5)
+    assert page.evaluate("scrollY") == 0
+    dot(inner, 7, 0).click()
+    press(inner, "Link")
+    expect(inner.get_by_label("Link to this position")).to_be_in_viewport(ratio=0.9)
+    assert page.frames[1].evaluate("document.documentElement.scrollHeight <= innerHeight")
+    inner.get_by_label("File name").fill("game.doc")
+    for button, words in (("Save", "must end in"), ("New game", "Your last"), ("Show", "Opened")):
+        page.evaluate("scrollTo(0, 1e4)")
+        press(inner, button)
+        expect(inner.get_by_role("status")).to_contain_text(words)
+        expect(inner.get_by_role("status")).to_be_in_viewport(ratio=0.9)
 
 
 def test_a_long_game_on_a_phone(page, site, browser):

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from morpion_lib import Game, MorpionError, load
-from morpion_lib.widgets import Board, base, lines
+from morpion_lib.neurosolver import Opponent
+from morpion_lib.widgets import Board, ConnectBoard, base, lines
 
 FREE_START = [(x, y) for x in range(6) for y in range(6)]
 
@@ -159,6 +160,36 @@ def test_a_cell_run_again_leads_back_to_the_last_game():
     first.close()
     with pytest.raises(MorpionError, match="no Board has been played on"):
         Board.last_played()
+
+
+def test_only_a_later_run_of_every_cell_that_shows_a_board_replaces_it(monkeypatch):
+    def run(cell, count, *boards):
+        request = {"metadata": {"cellId": cell}, "header": {"msg_id": count}}
+        monkeypatch.setattr(base, "get_ipython", lambda: SimpleNamespace(parent_header=request))
+        for board in boards:
+            board._ipython_display_()
+        return [board._standing for board in (old, twin, new)]
+
+    monkeypatch.setattr(base, "display", lambda *_, **__: None)
+    monkeypatch.setattr(Board, "_still", lambda _: (b"", ""))
+    old, twin, new = Board(), Board(), Board()
+    assert run("a", 1, old, twin) == run("a", 2, old, twin) == run("b", 3, twin) == ["", "", ""]
+    assert run("a", 4, new) == ["replaced", "earlier", ""]
+    for board in (new, old):
+        ask(board, "play", [7, 0, "H", 4])
+    assert Board.last_played() is new
+    assert run("c", 5, old) == ["earlier", "earlier", ""]
+
+
+def test_a_connect_game_that_is_shown_again_is_neither_played_nor_learned(monkeypatch):
+    learned, won = [], [0, 3, 1, 4, 2]
+    monkeypatch.setattr(Opponent, "_game_over", lambda _, moves: learned.append(moves) or "Noted.")
+    old, new = ConnectBoard(Opponent()), ConnectBoard(Opponent())
+    for moves in (won, won[::-1]):
+        old._answer(0, moves, played=True)
+    new._answer(0, [4], played=True)
+    assert old._answer(0, won)["note"] == "Noted." and learned == [won, won[::-1]]
+    assert ConnectBoard.last_played() is new
 
 
 def test_colabs_metadata_goes_with_the_widget(monkeypatch):

@@ -4,9 +4,10 @@ import io
 import re
 from collections import Counter
 
+import nbformat
 import numpy as np
 import pytest
-from lab import jupyter_lab, write_notebook
+from lab import Notebook, jupyter_lab, write_notebook
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -214,7 +215,12 @@ def test_a_busy_kernel_reloads_and_a_restart(opened, folder):
 
     own.command("notebook:run-all-cells")  # As one does, when the outputs had not been saved.
     expect(board.get_by_role("status")).to_contain_text("run Board.last_played()")
-    own.run_in_first_cell("Board.last_played()")
+    own.page.on("dialog", lambda dialog: dialog.accept())
+    own.page.reload()  # The saved output is that of the first board.
+    expect(own.page.get_by_text("This board was replaced")).to_be_visible()
+    expect(board).to_be_hidden()
+    (own := Notebook(own.page)).run_in_first_cell("Board.last_played()")
+    expect(own.page.get_by_text("This is an earlier board")).to_be_visible()
     dot(board, 2, 2).click()
     shows(board, 2)
     own.command("docmanager:save")
@@ -226,6 +232,23 @@ def test_a_busy_kernel_reloads_and_a_restart(opened, folder):
     own.page.wait_for_timeout(1500)  # The error would come once the kernel has answered.
     assert "not found" not in own.page.locator(".jp-Notebook:visible").inner_text()
     own.page.screenshot(path=folder / "reopened.png")
+
+
+def test_a_partly_run_notebook_says_how_to_bring_its_board_back(opened, folder):
+    write_notebook(path := folder / "partly.ipynb", SHOW, "1")
+    unsigned = nbformat.read(path, 4)
+    unsigned.cells[1].outputs = [nbformat.v4.new_output("display_data", {"text/html": "<b>1</b>"})]
+    nbformat.write(unsigned, path)
+    (own := opened(path.name)).run_in_first_cell(SHOW)
+    dot(board := own.page.locator(".morpion-board:visible"), 7, 0).click()
+    shows(board, 1)
+    own.command("docmanager:save")
+    own.page.reload()
+    expect(own.page.get_by_text("Trust Notebook").locator("visible=true")).to_have_count(1)
+    expect(board).to_have_count(0)
+    Notebook(own.page).page.evaluate("void jupyterapp.commands.execute('notebook:trust')")
+    own.page.locator(".jp-Dialog .jp-mod-accept").click()
+    shows(board, 1)
 
 
 def test_the_connect_board_plays_an_agent_and_teaches_a_neurosolver(opened, folder):
@@ -247,7 +270,7 @@ def test_the_connect_board_plays_an_agent_and_teaches_a_neurosolver(opened, fold
     assert own.printed("print(table.moves[0], len(table.moves))") == "35 2"
     table.screenshot(path=folder / "connect.png")
 
-    table.get_by_label("Game").select_option("tic-tac-toe")
+    table.get_by_label("Game", exact=True).select_option("tic-tac-toe")
     expect(status).to_contain_text("Your move")
     while "Your move" in status.inner_text():
         table.get_by_role("button", name="empty").first.press("Enter")

@@ -1,5 +1,6 @@
 // The page's address and history. An address that carries a game always opens at that position.
-const SETTLED_MS = 300; // Browsers limit how often the history may be written.
+// Browsers limit how often the history may be written. Past a burst, it is written when the reader pauses.
+const [BURST, BURST_MS, SETTLED_MS] = [20, 10000, 300];
 
 export const isEmbedded = window !== top;
 
@@ -15,17 +16,18 @@ export const linkTo = (record, turn) => `${location.href.split("#")[0]}#${record
 // The game that this entry of the history last showed.
 export const lastShown = () => history.state?.game;
 
-let noted, timer;
+let timer;
+let recent = 0;
 
-// Notes the game for a reload, or for Back. Any but the link's own leaves the link one step back.
-export function note(session, isTheLinks) {
+// Notes the game for a reload, or for Back. A link in the address is left one step back.
+export function note(game) {
   clearTimeout(timer);
-  if (linked() && (isTheLinks || isEmbedded)) return;
   if (linked()) history.pushState(null, "", location.href.split("#")[0]);
-  const write = () => history.replaceState({ game: session.toJSON() }, "");
-  if (session === noted && session.id === lastShown()?.id && history.state) timer = setTimeout(write, SETTLED_MS);
-  else write();
-  noted = session;
+  const write = () => history.replaceState({ game: JSON.parse(JSON.stringify(game)) }, "");
+  if (recent >= BURST && history.state) return void (timer = setTimeout(write, SETTLED_MS));
+  recent++;
+  setTimeout(() => recent--, BURST_MS);
+  write();
 }
 
 addEventListener("popstate", () => clearTimeout(timer));

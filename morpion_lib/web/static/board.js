@@ -84,6 +84,7 @@ export function setBoard(parent, send) {
   function ask(action, value) {
     if (waiting) return say("Still working on your last request. Try that again in a moment.");
     waiting = action;
+    if (action !== "play") reveal();
     send(action, value);
   }
 
@@ -104,6 +105,12 @@ export function setBoard(parent, send) {
     const words = text || remarkOn(view);
     if (ui.message.textContent !== words) ui.message.textContent = words;
     ui.message.classList.toggle("failed", failed);
+  }
+
+  // On a small screen, the messages may be out of sight of a button.
+  function reveal() {
+    root.firstElementChild.scrollIntoView({ block: "nearest" });
+    ui.message.scrollIntoView({ block: "nearest" });
   }
 
   // A control that is hidden or disabled would hand the keys back to the notebook.
@@ -129,8 +136,10 @@ export function setBoard(parent, send) {
     const estimates = view.legal.map((option) => option.estimate).filter((each) => each !== null);
     const [worst, best] = [Math.min(...estimates), Math.max(...estimates)];
     const rankOf = (estimate) => (estimate === null ? null : best > worst ? (estimate - worst) / (best - worst) : 1);
+    const wasAdvised = root.classList.contains("advised");
     root.classList.toggle("advised", Boolean(view.hint));
     grid.hint(view.legal.map((option) => ({ ...option, rank: rankOf(option.estimate) })));
+    if (view.hint && !wasAdvised && !ui.zoom.checked) grid.centre(view.legal.map(({ move }) => move));
     chooser.hint();
     ui.scale.hidden = !estimates.length;
     if (estimates.length) [ui.worst.textContent, ui.best.textContent] = [short(worst), short(best)];
@@ -202,7 +211,6 @@ export function setBoard(parent, send) {
   ui.zoom.onchange = () => {
     root.classList.toggle("zoomed", ui.zoom.checked);
     chooser.close();
-    showHints();
     grid.follow(true);
   };
   ui.dismiss.onclick = () => turnOff(ui.ending, "hidden");
@@ -220,5 +228,5 @@ export function setBoard(parent, send) {
   };
   ui.hint.onchange = () => send("hint", ui.hint.value);
   ui.finish.onclick = once(() => (view.isFinishing ? send("stop") : ask("finish", ui.finisher.value)));
-  return { show, say, setLive };
+  return { show, say, reveal, setLive };
 }

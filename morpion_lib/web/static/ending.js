@@ -2,7 +2,7 @@
 
 // From the cross, or with # from a free start. Chance is the mean of notebook 01's random games.
 export const YARDSTICKS = {
-  "5T": { chance: 54, "the blog's author (Gillioz)": 124, "the record (Rosin)": 178 },
+  "5T": { chance: 54, "a game by hand (Gillioz)": 124, "the record (Rosin)": 178 },
   "5D": { "the record (Rosin)": 82 },
   "4T": { "the record (Hyyrö and Poranen)": 62 },
   "4D": { "the record (Hyyrö and Poranen)": 35 },

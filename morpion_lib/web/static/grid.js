@@ -4,7 +4,6 @@ import { addDot, addLine, addShape, setLabel, shade, short } from "./marks.js";
 const RING = 0.24;
 const HINTED_RING = 0.46;
 const LABEL = 0.5; // The size of a hint of up to three characters, in cells.
-const LEGIBLE_PIXELS = 11;
 const FINGER_PIXELS = 24; // A touch plays the nearest ring within this.
 
 // A ring is { dot, options }, and an option is a move with its line, its estimate and its rank.
@@ -14,12 +13,6 @@ export function setGrid(svg, onEnter, onPoint) {
   let preview, last;
 
   const onScreen = ([x, y]) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM());
-  const cellPixels = () => svg.getScreenCTM()?.a || Infinity; // A hidden board has no size.
-
-  // On a crowded grid the hints outgrow their cells, rather than shrink.
-  const enlargement = () => Math.max(1, LEGIBLE_PIXELS / LABEL / cellPixels());
-  const resize = () => svg.style.setProperty("--enlarged", enlargement());
-  new ResizeObserver(resize).observe(frame);
 
   function drawPaper(box) {
     const [left, top, right, bottom] = box.map((edge, index) => edge + (index < 2 ? -1 : 1));
@@ -75,7 +68,6 @@ export function setGrid(svg, onEnter, onPoint) {
       ring.dot.firstChild.setAttribute("r", label ? HINTED_RING : RING);
       ring.dot.setAttribute("aria-label", `Play at (${place}) ${label}`.trim());
     }
-    resize();
   }
 
   function highlight(options) {
@@ -84,22 +76,24 @@ export function setGrid(svg, onEnter, onPoint) {
   }
 
   // The ring that a click means, if any.
-  function ringAt({ clientX, clientY, target }, byFinger) {
+  function ringAt({ clientX, clientY }, byFinger) {
     const screen = svg.getScreenCTM();
     const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(screen.inverse());
     const away = ({ options: [{ move }] }) => Math.hypot(move[0] - x, move[1] - y);
     const [nearest] = [...rings.values()].sort((a, b) => away(a) - away(b));
     if (nearest && byFinger && away(nearest) * screen.a < FINGER_PIXELS) return nearest;
-    return target.closest(".hinted") ? nearest : rings.get(`${[Math.round(x), Math.round(y)]}`);
+    return rings.get(`${[Math.round(x), Math.round(y)]}`);
   }
 
-  // Scrolls the last move to the middle. Unless `always`, only when it is near the frame's edge or beyond.
-  function follow(always) {
-    if (!frame.clientWidth) return;
-    const [{ x, y }, box] = [onScreen(last), frame.getBoundingClientRect()];
+  // Scrolls some places to the middle. Unless `always`, only when they are near the frame's edge or beyond.
+  function centre(places, always = true) {
+    if (!frame.clientWidth || !places.length) return;
+    const middle = (values) => (Math.min(...values) + Math.max(...values)) / 2;
+    const { x, y } = onScreen([0, 1].map((axis) => middle(places.map((place) => place[axis]))));
+    const box = frame.getBoundingClientRect();
     const [dx, dy] = [x - box.left - box.width / 2, y - box.top - box.height / 2];
     if (always || Math.abs(dx) > 0.4 * box.width || Math.abs(dy) > 0.4 * box.height) frame.scrollBy(dx, dy);
   }
 
-  return { draw, hint, highlight, ringAt, follow, onScreen };
+  return { draw, hint, highlight, ringAt, centre, follow: (always) => centre([last], always), onScreen };
 }

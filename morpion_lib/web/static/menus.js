@@ -1,15 +1,23 @@
 // The Morpion page's own menus and its rules, which follow the game shown.
-import { longestOf } from "./shelf.js";
+import { ownPart } from "./session.js";
+import { counted } from "./shelf.js";
 import { VARIANTS } from "./solitaire.js";
 import { labelOf, startName } from "./starts.js";
 
 const OTHER_START = "this game's start";
-const WHEN = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 
-function rulesOf(variant) {
-  const dots = variant[0] === "5" ? "five" : "four";
-  const limit = variant[1] === "T" ? "may touch, but not overlap" : "may not even touch";
-  return `Add a dot that makes a line of ${dots}, for as long as you can. Lines in one direction ${limit}.`;
+function rulesOf([length]) {
+  return `Add a dot that completes a line of ${length === "5" ? "five" : "four"}: across, down or diagonal.
+    Each move scores one point. Lines may cross. Two in the same direction may share an end in ${length}T (touching),
+    but no dot in ${length}D (disjoint).`;
+}
+
+// For the shelf. A game that goes on from a record or a link does not compete with those played from the start.
+export function describe(game, starts) {
+  const [{ borrowed, added }, start] = [ownPart(game), startName(game, starts)];
+  const name = `${labelOf(game, starts)}${start === "the pipe" ? " pipe" : ""}`;
+  const label = `${name}, ${counted(added)}${borrowed ? ` after ${borrowed} borrowed` : ""}`;
+  return { label, kind: `${name} ${start} ${borrowed > 0}`, merit: added };
 }
 
 export function setMenus(ui, starts, records) {
@@ -33,23 +41,11 @@ export function setMenus(ui, starts, records) {
     ui.record.value = Object.keys(records).find((each) => each.startsWith(label)) ?? ui.record.value;
   }
 
-  function list(games, shown) {
-    const option = (game) => {
-      const from = startName(game, starts) === "the pipe" ? " pipe" : "";
-      const moves = `${longestOf(game)} move${longestOf(game) > 1 ? "s" : ""}`;
-      return new Option(`${labelOf(game, starts)}${from}, ${moves}, ${WHEN.format(game.time || 0)}`, game.id);
-    };
-    const title = Object.assign(new Option(games.length ? `${games.length} kept` : "none yet", ""), { disabled: true });
-    ui.games.replaceChildren(title, ...games.map(option));
-    ui.games.value = games.some(({ id }) => id === shown) ? shown : "";
-    ui.games.disabled = !games.length;
-  }
-
   // The new game that the menus ask for.
   function chosen() {
     const variant = ui.variant.value;
     return { variant, start: starts[ui.start.value]?.[variant[0]] ?? followed.start };
   }
 
-  return { follow, list, chosen };
+  return { follow, chosen };
 }

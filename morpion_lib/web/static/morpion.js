@@ -3,11 +3,13 @@ import { isEmbedded, lastShown, linkTo, linked, note } from "./address.js";
 import { setBoard } from "./board.js";
 import { insist } from "./download.js";
 import { workerAt } from "./jobs.js";
-import { setMenus } from "./menus.js";
+import { describe, setMenus } from "./menus.js";
 import { compact } from "./msr.js";
 import { read, readFile, written } from "./records.js";
+import { Session } from "./session.js";
 import { Shelf } from "./shelf.js";
-import { labelOf, startName } from "./starts.js";
+import { adoptMorpionSlots } from "./slots.js";
+import { storageOf } from "./storage.js";
 
 const HINTS = { "legal moves left": {}, "value: final score": { learned: true } };
 const FINISHERS = {
@@ -16,13 +18,15 @@ const FINISHERS = {
   "weighted player": { beta: 10, seconds: 0 },
   "random player": { beta: 0, seconds: 0 },
 };
+const UNKEPT = "This browser will not keep your games over a reload. Use Save or Link.";
 
 const ui = Object.fromEntries([...document.querySelectorAll("[id]")].map((part) => [part.id, part]));
 const { starts, records, values } = await insist(ui.board, "morpion.json");
 const [adviser, player] = [workerAt("helper.js"), workerAt("helper.js")];
-const shelf = new Shelf((game) => `${labelOf(game, starts)} ${startName(game, starts)}`);
+const shelf = new Shelf(storageOf("morpion"), (game) => describe(game, starts));
+adoptMorpionSlots(shelf);
 const menus = setMenus(ui, starts, records);
-let session = shelf.take(menus.chosen());
+let session = shelf.take(new Session(menus.chosen()));
 let linksSession; // The one that the address gave.
 let hint = "";
 let advice = {}; // The estimates, and the position and hint that they are for.
@@ -41,7 +45,7 @@ function show() {
   if (!offered(HINTS).includes(hint)) hint = "";
   advise();
   const choices = { hints: offered(HINTS), hint, finishers: offered(FINISHERS) };
-  const message = news.message || (finishing ? progress() : "");
+  const message = news.message || (finishing ? progress() : shelf.isLasting ? "" : UNKEPT);
   board.show({ ...session.view(starts, advice.estimates), ...choices, ...news, message, isFinishing: Boolean(finishing) });
   menus.follow(session);
 }
@@ -65,19 +69,20 @@ async function advise() {
 const failure = (error) => ({ message: `That failed: ${error.message}.`, failed: true });
 
 // Does what the reader asked, keeps the game, and shows it. `act` may return a message.
-async function attempt(act) {
-  ui.link.hidden = true;
+async function attempt(act, { isArrival = false } = {}) {
+  ui.copy.hidden = true;
   try {
     news = { message: (await act()) ?? "", failed: false };
   } catch (error) {
     news = failure(error);
   }
   shelf.keep(session);
-  ui.unkept.hidden = shelf.isLasting;
   ui.embedded.hidden = !(isEmbedded && linked());
-  menus.list(shelf.games(), session.id);
+  shelf.list(ui.games, session);
   show();
-  note(session, session === linksSession && !session.id);
+  // Only the reader leaves a link. If the page did, Back would return to it for ever.
+  const isAtLink = linked() && (isArrival || isEmbedded || (session === linksSession && !session.id));
+  if (!isAtLink) note(session);
 }
 
 function finish(name) {
@@ -130,7 +135,7 @@ const ACTIONS = {
 // Puts another game on the board.
 function begin(game, message = "") {
   const wasOwn = session.id && session.id !== game.id;
-  session = shelf.take(game);
+  session = shelf.take(new Session(game));
   return interrupting(() => `${message}${wasOwn && !game.id ? " Your last game is in Your games." : ""}`);
 }
 
@@ -165,25 +170,30 @@ function resume() {
   }
 }
 
-const onPress = (button, act) => (button.onclick = (event) => void (event.detail > 1 || attempt(act)));
+// The controls are below the board, and their answer is above it.
+const request = (act) => attempt(act).then(board.reveal);
+const onPress = (button, act) => (button.onclick = (event) => void (event.detail > 1 || request(act)));
 onPress(ui.new, () => begin(menus.chosen()));
 onPress(ui.show, () => open("the record", read(records[ui.record.value], starts)));
 onPress(ui.embedded, followLink);
-onPress(ui.share, async () => {
-  ui.link.value = linkTo(await compact(session.record(session.line), starts), session.game.score);
-  ui.link.hidden = false;
-  ui.link.select();
-  return "Copy the link below. It opens this game at this move.";
-});
-ui.games.onchange = () => attempt(() => begin(shelf.games().find(({ id }) => id === ui.games.value) ?? session));
+ui.share.onclick = async () => {
+  await attempt(async () => {
+    ui.link.value = linkTo(await compact(session.record(session.line), starts), session.game.score);
+    ui.copy.hidden = false;
+    ui.link.select();
+  });
+  if (ui.copy.hidden) board.reveal();
+  else ui.copy.scrollIntoView({ block: "nearest" });
+};
+ui.games.onchange = () => request(() => begin(shelf.games().find(({ id }) => id === ui.games.value) ?? session));
 ui.open.onclick = () => ui.file.click();
 ui.file.onchange = async () => {
   const [file] = ui.file.files;
-  if (file) await attempt(() => open(file.name, readFile(file, starts)));
+  if (file) await request(() => open(file.name, readFile(file, starts)));
   ui.file.value = "";
 };
-onstorage = onpageshow = () => menus.list(shelf.games(), session.id);
+onstorage = onpageshow = () => shelf.list(ui.games, session);
 // A new anchor, such as #comments, has no game of its own, and changes nothing.
-onpopstate = () => attempt(linked() ? followLink : lastShown() ? resume : () => {});
+onpopstate = () => attempt(linked() ? followLink : lastShown() ? resume : () => {}, { isArrival: true });
 ui.controls.hidden = false;
-attempt(linked() ? followLink : resume);
+attempt(linked() ? followLink : resume, { isArrival: true });

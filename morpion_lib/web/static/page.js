@@ -1,9 +1,11 @@
 // The page of connect games: the table, with the rules here and the search in a worker.
+import { lastShown, note } from "./address.js";
 import { insist } from "./download.js";
 import { workerAt } from "./jobs.js";
 import { Rules } from "./rules.js";
+import { adoptConnectSlots } from "./slots.js";
 import { storageOf } from "./storage.js";
-import { setTable } from "./table.js";
+import { setTable, shelfOf } from "./table.js";
 
 const parent = document.getElementById("table");
 const { ask } = workerAt("worker.js");
@@ -13,4 +15,8 @@ export const backend = {
   think: (game, moves, simulations, report) => ask({ game, moves, simulations }, report),
 };
 
-setTable(parent, await insist(parent, "games.json"), backend, storageOf("connect"));
+const games = await insist(parent, "games.json");
+const shelf = shelfOf(games, storageOf("connect"));
+adoptConnectSlots(shelf);
+const table = setTable(parent, games, backend, { shelf, lastShown, note });
+onstorage = onpageshow = table.list;

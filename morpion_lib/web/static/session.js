@@ -10,6 +10,15 @@ function shared(first, second) {
   return differs < 0 ? first.length : differs;
 }
 
+// Of a game's lines, the one on which the reader played most: how many moves it borrows, and how many it adds.
+export function ownPart({ lines, given = 0 }) {
+  const parts = lines.map((line) => {
+    const borrowed = Math.min(given, shared(line, lines[0]));
+    return { borrowed, added: line.length - borrowed };
+  });
+  return parts.reduce((best, each) => (each.added > best.added ? each : best));
+}
+
 export class Session {
   // `given` is how many moves of the first line came from a record, whose `metadata` they keep.
   // Only the reader's own games have an `id`: see shelf.js.

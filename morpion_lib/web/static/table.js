@@ -1,7 +1,11 @@
 // The controls and the board of a connect game, for the web page and for Jupyter.
-// `backend.look(game, moves)` gives the legal moves and any winning line.
+// `backend.look(game, moves, isPlayed)` gives the legal moves and any winning line. `isPlayed` is
+// false for a position that is only shown again.
 // `backend.think(game, moves, strength, report)` gives a reply, and may report that it is loading.
-// `storage.read(name)` and `storage.write(name, value)` keep the games and the menus.
+// A match is a game as it is kept: its `rules`, the reader's `side`, the agent's `strength`, one line in
+// `lines`, the `turn` shown, and the agent's `thoughts`, by the turn at which it moved.
+import { Shelf, counted } from "./shelf.js";
+
 const MARKS = ["✕", "◯"];
 const KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const DOUBLE_TAP_MS = 400;
@@ -24,6 +28,15 @@ function fill(select, options) {
 // It has the rules, so that a kept game is never laid on another board of the same name.
 const nameOf = ({ name, index = "", rows, columns, in_a_row, gravity }) =>
   [name, index, rows, columns, in_a_row, gravity].join(" ");
+
+export function shelfOf(games, storage) {
+  return new Shelf(storage, ({ rules, side, lines: [line], thoughts }) => {
+    const game = games.find((each) => nameOf(each) === rules);
+    if (!game || !MARKS[side] || !Array.isArray(thoughts)) return;
+    // With equal merits, the shelf holds on to the last of each kind.
+    return { label: `${counted(line.length)}, ${game.name} as ${MARKS[side]}`, kind: `${rules} ${side}`, merit: 0 };
+  });
+}
 
 const anyOf = (items) => items[Math.floor(Math.random() * items.length)];
 
@@ -60,11 +73,13 @@ function inWords({ value, proven }) {
   return `The agent has proven ${result}.`;
 }
 
-export function setTable(parent, games, backend, storage) {
+// `note(match)` is told what is on the board, and `lastShown()` gives that back after a reload.
+export function setTable(parent, games, backend, { shelf, lastShown, note }) {
   parent.replaceChildren();
   const table = add(parent, "div", { className: "connect" });
   const menus = add(table, "div", { className: "row" });
   const [choice, side, strength] = ["Game", "You play", "Strength"].map((text) => menu(menus, text));
+  const kept = Object.assign(menu(menus, "Your games"), { className: "kept" });
   const messages = add(table, "div", { className: "row messages" });
   const status = add(messages, "p", { role: "status" });
   const progress = add(messages, "progress", { hidden: true, ariaLabel: "Download" });
@@ -72,31 +87,30 @@ export function setTable(parent, games, backend, storage) {
   const board = add(table, "div", { className: "board", role: "group", ariaLabel: "Board" });
   const buttons = add(table, "div", { className: "row" });
   const undo = add(buttons, "button", { textContent: "Undo" });
+  const redo = add(buttons, "button", { textContent: "Redo" });
   const again = add(buttons, "button", { textContent: "New game" });
+  const unkept = add(buttons, "p", { textContent: "This browser will not keep your games over a reload." });
   const showLabel = add(buttons, "label", { className: "check" });
   const show = add(showLabel, "input", { type: "checkbox", checked: true });
   showLabel.append("Show the agent's preferences for its last move");
   const estimate = add(table, "p", { className: "estimate" });
 
-  let game, cells, focused;
-  let moves = [];
-  let thoughts = []; // By the turn at which the agent moved.
-  let replaced = null; // The moves and thoughts that New game cleared, for Undo.
-  let wanted; // The name of the strength that the reader last chose.
+  let game, match, cells, focused;
+  let moves = []; // Those of the match that are on the board.
+  const matches = new Map(); // This tab's match for each game and side, so that a stray key in a menu loses none.
   let view = { legal: [], winning: [] };
   let version = 0; // An answer to an earlier version comes too late.
   let ready = false;
   let told = "";
   let lastTap = { time: -Infinity };
-  const yourTurn = () => moves.length % 2 === Number(side.value);
-  const hasMoved = () => moves.length > Number(side.value);
-  // There is a game for each choice in the menus, so that a stray key loses none.
-  const slot = () => `${nameOf(game)}, side ${side.value}`;
+  const yourTurn = () => moves.length % 2 === match.side;
+  const hasMoved = () => moves.length > match.side;
+  const list = () => shelf.list(kept, match);
   const placeOf = (cell) =>
     `row ${Math.floor(cell / game.columns) + 1}, column ${(cell % game.columns) + 1}`;
 
   function draw() {
-    const thought = thoughts[moves.length - 1]; // Only while its move is the last one.
+    const thought = match.thoughts[moves.length - 1]; // Only while its move is the last one.
     cells.forEach((button, cell) => {
       const turn = moves.indexOf(cell);
       const percent = show.checked ? Math.round(100 * (thought?.probabilities[cell] ?? 0)) : 0;
@@ -105,11 +119,12 @@ export function setTable(parent, games, backend, storage) {
       button.classList.toggle("winning", view.winning.includes(cell));
       button.textContent = turn < 0 ? "" : MARKS[turn % 2];
       if (percent) add(button, "small", { textContent: `${percent}%` });
-      const holder = turn < 0 ? "empty" : turn % 2 === Number(side.value) ? "yours" : "the agent's";
+      const holder = turn < 0 ? "empty" : turn % 2 === match.side ? "yours" : "the agent's";
       button.ariaLabel = `${placeOf(cell)}: ${holder}${percent ? `, ${percent}%` : ""}`;
       button.tabIndex = cell === focused ? 0 : -1;
     });
-    undo.ariaDisabled = !hasMoved() && !replaced;
+    undo.ariaDisabled = !hasMoved();
+    redo.ariaDisabled = moves.length === match.lines[0].length;
     estimate.replaceChildren(thought?.note ?? "");
     if (thought?.value !== undefined && view.legal.length) {
       add(estimate, "meter", { value: (1 + thought.value) / 2, ariaHidden: true });
@@ -135,14 +150,31 @@ export function setTable(parent, games, backend, storage) {
     return game.varies ? variedReply(think, game, moves) : think(moves);
   }
 
-  async function go(next) {
+  function keep() {
+    if (match.lines[0].length > match.side) shelf.keep(match); // The agent's opening is not the reader's game.
+    matches.set(`${match.rules} ${match.side}`, match);
+    note(match);
+    list();
+    unkept.hidden = shelf.isLasting;
+  }
+
+  function extend(move, thought = null) {
+    if (yourTurn() && !hasMoved()) match.id = undefined; // Undone to its start, a game stays in the list.
+    match.lines = [[...moves, move]];
+    match.thoughts = [...moves.map((_, turn) => match.thoughts[turn]), thought];
+    go(moves.length + 1, true);
+  }
+
+  async function go(turn, isPlayed = false) {
     const own = ++version;
-    [moves, thoughts, ready] = [next, thoughts.slice(0, next.length), false];
-    storage.write(slot(), { moves, thoughts, replaced });
+    [moves, ready] = [match.lines[0].slice(0, turn), false];
+    match.turn = moves.length;
+    if (!yourTurn() && turn < match.lines[0].length) return go(turn + 1); // The agent has answered this before.
+    keep();
     view = { legal: [], winning: [] };
     tell("Thinking…", { busy: true });
     try {
-      const seen = await backend.look(game, next);
+      const seen = await backend.look(game, moves, isPlayed);
       if (own !== version) return;
       view = seen;
       const played = yourTurn() && moves.length ? `The agent played ${placeOf(moves.at(-1))}. ` : "";
@@ -151,12 +183,10 @@ export function setTable(parent, games, backend, storage) {
         return tell(`${played}${ending} ${view.note ?? ""}`.trim());
       }
       ready = yourTurn();
-      const way = replaced && !hasMoved() ? " Undo brings back the last game." : "";
-      if (ready) return tell(`${way ? "" : played}Your move, as ${MARKS[moves.length % 2]}.${way}`);
+      if (ready) return tell(`${played}Your move, as ${MARKS[moves.length % 2]}.`);
       const thought = await reply(own);
       if (own !== version) return;
-      thoughts[next.length] = thought;
-      go([...next, thought.move]);
+      extend(thought.move, { ...thought, probabilities: thought.probabilities.map((each) => Number(each.toFixed(2))) });
     } catch (error) {
       if (own === version) tell(`The agent cannot play: ${error.message}.`, { failed: true });
     }
@@ -168,31 +198,27 @@ export function setTable(parent, games, backend, storage) {
     if (event.detail > 1 || (event.detail && again)) return; // A key's click has no `detail`.
     [focused, lastTap] = [cell, { place, time: event.timeStamp }];
     const move = view.legal.find((each) => (game.gravity ? each % game.columns : each) === place);
-    if (ready && move !== undefined) go([...moves, move]);
+    if (ready && move !== undefined) extend(move);
     else draw();
   }
 
+  const chosen = () => ({ rules: nameOf(games[choice.value]), side: Number(side.value), strength: match?.strength });
+  const fresh = () => shelf.take({ version: 2, ...chosen(), lines: [[]], turn: 0, thoughts: [] });
+
+  // The last match of the game and side in the menus.
   function resume() {
-    const kept = storage.read(slot());
-    ({ moves, thoughts, replaced } = Array.isArray(kept?.moves) ? kept : { moves: [], thoughts: [] });
-    go(moves);
+    const { rules, side, strength } = chosen();
+    const last = shelf.games().find((each) => each.rules === rules && each.side === side);
+    begin(Object.assign(matches.get(`${rules} ${side}`) ?? (last ? shelf.take(last) : fresh()), { strength }));
   }
 
-  function keepMenus() {
-    storage.write("menus", { game: nameOf(game), side: side.value, strength: wanted });
-  }
-
-  function restoreMenus() {
-    const kept = storage.read("menus");
-    choice.value = Math.max(0, games.map(nameOf).indexOf(kept?.game));
-    side.value = kept?.side === "1" ? 1 : 0;
-    wanted = kept?.strength;
-  }
-
-  function setUp() {
+  function begin(next) {
+    match = next;
+    choice.value = games.map(nameOf).indexOf(match.rules);
+    side.value = match.side;
     game = games[choice.value];
     fill(strength, game.strengths);
-    strength.value = game.strengths.find(([name]) => name === wanted)?.[1] ?? game.strength;
+    strength.value = game.strengths.find(([name]) => name === match.strength)?.[1] ?? game.strength;
     board.replaceChildren();
     board.style.setProperty("--columns", game.columns);
     board.style.setProperty("--rows", game.rows);
@@ -201,7 +227,7 @@ export function setTable(parent, games, backend, storage) {
       add(board, "button", { onclick: (event) => play(cell, event), onfocus: () => (focused = cell) }),
     );
     focused = Math.floor(game.rows / 2) * game.columns + Math.floor(game.columns / 2);
-    resume();
+    go(match.turn);
   }
 
   board.onkeydown = (event) => {
@@ -213,36 +239,32 @@ export function setTable(parent, games, backend, storage) {
     draw();
     event.preventDefault();
   };
-  undo.onclick = () => {
-    if (hasMoved()) return go(moves.slice(0, yourTurn() ? -2 : -1));
-    if (!replaced) return;
-    [{ moves, thoughts }, replaced] = [replaced, null];
-    go(moves);
-  };
-  again.onclick = () => {
-    if (hasMoved()) replaced = { moves, thoughts };
-    go([]);
-  };
-  retry.onclick = () => go(moves);
+  undo.onclick = () => void (hasMoved() && go(moves.length - (yourTurn() ? 2 : 1)));
+  redo.onclick = () => void (moves.length < match.lines[0].length && go(moves.length + 1));
+  again.onclick = () => begin(fresh());
+  retry.onclick = () => go(moves.length);
   strength.onchange = () => {
-    wanted = strength.selectedOptions[0].text;
-    if (!yourTurn() && view.legal.length) go(moves);
+    match.strength = strength.selectedOptions[0].text;
+    if (!yourTurn() && view.legal.length) go(moves.length);
+    else keep();
   };
-  side.onchange = resume;
-  choice.onchange = setUp;
-  menus.onchange = keepMenus; // After the menu's own handler.
+  side.onchange = choice.onchange = resume;
+  kept.onchange = () => {
+    const wanted = shelf.games().find(({ id }) => id === kept.value);
+    begin(wanted ? shelf.take({ ...wanted, turn: Infinity }) : match);
+  };
   show.onchange = draw;
   // Without these two, JupyterLab takes the focus and the keys.
   table.dataset.lmSuppressShortcuts = "true";
   table.onkeydown = (event) => event.stopPropagation();
   fill(choice, games.map((each, index) => [each.name, index]));
   fill(side, [[`first, ${MARKS[0]}`, 0], [`second, ${MARKS[1]}`, 1]]);
-  restoreMenus();
-  setUp();
+  const last = [lastShown(), ...shelf.games()].find((each) => shelf.canShow(each));
+  begin(last ? shelf.take(last) : fresh());
 
   function setLive(live, why) {
     table.classList.toggle("idle", !live);
     status.textContent = live ? told : why;
   }
-  return { setLive };
+  return { setLive, list };
 }
