@@ -44,6 +44,7 @@ class BoardWidget(anywidget.AnyWidget):
     _last_played: ClassVar[dict[str, Any]] = {}
     _outputs: ClassVar[dict[tuple[str, Any], str]] = {}  # The run that showed a board in a cell.
     _standing = traitlets.Unicode().tag(sync=True)  # kernel.js puts it in words.
+    _ousted_by = ""  # A run, which may yet go on to show this board too.
 
     @classmethod
     def last_played(cls) -> Self:
@@ -69,7 +70,8 @@ class BoardWidget(anywidget.AnyWidget):
                 del self._outputs[cell, board]
                 is_shown = any(other is board for _, other in self._outputs)
                 board._standing = "earlier" if is_shown else "replaced"
-        self._standing = self._standing and "earlier"
+                board._ousted_by = run
+        self._standing = "earlier" if self._standing and self._ousted_by != run else ""
 
     def _still(self) -> tuple[bytes, str]:
         """A PNG for wherever there is no kernel, and its alt text."""

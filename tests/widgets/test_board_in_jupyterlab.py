@@ -197,12 +197,17 @@ def test_the_board_fits_a_laptop_with_its_messages_on_top(board):
     assert whole["height"] < 720 - 150 and message["y"] < whole["y"] + 60
 
 
-def test_a_busy_kernel_reloads_and_a_restart(opened, folder):
+def test_a_busy_kernel_trust_a_replaced_board_and_a_restart(opened, folder):
     wait = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.05)"
-    write_notebook(folder / "busy.ipynb", SHOW, wait)
+    write_notebook(path := folder / "busy.ipynb", SHOW, wait, "1")
+    unsigned = nbformat.read(path, 4)
+    unsigned.cells[2].outputs = [nbformat.v4.new_output("display_data", {"text/html": "<b>1</b>"})]
+    nbformat.write(unsigned, path)
     own = opened("busy.ipynb")
-    own.page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
-    board, still = own.page.locator(".morpion-board"), own.page.locator(".jp-RenderedImage img")
+    for _ in range(2):
+        own.page.evaluate("void jupyterapp.commands.execute('notebook:run-cell-and-select-next')")
+    board = own.page.locator(".jp-Notebook:visible .morpion-board")
+    still = own.page.locator(".jp-Notebook:visible .jp-RenderedImage img")
     expect(board.get_by_role("status")).to_contain_text("the kernel, which is busy")
     (folder / "go").touch()
     dot(board, 7, 0).click()
@@ -210,7 +215,11 @@ def test_a_busy_kernel_reloads_and_a_restart(opened, folder):
     expect(still).to_have_count(1)
     expect(still).to_be_hidden()
     own.command("docmanager:save")
-    own.page.reload()
+    own.page.reload()  # With one cell not run, the notebook is not trusted.
+    expect(still).to_be_visible()
+    own.page.locator(".jp-Notebook:visible").get_by_text("Trust Notebook").click()
+    Notebook(own.page).page.evaluate("void jupyterapp.commands.execute('notebook:trust')")
+    own.page.locator(".jp-Dialog .jp-mod-accept").click()
     shows(board, 1)
 
     own.command("notebook:run-all-cells")  # As one does, when the outputs had not been saved.
@@ -219,7 +228,8 @@ def test_a_busy_kernel_reloads_and_a_restart(opened, folder):
     own.page.reload()  # The saved output is that of the first board.
     expect(own.page.get_by_text("This board was replaced")).to_be_visible()
     expect(board).to_be_hidden()
-    (own := Notebook(own.page)).run_in_first_cell("Board.last_played()")
+    own.page.get_by_text("This board was replaced").click()
+    Notebook(own.page).run_in_first_cell("Board.last_played()")
     expect(own.page.get_by_text("This is an earlier board")).to_be_visible()
     dot(board, 2, 2).click()
     shows(board, 2)
@@ -228,27 +238,10 @@ def test_a_busy_kernel_reloads_and_a_restart(opened, folder):
     expect(board.get_by_role("status")).to_contain_text(re.compile("un this cell again"))
     own.page.reload()
     expect(still).to_be_visible()
-    expect(own.page.locator(".morpion-note")).to_contain_text("Board.last_played()")
+    expect(own.page.locator(".morpion-note:visible")).to_contain_text("Board.last_played()")
     own.page.wait_for_timeout(1500)  # The error would come once the kernel has answered.
     assert "not found" not in own.page.locator(".jp-Notebook:visible").inner_text()
     own.page.screenshot(path=folder / "reopened.png")
-
-
-def test_a_partly_run_notebook_says_how_to_bring_its_board_back(opened, folder):
-    write_notebook(path := folder / "partly.ipynb", SHOW, "1")
-    unsigned = nbformat.read(path, 4)
-    unsigned.cells[1].outputs = [nbformat.v4.new_output("display_data", {"text/html": "<b>1</b>"})]
-    nbformat.write(unsigned, path)
-    (own := opened(path.name)).run_in_first_cell(SHOW)
-    dot(board := own.page.locator(".morpion-board:visible"), 7, 0).click()
-    shows(board, 1)
-    own.command("docmanager:save")
-    own.page.reload()
-    expect(own.page.get_by_text("Trust Notebook").locator("visible=true")).to_have_count(1)
-    expect(board).to_have_count(0)
-    Notebook(own.page).page.evaluate("void jupyterapp.commands.execute('notebook:trust')")
-    own.page.locator(".jp-Dialog .jp-mod-accept").click()
-    shows(board, 1)
 
 
 def test_the_connect_board_plays_an_agent_and_teaches_a_neurosolver(opened, folder):
