@@ -136,6 +136,7 @@ def cell(page, index):
 
 
 def play(page, *columns):
+    page.bring_to_front()  # Firefox presses no button in a tab behind.
     for column in columns:
         cell(page, column).press("Enter")
         position = settled(page)
