@@ -4,9 +4,10 @@ import io
 import re
 from collections import Counter
 
+import nbformat
 import numpy as np
 import pytest
-from lab import jupyter_lab, write_notebook
+from lab import Notebook, jupyter_lab, write_notebook
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -196,12 +197,17 @@ def test_the_board_fits_a_laptop_with_its_messages_on_top(board):
     assert whole["height"] < 720 - 150 and message["y"] < whole["y"] + 60
 
 
-def test_a_busy_kernel_reloads_and_a_restart(opened, folder):
+def test_a_busy_kernel_trust_a_replaced_board_and_a_restart(opened, folder):
     wait = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.05)"
-    write_notebook(folder / "busy.ipynb", SHOW, wait)
+    write_notebook(path := folder / "busy.ipynb", SHOW, wait, "1")
+    unsigned = nbformat.read(path, 4)
+    unsigned.cells[2].outputs = [nbformat.v4.new_output("display_data", {"text/html": "<b>1</b>"})]
+    nbformat.write(unsigned, path)
     own = opened("busy.ipynb")
-    own.page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
-    board, still = own.page.locator(".morpion-board"), own.page.locator(".jp-RenderedImage img")
+    for _ in range(2):
+        own.page.evaluate("void jupyterapp.commands.execute('notebook:run-cell-and-select-next')")
+    board = own.page.locator(".jp-Notebook:visible .morpion-board")
+    still = own.page.locator(".jp-Notebook:visible .jp-RenderedImage img")
     expect(board.get_by_role("status")).to_contain_text("the kernel, which is busy")
     (folder / "go").touch()
     dot(board, 7, 0).click()
@@ -209,12 +215,22 @@ def test_a_busy_kernel_reloads_and_a_restart(opened, folder):
     expect(still).to_have_count(1)
     expect(still).to_be_hidden()
     own.command("docmanager:save")
-    own.page.reload()
+    own.page.reload()  # With one cell not run, the notebook is not trusted.
+    expect(still).to_be_visible()
+    own.page.locator(".jp-Notebook:visible").get_by_text("Trust Notebook").click()
+    Notebook(own.page).page.evaluate("void jupyterapp.commands.execute('notebook:trust')")
+    own.page.locator(".jp-Dialog .jp-mod-accept").click()
     shows(board, 1)
 
     own.command("notebook:run-all-cells")  # As one does, when the outputs had not been saved.
     expect(board.get_by_role("status")).to_contain_text("run Board.last_played()")
-    own.run_in_first_cell("Board.last_played()")
+    own.page.on("dialog", lambda dialog: dialog.accept())
+    own.page.reload()  # The saved output is that of the first board.
+    expect(own.page.get_by_text("This board was replaced")).to_be_visible()
+    expect(board).to_be_hidden()
+    own.page.get_by_text("This board was replaced").click()
+    Notebook(own.page).run_in_first_cell("Board.last_played()")
+    expect(own.page.get_by_text("This is an earlier board")).to_be_visible()
     dot(board, 2, 2).click()
     shows(board, 2)
     own.command("docmanager:save")
@@ -222,7 +238,7 @@ def test_a_busy_kernel_reloads_and_a_restart(opened, folder):
     expect(board.get_by_role("status")).to_contain_text(re.compile("un this cell again"))
     own.page.reload()
     expect(still).to_be_visible()
-    expect(own.page.locator(".morpion-note")).to_contain_text("Board.last_played()")
+    expect(own.page.locator(".morpion-note:visible")).to_contain_text("Board.last_played()")
     own.page.wait_for_timeout(1500)  # The error would come once the kernel has answered.
     assert "not found" not in own.page.locator(".jp-Notebook:visible").inner_text()
     own.page.screenshot(path=folder / "reopened.png")
@@ -247,7 +263,7 @@ def test_the_connect_board_plays_an_agent_and_teaches_a_neurosolver(opened, fold
     assert own.printed("print(table.moves[0], len(table.moves))") == "35 2"
     table.screenshot(path=folder / "connect.png")
 
-    table.get_by_label("Game").select_option("tic-tac-toe")
+    table.get_by_label("Game", exact=True).select_option("tic-tac-toe")
     expect(status).to_contain_text("Your move")
     while "Your move" in status.inner_text():
         table.get_by_role("button", name="empty").first.press("Enter")
