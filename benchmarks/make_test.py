@@ -1,9 +1,11 @@
-"""Write the test positions for 5T, each with the best game that a minute of search finds.
+"""Write the test positions for 5T, each with the best game that `hunt` finds in so many seconds.
 
-It takes 100 core-minutes. The positions always come out the same; the games depend on the machine.
+The positions always come out the same; the games depend on the machine.
 """
 
+import argparse
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 
 import pandas as pd
@@ -12,14 +14,14 @@ from morpion_lib import testbed
 from morpion_lib.search import hunt
 from morpion_lib.util import paths
 from morpion_lib.util.files import write_file
-from morpion_lib.util.machine import hardware
+from morpion_lib.util.machine import cores, hardware
 
-SECONDS = 60
+POSITIONS = testbed.draw_test("5T")
 
 
-def row(number: int) -> dict:
-    game = testbed.draw_test("5T")[number]
-    best = hunt("redraw", from_game=game, seconds=SECONDS, seed=number, progress=False).best
+def row(seconds: float, number: int) -> dict:
+    game = POSITIONS[number]
+    best = hunt(from_game=game, seconds=seconds, seed=number, progress=False).best
     return {
         "kind": game.kind,
         "dots": " ".join(f"{x} {y}" for x, y in game.start),
@@ -28,12 +30,16 @@ def row(number: int) -> dict:
     }
 
 
-def write(rows: list[dict], machine: str) -> None:
-    note = f"# {SECONDS} s of redraw on one core, seeded by the row's number; {machine}.\n"
+def write(rows: list[dict], seconds: float, machine: str) -> None:
+    note = f"# Each game took {seconds:g} s on one core, seeded by its row's number; {machine}.\n"
     table = pd.DataFrame(rows).to_csv(index=False, lineterminator="\n")
     write_file(paths.SHIPPED / testbed.TEST_FILE, (note + table).encode())
 
 
 if __name__ == "__main__":
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as processes:
-        write(list(processes.map(row, range(len(testbed.draw_test("5T"))))), hardware())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seconds", type=float, help="for each of the 100 positions")
+    seconds = parser.parse_args().seconds
+    with ProcessPoolExecutor(cores(), get_context("spawn")) as processes:
+        found = list(processes.map(partial(row, seconds), range(len(POSITIONS))))
+    write(found, seconds, hardware())

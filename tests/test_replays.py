@@ -6,15 +6,17 @@ A replay yields each case, what it gives now, and what is stored. Seconds are ne
 import ast
 import builtins
 import linecache
+from operator import itemgetter
 
 import pytest
 from notebook_files import ROOT, SERIES, read
 
-from morpion_lib import Game, play_games
+from morpion_lib import Game
 from morpion_lib.experiments import Run
 from morpion_lib.experiments.destination import Destination
 from morpion_lib.experiments.tables import load_note, load_table
 from morpion_lib.search import hunt
+from morpion_lib.testbed import judge, load_test
 
 RESULTS = ROOT / "data/results"
 NOT_REPEATED = "computed by earlier code, which today's code does not repeat"
@@ -23,9 +25,9 @@ PLAYOUTS = 30_000
 NOT_REPLAYED = {
     "its notebook computes it on every run, and never reads it": "01_random 01_random_test "
     "03_confusion 04_by_stage 05_exact_sweep 05_sweep 06_scores",
-    "it has only times": "11_pace 15_build",
-    "it needs networks that take minutes to train, and are not kept": "02_feeds 10_recipes "
-    "11_own_search",
+    "it has only times": "15_build",
+    "it needs networks that take minutes to train, and are not kept": "02_feeds 10_recipes",
+    "its games depend on how the processor rounds": "11_sweep 11_scores",
     "it needs outside data": "08_published 12_connect_4",
     "even one row takes too long": "12_rollouts 15_teachers",
     "it has only last games, and its gains came late or never": "08_atlas_3 08_atlas_4 08_atlas_5",
@@ -50,12 +52,11 @@ class CommittedRun(Run):
 class Notebook(dict):
     """A notebook's names. The first use of one runs the top-level statements that define it."""
 
-    def __init__(self, name, until=None):
+    def __init__(self, name):
         cells = [cell.source for cell in read(ROOT, name).cells if cell.cell_type == "code"]
         text, self.file = "\n".join(cells), f"<{name}>"
         linecache.cache[self.file] = len(text), None, text.splitlines(True), self.file
-        last = text[: text.index(until) if until else None].count("\n") + 1
-        self.statements = [each for each in ast.parse(text).body if each.lineno <= last]
+        self.statements = ast.parse(text).body
         self.update(__name__=name, run=CommittedRun(name))
 
     def __missing__(self, name):
@@ -166,43 +167,31 @@ def solver_verdicts(names, table):
     yield "one more", [*map(verdicts.count, table.columns)], table.loc["one more"].tolist()
 
 
-def players_on_an_opening(names, table):
-    for row in table.query("seed == 0").itertuples():
-        player, where = names["players"][row.player], {"from_game": names["tests"][0], "seed": 0}
-        best = hunt(player, playouts=row.games, **where).best.score
-        mean = play_games(player, 3, **where).mean().round(2)
-        yield row.player, (best, mean), (row.best, row.mean)
-
-
-def players_alone(names, table):
-    for row in table.drop_duplicates("player").itertuples():
-        scores = play_games(names["players"][row.player], 3, from_game=names["tests"][0], seed=0)
-        yield row.player, scores.mean(), row.score
-
-
-def image_race(names, row):
-    network = names["run"].long_network("image_player", compute=None)
-    model = {} if row.method == "pool" else {"model": network}
-    return {"method": row.method, "from_game": names["positions"][0], **model}
-
-
-def alphazero_trials(function):
-    """The rival had as many seconds as the network took, so its score cannot be repeated."""
+def judged(entries, runs=1, tests="tests"):
+    """The first position of a table of `judge`'s. `entries` gives them from the notebook."""
 
     def replay(names, table):
-        columns = table.columns.intersection(["player", "score", "game"])
-        for case, rows in table.query("seed < 6 and simulations == 100").groupby(
-            ["variant", "simulations", "seed"]
-        ):
-            both = names[function](case[0], *map(int, case[1:])), rows
-            yield case, *(x.query("player != 'repair'")[columns].to_numpy().tolist() for x in both)
+        then = table[table["position"] == 0].set_index("player")["score"]
+        for row in judge(entries(names), names[tests][:1], runs=runs).itertuples():
+            yield row.player, row.score, then[row.player]
 
     return replay
 
 
-def on_test_openings(names, row):
-    model = {"model": names["value"]} if row.method in ("beam", "guided") else {}
-    return {"method": row.method, "from_game": names["test_openings"][0], **model}
+def alphazero_on_the_test(names, table):
+    for rules in ("5T", "5D"):
+        own = {"entries": names["entries_for"](rules), "tests": load_test(rules)}
+        yield from judged(itemgetter("entries"))(own, table)
+
+
+def alphazero_trials(names, table):
+    """The rival had as many seconds as the network took, so its score cannot be repeated."""
+    columns = ["player", "score", "game"]
+    for case, rows in table.query("seed < 6 and simulations == 100").groupby(
+        ["variant", "simulations", "seed"]
+    ):
+        both = names["trial"](case[0], *map(int, case[1:])), rows
+        yield case, *(x.query("player != 'repair'")[columns].to_numpy().tolist() for x in both)
 
 
 def drawn_starts(names, table):
@@ -239,12 +228,13 @@ REPLAYS = {
     "09_hunt_4": histories(free_start, playouts=540_000),  # Past a round of annealing.
     "09_dots": first_rows("short_search", "dots seed", "dots == 28 and seed == 0"),
     "09_solver": solver_verdicts,
-    "10_players": players_on_an_opening,
-    "11_alone": players_alone,
-    "11_race": histories(image_race),
-    "13_trials": alphazero_trials("trial"),
-    "13_openings": alphazero_trials("from_an_opening"),
-    "14_openings": histories(on_test_openings),
+    "10_exact": judged(itemgetter("exact")),
+    "10_values": judged(itemgetter("entries"), runs=5),
+    "11_teacher": judged(lambda names: {"teacher": names["teacher"]}),
+    "11_alone": judged(itemgetter("players"), runs=3),
+    "13_trials": alphazero_trials,
+    "13_test": alphazero_on_the_test,
+    "14_test": judged(itemgetter("on_test"), tests="test_positions"),
     "14_start": histories(lambda names, _: {"method": "guided", "model": names["value"]}),
     "14_5D": histories(lambda *_: {"method": "guided", "variant": "5D"}, playouts=300_000),
     "14_starts": drawn_starts,
@@ -255,13 +245,12 @@ REPLAYS = {
     "15_paper": first_rows("trial", "rule ties turns size seed", "index in (0, 175)"),
     "15_play": first_rows("self_taught", "player seed", "index == 0"),
 }
-UNTIL = {"14_openings": "def stored_race"}  # Later cells give its names other values.
 
 
 @pytest.mark.parametrize("name", REPLAYS)
 def test_a_stored_result_is_repeated_or_else_marked(name):
     (notebook,) = (each for each in SERIES if each[:2] == name[:2])
-    cases = [*REPLAYS[name](Notebook(notebook, UNTIL.get(name)), stored(name))]
+    cases = [*REPLAYS[name](Notebook(notebook), stored(name))]
     assert cases
     differing = {str(case): (now, then) for case, now, then in cases if now != then}
     if load_note(RESULTS / f"{name}.csv").get("mark") == NOT_REPEATED:

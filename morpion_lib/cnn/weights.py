@@ -16,11 +16,19 @@ from ..util import paths
 from ..util.arguments import checked
 from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, naming
+from ..util.machine import has_bfloat16
 from ..util.tensors import Arrays, Header, read_arrays, write_arrays
 from .move_net import MoveNet
 from .networks import GridNet, is_plain
 
-__all__ = ["find_network", "fingerprint", "load_network", "save_network", "training_device"]
+__all__ = [
+    "find_network",
+    "fingerprint",
+    "load_network",
+    "mixed_precision",
+    "save_network",
+    "training_device",
+]
 
 _COMPILED = "_orig_mod"  # Where `torch.compile` keeps the module that it wraps.
 
@@ -157,3 +165,10 @@ def training_device() -> torch.device:
                 f"MORPION_DEVICE is {brief(asked)}, which torch cannot use"
             ) from None
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def mixed_precision() -> torch.autocast:
+    """A context in which networks compute in bfloat16, where that is quicker."""
+    device = training_device().type
+    is_quicker = has_bfloat16() if device == "cpu" else device == "cuda"
+    return torch.autocast(device, torch.bfloat16, enabled=is_quicker)
