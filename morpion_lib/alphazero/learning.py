@@ -80,7 +80,7 @@ class _Training:
 
     def __init__(self, game: Connect, network: nn.Module, recipe: Recipe, seed: int) -> None:
         if recipe.most_fours is not None:
-            game = game._with_most_fours(int(recipe.most_fours))
+            game = game._with_most_fours(recipe.most_fours)
         self.game = game
         self.settings = recipe
         self.seed = seed

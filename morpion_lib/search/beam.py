@@ -3,7 +3,7 @@
 Beams follow one another, each wider than the last. Every position expanded counts as a playout.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ..core import engine, lanes
 from ..core.engine import CELL_SHIFT, Opening
 from ..core.kernels import inlined, kernel, lean
 from ..heuristics.scoring import score_moves
+from ..util.errors import between
 from ..value import evaluator
 from ..value.evaluator import WIDTH, Position, Weights, wide
 from ..value.playouts import walk
@@ -18,7 +19,7 @@ from .search_state import PLAYOUTS, SCORE, Task, copy_moves
 
 WIDEST = 4096
 DETOUR = 3.0
-MOST_NOISE = 10**6
+Cost = Annotated[float, between(0, 10**6)]  # Of noise or of a detour, in moves.
 _MOVES = WIDEST * 192  # A beam of longer games holds fewer.
 _CHILDREN = 4  # At most, for one position.
 _MOST_WORK = 250_000_000  # Pairs of legal moves compared, between two readings of the clock.

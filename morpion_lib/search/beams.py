@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ..cnn.judging import Judge
-from ..util.errors import number_between
 from ..value.evaluator import Weights
 from . import beam, image_beam
 from .beam import Beam, Settings
@@ -36,12 +35,8 @@ def begin_after(task: Task, model: Weights | Judge, own: Beam, moves: np.ndarray
 class Beams(Method):
     takes_heuristic = True  # In place of the model.
     model: Any = None
-    noise: float = 1.0
-    detour: float = beam.DETOUR
-
-    def __post_init__(self) -> None:
-        self.noise = number_between("noise", self.noise, 0, beam.MOST_NOISE)
-        self.detour = number_between("detour", self.detour, 0, beam.MOST_NOISE)
+    noise: beam.Cost = 1.0
+    detour: beam.Cost = beam.DETOUR
 
     def new_state(self) -> State:
         return super().new_state() | as_state(beam.new_beam())

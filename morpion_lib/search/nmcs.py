@@ -13,11 +13,10 @@ import numpy as np
 from ..core import engine
 from ..core.kernels import kernel, lean
 from ..heuristics.scoring import score_moves
-from ..util.errors import whole_number
 from .search_state import (
-    MAX_LEVEL,
     PASSES,
     PLAYOUTS,
+    Level,
     Method,
     Scratch,
     State,
@@ -43,10 +42,7 @@ class _Levels(NamedTuple):
 @dataclass
 class Nmcs(Method):
     takes_heuristic = True
-    level: int = 3
-
-    def __post_init__(self) -> None:
-        self.level = whole_number("level", self.level, 1, MAX_LEVEL)
+    level: Level = 3
 
     def new_state(self) -> State:
         rows = self.level + 1

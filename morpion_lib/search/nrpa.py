@@ -12,11 +12,10 @@ from ..core import engine
 from ..core.engine import LINE_MASK
 from ..core.kernels import inlined, kernel, lean
 from ..heuristics.scoring import score_moves
-from ..util.errors import whole_number
 from .search_state import (
-    MAX_LEVEL,
     PASSES,
     PLAYOUTS,
+    Level,
     Method,
     Scratch,
     State,
@@ -41,10 +40,7 @@ class _Work(NamedTuple):
 @dataclass
 class Nrpa(Method):
     takes_heuristic = True
-    level: int = 4
-
-    def __post_init__(self) -> None:
-        self.level = whole_number("level", self.level, 1, MAX_LEVEL)
+    level: Level = 4
 
     def new_state(self) -> State:
         level = self.level

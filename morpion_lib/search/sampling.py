@@ -3,6 +3,7 @@
 import threading
 from dataclasses import dataclass
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 
@@ -21,10 +22,7 @@ class RandomGames(Method):
 
 @dataclass
 class WeightedGames(RandomGames):
-    beta: float = 10.0
-
-    def __post_init__(self) -> None:
-        self.beta = finite_number("beta", self.beta)
+    beta: Annotated[float, finite_number] = 10.0
 
     def advance(self, task: Task, state: State, scratch: Scratch) -> None:
         if self.beta:

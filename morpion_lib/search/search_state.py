@@ -5,7 +5,7 @@ hash of the key and the playout's number, so where a search is cut into slices m
 """
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from ..core import engine
 from ..core.engine import CELL_SHIFT
 from ..core.kernels import inlined
 from ..heuristics.scoring import NO_SCORER, Scorer
+from ..util.errors import CheckedFields, whole
 
 PLAYOUTS, SCORE, PASSES = range(3)  # The entries of `counts`.
 MAX_PLAYOUTS = 10**18
-MAX_LEVEL = 6  # One more, and NRPA's odds could overflow.
+Level = Annotated[int, whole(1, 6)]  # One more, and NRPA's odds could overflow.
 NO_MOVES = np.zeros(0, np.int32)
 State = dict[str, np.ndarray]
 Scratch = dict[str, Any]  # What a run cannot save, and can make again from its state.
@@ -35,8 +36,8 @@ class Task(NamedTuple):
 
 
 @dataclass
-class Method:
-    """A way to search. Its fields are its options, which it checks.
+class Method(CheckedFields):
+    """A way to search. Its fields are its options.
 
     A game that it hands over is an array of moves. With a free start, the start's dots come first,
     each as a move with no line.

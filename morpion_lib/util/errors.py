@@ -2,10 +2,12 @@
 
 import math
 import reprlib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from dataclasses import fields
+from functools import partial
 from numbers import Integral, Real
-from typing import Any
+from typing import Annotated, Any, Union, get_args, get_origin
 
 
 class MorpionError(ValueError):
@@ -81,3 +83,26 @@ def given_list(name: str, values: Any, kind: type = object) -> list:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise MorpionError(f"{name} must be a list, not {brief(values)}")
     return [given(f"each of {name}", each, kind) for each in values]
+
+
+def whole(low: int, high: int) -> Callable[[str, Any], int]:
+    return partial(whole_number, low=low, high=high)
+
+
+def between(low: float, high: float) -> Callable[[str, Any], float]:
+    return partial(number_between, low=low, high=high)
+
+
+Positive = Annotated[float, positive_number]
+Share = Annotated[float, between(0, 1)]
+
+
+class CheckedFields:
+    """For a dataclass whose fields are `Annotated` with their checks. A default of None passes."""
+
+    def __post_init__(self: Any) -> None:
+        for field in fields(self):
+            if (value := getattr(self, field.name)) is not None or field.default is not None:
+                kind = get_args(field.type)[0] if get_origin(field.type) is Union else field.type
+                for check in getattr(kind, "__metadata__", ()):
+                    vars(self)[field.name] = check(field.name, value)

@@ -125,7 +125,7 @@ def test_bad_options(method, options, message):
 
 
 def test_guided_runs_no_more_beams_once_its_pool_has_restarted(monkeypatch):
-    monkeypatch.setattr(presets, "_PATIENCE", 20_000)
+    monkeypatch.setattr(presets.Guided, "patience", 20_000)
     plan = make_plan("guided", {"model": untrained("4D")}, Game("4D"), Budget("playouts", 1))
     state, seen = plan.new_state(), []
     for until in range(20_000, 600_000, 20_000):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from ...core.engine import Opening
 from ...core.game import Game
 from ...util.arguments import checked
 from ...util.checkpoints import is_curve_point, run_to_end
-from ...util.errors import number_between, positive_number, whole_number
+from ...util.errors import CheckedFields, Positive, Share, whole, whole_number
 from ...util.files import FilePath
 from ...util.machine import hardware, worker_count
 from ...util.progress import progress_bar
@@ -38,33 +39,24 @@ _SHARDS = 2
 _SHARD_GAMES = 8
 _NOISE, _RECENT = 0.25, 0.4
 _STARTS, _GAMES, _BATCHES = range(3)  # What a seed's random numbers are for.
+_Few = Annotated[int, whole(0, 20)]
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Recipe(CheckedFields):
     """How to train."""
 
-    games: int
-    simulations: int = 100  # For each move.
-    exploration: float = EXPLORATION  # PUCT's constant, in moves.
-    added: int = 12  # A game begins from the cross with 1 to this many more dots,
-    removed: int = 3  # up to this many fewer,
-    random_moves: int = 8  # and up to this many random moves.
-    foresight: float = 0.95  # TD(λ)'s λ.
-    policy_weight: float = 3.0  # Of the cross-entropy, beside the value's loss.
-    reuse: int = 8  # How often a game is learned from, on average.
-    memory: int = 5_000  # The most games kept.
-    learning_rate: float = 0.025
-
-    def __post_init__(self) -> None:
-        limits = {"games": 10**9, "simulations": 5_000, "reuse": 100, "memory": 100_000}
-        for name, most in limits.items():
-            whole_number(name, getattr(self, name), 1, most)
-        for name in ("added", "removed", "random_moves"):
-            whole_number(name, getattr(self, name), 0, 20)
-        number_between("foresight", self.foresight, 0, 1)
-        for name in ("exploration", "policy_weight", "learning_rate"):
-            positive_number(name, getattr(self, name))
+    games: Annotated[int, whole(1, 10**9)]
+    simulations: Annotated[int, whole(1, 5_000)] = 100  # For each move.
+    exploration: Positive = EXPLORATION  # PUCT's constant, in moves.
+    added: _Few = 12  # A game begins from the cross with 1 to this many more dots,
+    removed: _Few = 3  # up to this many fewer,
+    random_moves: _Few = 8  # and up to this many random moves.
+    foresight: Share = 0.95  # TD(λ)'s λ.
+    policy_weight: Positive = 3.0  # Of the cross-entropy, beside the value's loss.
+    reuse: Annotated[int, whole(1, 100)] = 8  # How often a game is learned from, on average.
+    memory: Annotated[int, whole(1, 100_000)] = 5_000  # The most games kept.
+    learning_rate: Positive = 0.025
 
 
 @checked
@@ -96,7 +88,7 @@ def gradient_of(network: PolicyValueNet, game: Game, recipe: Recipe) -> Arrays:
     gradient, start = descent.no_gradient(network._arrays()), Game(game.variant, game.start)
     opening = start._opening()._replace(board=engine.fence(start._opening())[0])
     moves = np.array(game._played, np.int32)
-    loss = Loss(float(recipe.foresight), policy_weight=float(recipe.policy_weight))
+    loss = Loss(recipe.foresight, policy_weight=recipe.policy_weight)
     policy.learn(network._compiled(game), opening, moves, 0, loss, _as_layers(gradient))
     return gradient
 
@@ -148,7 +140,7 @@ class _Training(Descent):
         recipe, rng = self.settings, np.random.default_rng(self.key(_STARTS, number))
         dots = perturbed(self.cross.dots, recipe.added, recipe.removed, self.key(_STARTS), number)
         start = _after_random_moves(opening_from(self.cross, dots), recipe.random_moves, rng)
-        searcher = Searcher(network, recipe.simulations, float(recipe.exploration), _NOISE)
+        searcher = Searcher(network, recipe.simulations, recipe.exploration, _NOISE)
         tree = trees.new_tree(recipe.simulations)
         search_to_the_end(searcher, start, tree, self.key(_GAMES, number))
         sizes, searched = [len(dots), len(start.played)], tree.path[: tree.stage[TURN]]
@@ -168,7 +160,7 @@ class _Training(Descent):
     def _gradient(self, network: Network, games: list[np.ndarray], shard: Arrays) -> np.ndarray:
         trust, totals = descent.trust_after(self.state["steps"]), np.zeros(3)
         td_lambda = 1.0 - trust * (1 - self.settings.foresight)
-        loss = Loss(td_lambda, policy_weight=float(self.settings.policy_weight))
+        loss = Loss(td_lambda, policy_weight=self.settings.policy_weight)
         gradient = _as_layers(shard)
         for dots, random_moves, moves in map(_unpacked, games):
             start = self.cross._replace(dots=dots)

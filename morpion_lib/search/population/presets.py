@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
 from ...cnn.judging import Judge
 from ...core import engine
-from ...util.errors import number_between, whole_number
+from ...util.errors import Share, between, whole
 from ...value.model import GENERAL
 from .. import beam, beams
 from ..free.annealing import LineSet, new_line_set
@@ -24,23 +24,20 @@ from ..search_state import (
     as_state,
 )
 from . import beginnings, by_chance, by_policy, by_rules, free_start
-from .loop import LAGGARDS_GO, LEADER_WAITS, Schedule, Window, loop_for
+from .loop import ALL_ALIKE, LAGGARDS_GO, LEADER_WAITS, Schedule, Window, loop_for
 from .pool import STARTED_AT, Pool, empty, longest, new_pool
 
 DOTS = 36
-_PATIENCE = 10_000_000  # A guess: it has not been compared with never restarting.
+Patience = Annotated[int, whole(0, MAX_PLAYOUTS)]
 
 
-@dataclass
 class Population(Method):
     children: ClassVar[ModuleType] = by_chance
-
-    def __post_init__(self) -> None:
-        if "patience" in (options := vars(self)):
-            options["patience"] = whole_number("patience", options["patience"], 0, MAX_PLAYOUTS)
+    waiting = ALL_ALIKE
+    patience = 10_000_000  # A guess: it has not been compared with never restarting.
 
     def schedule(self) -> Schedule:
-        raise NotImplementedError
+        return Schedule(self.patience, self.waiting)
 
     def child_model(self) -> Any:
         """What the `children` module's workspace is made from."""
@@ -79,19 +76,14 @@ class PolicyChildren(Population):
 @dataclass
 class ChancePool(Population):
     takes_heuristic = True
-    patience: int = _PATIENCE
-
-    def schedule(self) -> Schedule:
-        return Schedule(self.patience)
+    patience: Patience = Population.patience
 
 
 @dataclass
 class Repair(Population):
     children: ClassVar[ModuleType] = by_rules
-    patience: int = 800_000
-
-    def schedule(self) -> Schedule:
-        return Schedule(self.patience, LEADER_WAITS)
+    waiting = LEADER_WAITS
+    patience: Patience = 800_000
 
 
 @dataclass
@@ -99,17 +91,9 @@ class Guided(Population):
     """Wider and wider beams, with the pool breeding from their games in between."""
 
     model: Any = None
-    noise: float = 1.0
-    breeding: float = 4.0  # The pool's playouts for each of a beam's.
-    completing: float = 0.0  # The share of beams that keep the best game's first moves.
-
-    def __post_init__(self) -> None:
-        self.noise = number_between("noise", self.noise, 0, beam.MOST_NOISE)
-        self.breeding = number_between("breeding", self.breeding, 0, 10**6)
-        self.completing = number_between("completing", self.completing, 0, 1)
-
-    def schedule(self) -> Schedule:
-        return Schedule(_PATIENCE)
+    noise: beam.Cost = 1.0
+    breeding: Annotated[float, between(0, 10**6)] = 4.0  # The pool's playouts for each of a beam's.
+    completing: Share = 0.0  # The share of beams that keep the best game's first moves.
 
     def new_state(self) -> State:
         next_beam = np.zeros(1, np.int64)  # The playout at which it begins, or began.
@@ -145,18 +129,11 @@ class Guided(Population):
 class Learned(PolicyChildren):
     """Each pool gets one beam's game, and a policy completes its children."""
 
+    waiting = LEADER_WAITS
     model: Any = GENERAL
-    width: int = 500
-    noise: float = 2.0
-    patience: int = 300_000
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.width = whole_number("width", self.width, 0, beam.WIDEST)
-        self.noise = number_between("noise", self.noise, 0, beam.MOST_NOISE)
-
-    def schedule(self) -> Schedule:
-        return Schedule(self.patience, LEADER_WAITS)
+    width: Annotated[int, whole(0, beam.WIDEST)] = 500
+    noise: beam.Cost = 2.0
+    patience: Patience = 300_000
 
     def new_state(self) -> State:
         seeded = np.full(1, -1)  # The start of the last pool that had its beam.
@@ -188,12 +165,8 @@ class FreePool(Population):
     """The start is bred with the game."""
 
     children: ClassVar[ModuleType] = free_start
-    dots: int = DOTS
-    patience: int = 500_000
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.dots = whole_number("dots", self.dots, 4, 64)
+    dots: Annotated[int, whole(4, 64)] = DOTS
+    patience: Patience = 500_000
 
     def schedule(self) -> Schedule:
         usual, stalled = Window(10, 4, by_niche=False), Window(25, 3, 400_000)
@@ -207,14 +180,8 @@ class FreePool(Population):
 class Anneal(FreePool):
     """Each pool begins from a round of annealing."""
 
-    lines: Any = None  # The score aimed at. `aim_for` fills it in.
-    steps: int = 40_000_000  # In a round.
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.steps = whole_number("steps", self.steps, 1, 10**12)
-        if self.lines is not None:
-            self.lines = whole_number("lines", self.lines, 1, 600)
+    lines: Annotated[Any, whole(1, 600)] = None  # The score aimed at. `aim_for` fills it in.
+    steps: Annotated[int, whole(1, 10**12)] = 40_000_000  # In a round.
 
     def aim_for(self, variant: str) -> None:
         """By default, roughly the best score from so many dots."""

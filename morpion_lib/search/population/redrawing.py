@@ -20,7 +20,7 @@ from .dot_trials import dot_trials
 from .loop import ALL_ALIKE, Schedule, Window
 from .peak_table import ASKED_TO_MOVE, LONGEST, UNASKED, PeakTable, new_peak_table
 from .pool import STARTED_AT, TOP, Pool, empty, hash_of_dots, longest
-from .presets import Anneal, PolicyChildren, Population, Repair
+from .presets import Anneal, Patience, PolicyChildren, Population, Repair
 
 KICK_PLAYOUTS = 30_000  # Of annealing, which is about a fifth of a second.
 FIRST_KICKS = 5  # For a family that is new, or that has just gained.
@@ -236,4 +236,4 @@ class PolicyRedraw(PolicyChildren, Redraw):
 class FreeRedraw(Redrawing, Anneal):
     """Its fresh pools are those of `anneal`, but short, since kicks finish their games better."""
 
-    patience: int = 50_000
+    patience: Patience = 50_000
