@@ -4,10 +4,8 @@ import math
 import threading
 import time
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
-from dataclasses import dataclass
 
 import numpy as np
-from tqdm import tqdm
 
 from ..core import engine
 from ..core.game import Game, given_game
@@ -20,7 +18,6 @@ from ..util.progress import progress_bar
 from .kinds import Player, Strategy, as_player, seed_key
 
 MAX_GAMES = 1_000_000_000
-_TIMED_BLOCK = 1_000_000  # Under a time budget, room is made for so many scores at a time.
 _SLICE_SECONDS = 0.05  # A kernel cannot be interrupted, so each call is kept about this short.
 
 
@@ -65,75 +62,65 @@ def play_games(
         raise MorpionError("give a number of games, or seconds")
     limit = MAX_GAMES if games is None else whole_number("games", games, 0, MAX_GAMES)
     allowed = math.inf if seconds is None else positive_number("seconds", seconds)
-    threads = min(worker_count(workers), limit if strategy._compiled else 1)
+    threads = min(worker_count(workers), max(1, limit) if strategy._compiled else 1)
     what = f"{limit:,} games on {threads:,} threads"
     check_memory(what, 2 * limit if seconds is None else 0, threads, "ask for fewer")
     # Compile here, off the clock and where Ctrl-C can reach, by playing no games.
     strategy._kernel(game)(Games(key, 0, np.empty(0, np.int16), np.empty((1, 0), np.int32)))
-    batch = _Batch(strategy, game, key, threads, time.perf_counter() + allowed)
-    blocks, interrupted = [np.empty(0, np.int16)], False
-    with progress_bar("playing", limit if seconds is None else None, "game", show=progress) as bar:
-        while batch.claimed < limit and not (interrupted or batch.is_out_of_time()):
-            size = limit if seconds is None else min(_TIMED_BLOCK, limit - batch.claimed)
-            scores, interrupted = batch.play(size, bar)
-            blocks.append(scores)
-    scores = blocks[-1] if seconds is None else np.concatenate(blocks)
-    if interrupted:
-        raise Interrupted(scores)
-    return scores
+    return _on_threads(strategy, game, key, threads, limit, allowed, show=progress)
 
 
-@dataclass
-class _Batch:
+def _on_threads(
+    player: Player, game: Game, key: int, threads: int, limit: int, seconds: float, *, show: bool
+) -> np.ndarray:
     """Threads claim games in order, so those finished are always the first ones."""
+    deadline, is_timed = time.perf_counter() + seconds, seconds < math.inf
+    scores = np.empty(0 if is_timed else limit, np.int16)
+    slices = [scores]  # Under a time budget, each slice brings its own room.
+    lock = threading.Lock()
+    stop = threading.Event()
+    claimed = 0
 
-    strategy: Player
-    game: Game
-    key: int
-    threads: int
-    deadline: float
-    claimed: int = 0
+    def work() -> None:
+        nonlocal claimed
+        play, size = player._kernel(game), 1
+        history = np.empty((1, engine.MAX_SCORE), np.int32)
+        while claimed < limit and not stop.is_set():
+            if claimed and time.perf_counter() > deadline:
+                return
+            with lock:
+                first, left = claimed, limit - claimed
+                claimed += min(size, 1 + left // threads, left)
+                own = scores[first:claimed]
+                if is_timed:
+                    slices.append(own := np.empty(claimed - first, np.int16))
+            began = time.perf_counter()
+            play(Games(key, first, own, history))
+            if (own == engine.OFF_BOARD).any():
+                raise off_board(f"game {first + own.argmin()}")
+            own += game.score
+            spent = time.perf_counter() - began
+            if began + 4 * spent > deadline:  # Shorter slices, to stop on time.
+                size = max(1, size // 2)
+            elif spent < _SLICE_SECONDS:
+                size = min(2 * size, limit)
 
-    def is_out_of_time(self) -> bool:
-        return self.claimed > 0 and time.perf_counter() > self.deadline
-
-    def play(self, games: int, bar: tqdm) -> tuple[np.ndarray, bool]:
-        """The scores of up to so many further games, and whether Ctrl-C cut them short."""
-        scores, offset = np.empty(games, np.int16), self.claimed
-        lock = threading.Lock()
-        stop = threading.Event()
-        running = []
-        interrupted = False
-
-        def work() -> None:
-            play, size = self.strategy._kernel(self.game), 1
-            history = np.empty((1, engine.MAX_SCORE), np.int32)
-            while not (stop.is_set() or self.is_out_of_time()) and self.claimed < offset + games:
-                with lock:
-                    first, left = self.claimed, offset + games - self.claimed
-                    own = scores[first - offset :][: min(size, 1 + left // self.threads)]
-                    self.claimed += len(own)
-                began = time.perf_counter()
-                play(Games(self.key, first, own, history))
-                if (own == engine.OFF_BOARD).any():
-                    raise off_board(f"game {first + own.argmin()}")
-                own += self.game.score
-                spent = time.perf_counter() - began
-                if began + 4 * spent > self.deadline:  # Shorter slices, to stop on time.
-                    size = max(1, size // 2)
-                elif spent < _SLICE_SECONDS:
-                    size = min(2 * size, games)
-
-        with ThreadPoolExecutor(self.threads) as pool:
-            try:
-                running = [pool.submit(work) for _ in range(self.threads)]
-                # A worker ends only when it fails or when no game is left to claim.
-                while not wait(running, 0.2, FIRST_COMPLETED).done:
-                    bar.update(self.claimed - bar.n)
-            except KeyboardInterrupt:
-                interrupted = True
-            finally:
-                stop.set()
-        for job in running:
-            job.result()
-        return scores[: self.claimed - offset], interrupted
+    running = []
+    interrupted = False
+    bar = progress_bar("playing", None if is_timed else limit, "game", show=show)
+    with bar, ThreadPoolExecutor(threads) as pool:
+        try:
+            running = [pool.submit(work) for _ in range(threads)]
+            # A worker ends only when it fails or when no game is left to claim.
+            while not wait(running, 0.2, FIRST_COMPLETED).done:
+                bar.update(claimed - bar.n)
+        except KeyboardInterrupt:
+            interrupted = True
+        finally:
+            stop.set()
+    for job in running:
+        job.result()
+    finished = np.concatenate(slices) if is_timed else scores[:claimed]
+    if interrupted:
+        raise Interrupted(finished)
+    return finished

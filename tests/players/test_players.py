@@ -169,13 +169,13 @@ def test_a_function_with_a_generator_repeats_its_games():
     assert first.history[0] == Game().legal_moves()[0]
 
 
-def test_a_time_budget_gives_the_first_games(monkeypatch):
-    monkeypatch.setattr("morpion_lib.players.batch._TIMED_BLOCK", 1000)
+def test_a_time_budget_gives_the_first_games():
     scores = play_games(RandomPlayer(), seconds=0.3, seed=2)
     assert len(scores) > 1000 and np.array_equal(
         scores, play_games(RandomPlayer(), len(scores), seed=2)
     )
     assert len(play_games(RandomPlayer(), 2500, seconds=600)) == 2500
     assert len(play_games(RandomPlayer(), seconds=1e-9)) >= 1
+    assert len(play_games(RandomPlayer(), 0)) == len(play_games(RandomPlayer(), 0, seconds=1)) == 0
     with pytest.raises(MorpionError, match="give a number of games, or seconds"):
         play_games(RandomPlayer())
