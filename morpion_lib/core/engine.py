@@ -16,9 +16,9 @@ between the first dots of two collinear lines that conflict.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros as lowest_bit
 
-from .kernels import inlined, kernel, lean, machine_code
+from .kernels import inlined, kernel, lean
 
 SIZE = 64
 MARGIN = 4  # No dot goes this close to the edge, so no line through a dot wraps round.
@@ -59,14 +59,6 @@ class Opening(NamedTuple):
     played: np.ndarray  # the moves since then
     length: int
     reach: int
-
-
-@machine_code
-def lowest_bit(_context: Any, bits: Any) -> Any:
-    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
-
-    return bits(bits), emit
 
 
 @inlined
@@ -326,13 +318,14 @@ def find_moves(board: np.ndarray, moves: np.ndarray, spare: np.ndarray, length: 
     return count
 
 
-def fence(opening: Opening) -> tuple[np.ndarray, np.ndarray]:
-    """The opening's board and moves with every line that enters the margin ruled out."""
+def fence(opening: Opening) -> Opening:
+    """The opening with every line that enters the margin ruled out."""
     board, inside = opening.board.copy(), np.zeros(2 * BLOCKED, np.int64)
     _add_dots(inside, np.indices((SPAN, SPAN), np.int64).reshape(2, -1).T.copy() + MARGIN)
     for offset in range(opening.length):
         board[BLOCKED:] |= ~(inside[:BLOCKED] >> offset)
-    return board, opening.moves[np.array([on_board(move) for move in opening.moves], np.bool_)]
+    is_inside = np.array([on_board(move) for move in opening.moves], np.bool_)
+    return opening._replace(board=board, moves=opening.moves[is_inside])
 
 
 @inlined

@@ -1,7 +1,7 @@
 """`Game` and `Move`: the engine as people use it."""
 
 from collections.abc import Iterable
-from copy import copy, deepcopy
+from copy import deepcopy
 from functools import lru_cache
 from itertools import pairwise, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -115,15 +115,14 @@ class Game:
 
     def copy(self) -> "Game":
         """An independent game in the same position."""
-        return copy(self)
-
-    def __copy__(self) -> "Game":
         twin = object.__new__(type(self))
         twin._rules = self._rules
         twin._legal = self._legal
         twin._board = self._board.copy()
         twin._played, twin.metadata = self._played.copy(), deepcopy(self.metadata)
         return twin
+
+    __copy__ = copy
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Game) and (

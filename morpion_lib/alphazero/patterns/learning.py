@@ -86,8 +86,7 @@ def train(
 def gradient_of(network: PolicyValueNet, game: Game, recipe: Recipe) -> Arrays:
     """For each parameter, the gradient of the loss on a finished game, as training finds it."""
     gradient, start = descent.no_gradient(network._arrays()), Game(game.variant, game.start)
-    opening = start._opening()._replace(board=engine.fence(start._opening())[0])
-    moves = np.array(game._played, np.int32)
+    opening, moves = engine.fence(start._opening()), game._opening().played
     loss = Loss(recipe.foresight, policy_weight=recipe.policy_weight)
     policy.learn(network._compiled(game), opening, moves, 0, loss, _as_layers(gradient))
     return gradient

@@ -33,9 +33,7 @@ def _set_up(
     simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
     compiled = network._compiled(given_game("game", game))
     searcher = Searcher(compiled, simulations, positive_number("exploration", exploration), noise)
-    board, moves = engine.fence(opening := game._opening())
-    start = opening._replace(board=board, moves=moves)
-    return searcher, start, trees.new_tree(simulations)
+    return searcher, engine.fence(game._opening()), trees.new_tree(simulations)
 
 
 @checked

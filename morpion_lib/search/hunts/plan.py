@@ -122,7 +122,7 @@ def make_plan(
 def fenced(game: Game) -> Game:
     """A copy in which no line that leaves the board is legal."""
     inside = game.copy()
-    inside._board, inside._legal = engine.fence(game._opening())
+    inside._board, inside._legal, *_ = engine.fence(game._opening())
     return inside
 
 
