@@ -44,6 +44,13 @@ class Peak(NamedTuple):
             game.play(move)
         return game
 
+    def credited(self, origin: Game, method: str, seed: int) -> Game:
+        """The game, with all that is needed to find it again."""
+        game = self.game(origin)
+        found = {"method": method, "seed": seed, "nodes_explored": self.playouts}
+        game.metadata = origin.metadata | {"solver": {"tool": "morpion-lib", **found}}
+        return game
+
 
 def best_of(state: State, playouts: int) -> Peak:
     start = state["best_start"].tolist() if "best_start" in state else []

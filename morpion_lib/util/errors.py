@@ -72,7 +72,7 @@ def one_of(what: str, value: Any, names: Collection[str]) -> str:
     return name
 
 
-def given(name: str, value: Any, kind: type, words: str = "") -> Any:
+def given(name: str, value: Any, kind: Any, words: str = "") -> Any:
     """`value`, if it is of that kind. It catches arguments that were swapped."""
     if not isinstance(value, kind):
         raise MorpionError(f"{name} must be {words or f'a {kind.__name__}'}, not {brief(value)}")

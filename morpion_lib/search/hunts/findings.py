@@ -5,7 +5,6 @@ from typing import NamedTuple
 from ...core.game import Game
 from ...util.checkpoints import Checkpoint
 from ...util.files import write_file
-from ..peaks import best_of
 from .folder import Folder
 from .plan import Plan
 from .slices import Improvement, Progress
@@ -88,17 +87,10 @@ class Recorder:
         )
 
     def _replay(self, progress: Progress) -> Game:
-        found = progress.improvements[-1]
-        game = best_of(progress.state, found.playouts).game(self._origin)
-        game.metadata["solver"] = {
-            "tool": "morpion-lib",
-            "method": self._plan.label,
-            "seed": progress.seed,
-            "nodes_explored": found.playouts,
-        }
+        game = progress.best.credited(self._origin, self._plan.label, progress.seed)
         # Without the time, a playout budget repeats byte for byte.
         if self._plan.budget.unit == "seconds":
-            game.metadata["solver"]["elapsed_secs"] = round(found.seconds, 3)
+            game.metadata["solver"]["elapsed_secs"] = round(progress.improvements[-1].seconds, 3)
         return game
 
     def _save(self, progress: Progress) -> None:

@@ -10,7 +10,7 @@ from ...core.rules import variant_label
 from ...util.arguments import checked
 from ...util.errors import MorpionError, whole_number
 from ...util.files import FilePath, as_path, naming
-from ..peaks import Peak, best_of
+from ..peaks import Peak
 from .findings import SeedResult, rank
 from .folder import checkpoint_of, read_settings, saved_best
 from .running import MAX_RUNS
@@ -42,14 +42,13 @@ class HuntStatus(NamedTuple):
     def __str__(self) -> str:
         unit = "seconds" if "seconds" in self.effort else "playouts"
         budget = self.effort[unit]
-        runs = self.effort["runs"]
         begun = len(self.runs)
         done = sum(getattr(run, unit) >= budget for run in self.runs)
         best_first = sorted(self.runs, key=lambda run: -run.game.score)
         variant = variant_label(self.best.variant, self.best.start)
         parts = [
             f"{variant}, best score {self.best.score}. Runs of {budget:,.15g} {unit}: "
-            f"{done:,} finished, {begun - done:,} begun, {runs - begun:,} to come.",
+            f"{done:,} finished, {begun - done:,} begun, {self.effort['runs'] - begun:,} to come.",
             _table("Progress", ["seconds", "runs", "mean", "best"], self._progress()),
             _table(
                 "Runs",
@@ -110,37 +109,25 @@ def status(out: FilePath, within: int | None = None, most: int = 100) -> HuntSta
     with naming(folder / "hunt.json"):
         origin, seeds = _origin_and_seeds(settings, effort)
     best = saved_best(folder / "best.msr", origin, settings) or origin
+    origin.metadata = {name: best.metadata[name] for name in best.metadata.keys() & {"description"}}
+    method = best.metadata.get("solver", {}).get("method") or settings["method"]
     runs = []
     met = list[tuple[int, Peak]]()
     full = []
-
-    def game_of(seed: int, peak: Peak) -> Game:
-        game, method = peak.game(origin), best.metadata.get("solver", {}).get("method", "")
-        game.metadata = {
-            name: best.metadata[name] for name in best.metadata.keys() & {"description"}
-        }
-        game.metadata["solver"] = {
-            "tool": "morpion-lib",
-            "method": method or settings["method"],
-            "seed": seed,
-            "nodes_explored": peak.playouts,
-        }
-        return game
-
     for seed in seeds:
         if stored := checkpoint_of(folder, settings, seed).load():
             run = Progress.restored(seed, *stored)
-            own = best_of(run.state, run.improvements[-1].playouts)
-            game = game_of(seed, own)
+            game = run.best.credited(origin, method, seed)
             runs.append(SeedResult(seed, game, run.seconds, run.playouts, run.improvements))
-            met += [(seed, peak) for peak in (own, *run.peaks)]
+            met += [(seed, peak) for peak in (run.best, *run.peaks)]
             if run.is_full:
                 full.append(game)
     groups = group_shapes([peak.shape(origin._opening()) for _, peak in met], within, most)
-    families = [
-        HuntFamily(game_of(*met[members[0]]), sorted({met[each][0] for each in members}))
-        for members in groups
-    ]
+    families = []
+    for members in groups:
+        seed, head = met[members[0]]
+        met_by = sorted({met[each][0] for each in members})
+        families.append(HuntFamily(head.credited(origin, method, seed), met_by))
     best = max([best, *(run.game for run in runs)], key=rank)
     return HuntStatus(best, runs, families, effort, best in full)
 

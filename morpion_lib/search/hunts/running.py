@@ -21,11 +21,12 @@ from ...core.engine import random_key
 from ...core.game import Game, given_game
 from ...core.starts import Start
 from ...records.metadata import described
-from ...util.errors import MorpionError, brief, whole_number
+from ...util.errors import MorpionError, given, whole_number
 from ...util.files import FilePath, real_path
 from ...util.machine import check_disk, check_memory, worker_count
 from ...util.progress import progress_bar, saying_if_slow
 from ..methods import cross_policy, is_python
+from ..peaks import best_of
 from ..search_state import MAX_PLAYOUTS, PASSES, PLAYOUTS
 from . import slices
 from .cluster import dask_executor
@@ -102,11 +103,8 @@ def hunt(
     seed, runs = whole_number("seed", seed, 0, MAX_SEED), whole_number("runs", runs, 1, MAX_RUNS)
     if goal is not None:
         plan = replace(plan, goal=whole_number("goal", goal, 1))
-    if not isinstance(executor, Executor | None):
-        raise MorpionError(
-            "executor must be a concurrent.futures.Executor, such as Dask's "
-            f"client.get_executor(), not {brief(executor)}"
-        )
+    wanted = "a concurrent.futures.Executor, such as Dask's client.get_executor()"
+    given("executor", executor, Executor | None, wanted)
     if executor and scheduler is not None:
         raise MorpionError("give an executor or a scheduler, not both")
     if (not isinstance(method, str | None) or plan.scorer.address) and not (
@@ -144,9 +142,7 @@ def nested_search(
     state, key = plan.new_state(), random_key(whole_number("seed", seed, 0, MAX_SEED))
     while not state["counts"][PASSES]:
         plan.advance(state, key, int(state["counts"][PLAYOUTS]) + 1000, {})
-    for code in Progress(seed, state).moves:
-        game.play(game._decode(code))
-    return game
+    return best_of(state, 0).game(game)
 
 
 def _check_room(plan: Plan, runs: int, at_once: int, is_local: bool, out: FilePath | None) -> None:

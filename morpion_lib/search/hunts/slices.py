@@ -53,9 +53,8 @@ class Progress:
         return int(self.state["counts"][PLAYOUTS])
 
     @property
-    def moves(self) -> list[int]:
-        """The best game, from the opening on."""
-        return self.state["best"][: self.state["counts"][SCORE]].tolist()
+    def best(self) -> Peak:
+        return peaks.best_of(self.state, self.improvements[-1].playouts)
 
     def spent(self, plan: Plan) -> float:
         return min(plan.budget.amount, getattr(self, plan.budget.unit))
