@@ -11,7 +11,7 @@ from ..cnn.networks import is_plain
 from ..cnn.weights import fingerprint, read_module, write_module
 from ..util import paths
 from ..util.arguments import checked
-from ..util.errors import MorpionError, brief, whole_number
+from ..util.errors import given, whole_number
 from ..util.files import FilePath
 from .compiled import Compiled, can_compile
 from .connect import Connect
@@ -36,9 +36,7 @@ class Agent:
 
     @checked
     def __init__(self, game: Connect, network: ResidualNet) -> None:
-        if not isinstance(game, Connect):
-            raise MorpionError(f"game must be a Connect, not {brief(game)}")
-        self.game, self._evaluate = game, Frozen(network)
+        self.game, self._evaluate = given("game", game, Connect), Frozen(network)
         self.network: ResidualNet = self._evaluate.network  # type: ignore[assignment]
         self._is_plain = is_plain(self.network, ResidualNet, game)
         self.exploration = self.provenance.get("exploration", Recipe.exploration)

@@ -21,7 +21,6 @@ class SearchResult(NamedTuple):
     """What the search found: a row for each position, padded to the game's width."""
 
     moves: np.ndarray
-    counts: np.ndarray
     visit_counts: np.ndarray  # They sum to 1, and leave out the moves proven worse.
     values: np.ndarray  # Of the most visited move.
     proven: np.ndarray
@@ -103,6 +102,4 @@ class Search:
         means = np.where(tries, totals[best] / tries.clip(1), trees.estimates[:size, 0])
         values = np.where(np.isnan(proofs[best]), means, proofs[best])
         values = np.where(proven, trees.proven[:size], values)
-        return SearchResult(
-            moves * offered, offered.sum(axis=1), visit_counts, values, proven, planes
-        )
+        return SearchResult(moves * offered, visit_counts, values, proven, planes)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..util.arguments import checked
-from ..util.errors import IllegalMoveError, MorpionError, brief, whole_number
+from ..util.errors import IllegalMoveError, MorpionError, brief, given, whole_number
 from . import engine
 from .rules import off_board, rules_for, variant_label
 from .starts import Dot, Start
@@ -220,6 +220,4 @@ def _decoded(code: int, origin: Dot) -> Move:
 
 
 def given_game(name: str, game: Any) -> Game:
-    if not isinstance(game, Game):
-        raise MorpionError(f"{name} must be a Game, such as `load` gives, not {brief(game)}")
-    return game
+    return given(name, game, Game, "a Game, such as `load` gives")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..util.errors import MorpionError, brief, true_or_false, whole_number
+from ..util.errors import MorpionError, given, true_or_false, whole_number
 from . import tictactoe
 from .network import Neurosolver
 from .tictactoe import EMPTY, O_WINS, O, X, after, label, positions, swapped, with_turn
@@ -29,8 +29,7 @@ class Opponent:
         quick: bool = False,
         seed: int = 0,
     ) -> None:
-        if not isinstance(network, Neurosolver | None):
-            raise MorpionError(f"network must be a Neurosolver, not {brief(network)}")
+        given("network", network, Neurosolver | None, "a Neurosolver")
         self.network = Neurosolver() if network is None else network
         self.turns, self.quick = true_or_false("turns", turns), true_or_false("quick", quick)
         if len(self.network) and not any(self._state(EMPTY, mark) in self.network for mark in "12"):

@@ -60,9 +60,7 @@ def number_between(name: str, value: Any, low: float, high: float) -> float:
 
 
 def true_or_false(name: str, value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise MorpionError(f"{name} must be True or False, not {brief(value)}")
-    return value
+    return given(name, value, bool, "True or False")
 
 
 def one_of(what: str, value: Any, names: Collection[str]) -> str:

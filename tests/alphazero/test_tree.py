@@ -48,9 +48,7 @@ def plain_puct(game, root, simulations):
 def test_the_visits_are_those_of_plain_puct():
     game = Connect(7, 7, 7, gravity=True)
     found = Search(game, made_up, 1, 200, 1.5)([[]], 200)
-    assert (200 * found.visit_counts[0, : found.counts[0]]).round().tolist() == (
-        plain_puct(game, [], 200).tolist()
-    )
+    assert (200 * found.visit_counts[0]).round().tolist() == (plain_puct(game, [], 200).tolist())
 
 
 def openings(count):
@@ -87,7 +85,9 @@ def test_noise_is_seeded_and_keeps_to_the_moves_on_offer():
     assert np.array_equal(one.visit_counts, same.visit_counts) and not np.array_equal(
         one.visit_counts, other.visit_counts
     )
-    assert np.array_equal((one.visit_counts > 0).sum(axis=1) <= one.counts, [True] * 30)
+    assert np.array_equal(
+        (one.visit_counts > 0).sum(axis=1) <= game._leaves(positions).counts, [True] * 30
+    )
 
 
 @pytest.mark.parametrize("game", [Connect(3, 3, 3), Connect(3, 4, 3, gravity=True)], ids=repr)
