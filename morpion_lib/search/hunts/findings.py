@@ -37,7 +37,7 @@ class Recorder:
         self._results: dict[int, SeedResult] = {}
         self._unsaved: dict[int, Progress] = {}
         self._checkpoints: dict[int, Checkpoint] = {}
-        self.best = (folder and folder.best()) or origin
+        self.best = folder.best() if folder else origin
 
     def begin(self, seed: int) -> Progress:
         """A run as its checkpoint left it, or else new."""

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,38 +30,26 @@ _RETIRED = {"by_family", "refill", "nrpa_playouts"}
 _REPLACED_BY = {"ad919eadd1d0": "29edf5ab1f85", "7917dcfabfe6": "168239d02ad3"}
 
 
+@dataclass
 class Folder:
-    def __init__(self, path: Path, plan: Plan, origin: Game, seed: int) -> None:
-        self.path = path
-        self._plan = plan
-        self._origin = origin
-        self._settings = {
-            "method": plan.name,
-            **plan.options,
-            "variant": origin.variant,
-            "start": "free" if plan.is_free else [list(dot) for dot in origin.start],
-            "fixed moves": [list(move) for move in origin.history],
-            "seed": seed,
-        }
-        # Code with random numbers of its own is known by its source alone.
-        if plan.sample and (sample := plan.sample()) == plan.sample():
-            self._settings["sample"] = digest(sample)
+    path: Path
+    origin: Game
+    settings: dict[str, Any]  # What must be the same to resume.
 
-    def claim(self, runs: int) -> None:
+    def claim(self, effort: dict[str, float]) -> None:
         """Record the settings, or refuse them. A hunt's budget and number of runs may only grow."""
-        file, budget = self.path / "hunt.json", self._plan.budget
-        effort = {budget.unit: budget.amount, "runs": runs}
+        file = self.path / "hunt.json"
         if file.exists():
             settings, earlier = read_settings(file)
-            for name in self._settings.keys() & _RELEASED_DIGITS.keys():
+            for name in self.settings.keys() & _RELEASED_DIGITS.keys():
                 if len(str(settings.get(name))) in _RELEASED_DIGITS[name]:
-                    self._settings[name] = settings[name]
-                    self._settings.pop("sample", None)
-            for name in self._settings.keys() & {"model", "policy"}:
-                if _REPLACED_BY.get(str(settings.get(name))) == self._settings[name]:
-                    self._settings[name] = settings[name]
-            self._settings |= {name: settings[name] for name in settings if name in _RETIRED}
-            if difference := _difference(settings, self._settings, earlier, effort):
+                    self.settings[name] = settings[name]
+                    self.settings.pop("sample", None)
+            for name in self.settings.keys() & {"model", "policy"}:
+                if _REPLACED_BY.get(str(settings.get(name))) == self.settings[name]:
+                    self.settings[name] = settings[name]
+            self.settings |= {name: settings[name] for name in settings if name in _RETIRED}
+            if difference := _difference(settings, self.settings, earlier, effort):
                 raise MorpionError(
                     f"{self.path} holds a hunt with {difference}: "
                     "repeat its settings, or choose another folder"
@@ -69,37 +58,30 @@ class Folder:
             raise MorpionError(
                 f"{self.path} has a {theirs[0]} but no hunt.json: choose another folder"
             )
-        note = {"format": FORMAT, "effort": effort, "settings": self._settings}
+        note = {"format": FORMAT, "effort": effort, "settings": self.settings}
         write_file(file, json.dumps(note) + "\n")
         for leftover in (*self.path.glob(".*.partial"), *self.path.glob("checkpoints/.*.partial")):
             leftover.unlink()
 
-    def best(self) -> Game | None:
-        return saved_best(self.path / "best.msr", self._origin, self._settings)
+    def best(self) -> Game:
+        """The saved one, or else the origin."""
+        if not (path := self.path / "best.msr").exists():
+            return self.origin
+        game, origin = load(path), self.origin
+        if self.settings["start"] == "free":
+            fits = (game.variant, len(game.start)) == (origin.variant, self.settings.get("dots"))
+        else:
+            fits = Game(game.variant, game.start, game.history[: origin.score]) == origin
+        if not fits:
+            raise MorpionError(f"{path}: not a game of this hunt: move it away")
+        return game
 
     def keep_best(self, game: Game) -> None:
         save(game, self.path / "best.msr")
 
     def checkpoint(self, seed: int) -> Checkpoint:
-        return checkpoint_of(self.path, self._settings, seed)
-
-
-def saved_best(path: Path, origin: Game, settings: dict[str, Any]) -> Game | None:
-    if not path.exists():
-        return None
-    game = load(path)
-    if settings["start"] == "free":
-        fits = (game.variant, len(game.start)) == (origin.variant, settings.get("dots"))
-    else:
-        fits = Game(game.variant, game.start, game.history[: origin.score]) == origin
-    if not fits:
-        raise MorpionError(f"{path}: not a game of this hunt: move it away")
-    return game
-
-
-def checkpoint_of(folder: Path, settings: dict[str, Any], seed: int) -> Checkpoint:
-    path = folder / "checkpoints" / f"seed-{seed}.safetensors"
-    return SearchCheckpoint(path, "search", partial(_digest, settings, seed))
+        path = self.path / "checkpoints" / f"seed-{seed}.safetensors"
+        return SearchCheckpoint(path, "search", partial(_digest, self.settings, seed))
 
 
 def _digest(settings: dict[str, Any], seed: int, state: State, note: dict[str, Any]) -> str:
@@ -126,12 +108,23 @@ def began_with_a_policy(out: FilePath) -> bool:
 @contextmanager
 def hunt_folder(out: FilePath, plan: Plan, origin: Game, seed: int, runs: int) -> Iterator[Folder]:
     """The folder, locked. The system drops the lock if the process is killed."""
-    folder = Folder(as_path(out), plan, origin, seed)
+    settings = {
+        "method": plan.name,
+        **plan.options,
+        "variant": origin.variant,
+        "start": "free" if plan.is_free else [list(dot) for dot in origin.start],
+        "fixed moves": [list(move) for move in origin.history],
+        "seed": seed,
+    }
+    # Code with random numbers of its own is known by its source alone.
+    if plan.sample and (sample := plan.sample()) == plan.sample():
+        settings["sample"] = digest(sample)
+    folder = Folder(as_path(out), origin, settings)
     with naming(out):
         if folder.path.is_file():
             raise MorpionError("a hunt needs a folder, and this is a file")
     with locked(folder.path / "hunt.lock", out, "another hunt is running in this folder"):
-        folder.claim(runs)
+        folder.claim({plan.budget.unit: plan.budget.amount, "runs": runs})
         yield folder
 
 

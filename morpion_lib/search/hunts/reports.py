@@ -12,7 +12,7 @@ from ...util.errors import MorpionError, whole_number
 from ...util.files import FilePath, as_path, naming
 from ..peaks import Peak
 from .findings import SeedResult, rank
-from .folder import checkpoint_of, read_settings, saved_best
+from .folder import Folder, read_settings
 from .running import MAX_RUNS
 from .slices import Progress
 
@@ -102,20 +102,21 @@ def status(out: FilePath, within: int | None = None, most: int = 100) -> HuntSta
 
     `within` is as for `families`, and the best `most` families are given.
     """
-    folder, most = as_path(out), whole_number("most", most, 1)
-    if not (folder / "hunt.json").is_file():
+    file, most = as_path(out) / "hunt.json", whole_number("most", most, 1)
+    if not file.is_file():
         raise MorpionError(f"{out}: not a hunt's folder: it has no hunt.json")
-    settings, effort = read_settings(folder / "hunt.json")
-    with naming(folder / "hunt.json"):
+    settings, effort = read_settings(file)
+    with naming(file):
         origin, seeds = _origin_and_seeds(settings, effort)
-    best = saved_best(folder / "best.msr", origin, settings) or origin
+    folder = Folder(file.parent, origin, settings)
+    best = folder.best()
     origin.metadata = {name: best.metadata[name] for name in best.metadata.keys() & {"description"}}
     method = best.metadata.get("solver", {}).get("method") or settings["method"]
     runs = []
     met = list[tuple[int, Peak]]()
     full = []
     for seed in seeds:
-        if stored := checkpoint_of(folder, settings, seed).load():
+        if stored := folder.checkpoint(seed).load():
             run = Progress.restored(seed, *stored)
             game = run.best.credited(origin, method, seed)
             runs.append(SeedResult(seed, game, run.seconds, run.playouts, run.improvements))
