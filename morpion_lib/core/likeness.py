@@ -109,7 +109,7 @@ def _bits(dots: np.ndarray) -> int:
 def likeness(first: Game, second: Game) -> Likeness:
     """Compare two games, with the second turned, mirrored and shifted to share the most dots."""
     first, second = given_game("first", first), given_game("second", second)
-    overlays = list(_shape(first).overlays(_shape(second)))
+    overlays = list(shape_of(first).overlays(shape_of(second)))
     fewest, found = min(overlay[0] for overlay in overlays), []
     dots, lines = _placed(first, _TURNS[0], np.zeros(2, int))
     for apart, turn, offset, shift in overlays:
@@ -128,7 +128,7 @@ def families(games: Iterable[Game], within: int | None = None) -> list[Family]:
     is a seventh of the head's dots.
     """
     given = given_list("games", games, Game)
-    groups = group_shapes([*map(_shape, given)], within)
+    groups = group_shapes([*map(shape_of, given)], within)
     return [Family(given[members[0]], members) for members in groups]
 
 
@@ -146,7 +146,7 @@ def group_shapes(shapes: Sequence[Shape], within: int | None, most: int = 0) -> 
     return groups
 
 
-def _shape(game: Game) -> Shape:
+def shape_of(game: Game) -> Shape:
     return Shape(game.dots, len(game.start))
 
 

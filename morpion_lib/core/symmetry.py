@@ -1,9 +1,8 @@
 """The same game in another place, another orientation or another order."""
 
-from itertools import product
-
 from .game import Game, given_game
-from .starts import NAMES, Dot, start_dots
+from .likeness import likeness, shape_of
+from .starts import NAMES, start_dots
 
 
 def same_game(first: Game, second: Game) -> bool:
@@ -14,17 +13,9 @@ def same_game(first: Game, second: Game) -> bool:
     first, second = given_game("first", first), given_game("second", second)
     if (first.variant[0], first.score) != (second.variant[0], second.score):
         return False
-    wanted, ways = _drawing(first, 1, 1, 1), product((1, -1), repeat=3)
-    return any(_drawing(second, *way) == wanted for way in ways)
-
-
-def _drawing(game: Game, across: int, down: int, order: int) -> set[frozenset[Dot]]:
-    """The start's dots, and the ends of each line. The lines decide which move adds a dot."""
-    last = int(game.variant[0]) - 1
-    shapes = [[dot] for dot in game.start] + [game.line(move)[::last] for move in game.history]
-    turned = [[(across * x, down * y)[::order] for x, y in shape] for shape in shapes]
-    left, top = min(turned[: len(game.start)])[0]
-    return {frozenset((x - left, y - top) for x, y in shape) for shape in turned}
+    one, other = shape_of(first), shape_of(second)
+    is_one_start = any(each.start == one.upright.start for each in other.turns)
+    return is_one_start and not likeness(first, second).first_lines
 
 
 def in_usual_frame(game: Game) -> Game:
