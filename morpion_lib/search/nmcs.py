@@ -82,10 +82,9 @@ def _search(task: Task, levels: _Levels) -> None:
                 boards[level], moves[level], boards[level + 1], legal
             )
             frames[level, _DEPTH], frames[level, _SCORE] = frames[level + 1, _DEPTH], 0
-            _step(task, boards[level], moves[level], frames[level], game, move)
+            _step(task, levels, level, move)
 
-        position = boards[level], moves[level], frames[level]
-        score = _finish(task, *position, game, values)
+        score = _finish(task, levels, level, values)
         stop, found = count_playout(task, game, score), game
 
         level += 1
@@ -96,8 +95,7 @@ def _search(task: Task, levels: _Levels) -> None:
                 copy_moves(leaders[level], found, score)
             frame[_TRIED] += 1
             if frame[_TRIED] == frame[_COUNT]:
-                move = leaders[level, frame[_DEPTH]]
-                _step(task, boards[level], moves[level], frame, game, move)
+                _step(task, levels, level, leaders[level, frame[_DEPTH]])
             if frame[_COUNT]:
                 break
             score, found = frame[_SCORE], leaders[level]
@@ -109,10 +107,10 @@ def _search(task: Task, levels: _Levels) -> None:
 
 
 @lean
-def _step(
-    task: Task, board: np.ndarray, moves: np.ndarray, frame: np.ndarray, game: np.ndarray, move: int
-) -> None:
-    game[frame[_DEPTH]] = move
+def _step(task: Task, levels: _Levels, level: int, move: int) -> None:
+    board, moves = levels.boards[level], levels.moves[level]
+    frame = levels.frames[level]
+    levels.game[frame[_DEPTH]] = move
     length, reach = task.opening.length, task.opening.reach
     frame[_COUNT] = engine.play(board, moves, frame[_COUNT], move, length, reach)
     frame[_DEPTH] += 1
@@ -120,19 +118,12 @@ def _step(
 
 
 @lean
-def _finish(
-    task: Task,
-    board: np.ndarray,
-    moves: np.ndarray,
-    frame: np.ndarray,
-    game: np.ndarray,
-    values: np.ndarray,
-) -> int:
-    opening = task.opening
-    key = task.key
+def _finish(task: Task, levels: _Levels, level: int, values: np.ndarray) -> int:
+    board, moves = levels.boards[level], levels.moves[level]
+    opening, game = task.opening, levels.game
     playout = task.counts[PLAYOUTS]
-    count, score = frame[_COUNT], frame[_DEPTH]
-    bits = engine.random_bits(key, playout, score)
+    count, score = levels.frames[level, _COUNT], levels.frames[level, _DEPTH]
+    bits = engine.random_bits(task.key, playout, score)
     while count:
         choice = engine.pick(bits, count)
         if task.scorer.address:
@@ -141,6 +132,6 @@ def _finish(
         move = moves[np.uint64(choice)]
         game[np.uint64(score)] = move
         score += 1
-        bits = engine.random_bits(key, playout, score)  # Early, to overlap with `play`.
+        bits = engine.random_bits(task.key, playout, score)  # Early, to overlap with `play`.
         count = engine.play(board, moves, count, move, opening.length, opening.reach)
     return score

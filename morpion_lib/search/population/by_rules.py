@@ -48,25 +48,19 @@ def mark(work: Workspace, parent: np.ndarray) -> None:
 def make_child(task: Task, work: Workspace, pool: Pool, _shortest: int) -> int:
     seed_rng(work.rng, task.key, task.counts[PLAYOUTS], 0)
     parent = pool.parent[: pool.clock[PARENT_SCORE]]
-    return _breed(task.opening, work.replay, parent, work.parent_dots, work.rng)
+    return _breed(task.opening, work, parent)
 
 
 @lean
-def _breed(
-    opening: Opening,
-    workspace: replay.Workspace,
-    parent: np.ndarray,
-    dots: np.ndarray,
-    rng: np.ndarray,
-) -> int:
+def _breed(opening: Opening, work: Workspace, parent: np.ndarray) -> int:
+    workspace, child, dots, rng = work
     board, moves = workspace.board, workspace.moves
-    ranks, child = workspace.ranks, workspace.child
     length, reach = opening.length, opening.reach
     kept = len(parent)
     repairs = draw(rng, _REWIND_ONE_IN) > 0 and kept > 0
     if repairs:
         for _ in range(1 + draw(rng, replay.MOST_DEMOTED)):
-            ranks[parent[draw(rng, kept)] & LINE_MASK] = DEMOTED
+            workspace.ranks[parent[draw(rng, kept)] & LINE_MASK] = DEMOTED
     else:
         kept = max(0, kept - 1 - draw(rng, kept * 2 // 5))
     score, salt = replay.lay_parent(opening, workspace, parent[:kept]), rng[0] | 1
@@ -77,12 +71,12 @@ def _breed(
             move = moves[index]
             line = move & LINE_MASK
             priority = replay.shuffled(move, salt) >> 54 & 1023
-            rank = np.int64(ranks[line]) if repairs else OTHER
+            rank = np.int64(workspace.ranks[line]) if repairs else OTHER
             if rank == OTHER:
                 priority += _neatness(board, line)
                 if repairs:
                     priority += _RESTORES_A_DOT * dots[move >> CELL_SHIFT]
-                    priority += _OVERLAPS_THE_PARENT * _overlaps(ranks, line, reach)
+                    priority += _OVERLAPS_THE_PARENT * _overlaps(workspace.ranks, line, reach)
             favourite = max(favourite, ((rank + 1 << _RANK_SHIFT) + priority) << _MOVE_BITS | move)
         child[np.uint64(score)] = move = favourite & (1 << _MOVE_BITS) - 1
         count = engine.play(board, moves, count, move, length, reach)
