@@ -85,9 +85,8 @@ def test_noise_is_seeded_and_keeps_to_the_moves_on_offer():
     assert np.array_equal(one.visit_counts, same.visit_counts) and not np.array_equal(
         one.visit_counts, other.visit_counts
     )
-    assert np.array_equal(
-        (one.visit_counts > 0).sum(axis=1) <= game._leaves(positions).counts, [True] * 30
-    )
+    offered = CONNECT_4._leaves(openings(30)).counts
+    assert np.array_equal((one.visit_counts > 0).sum(axis=1) <= offered, [True] * 30)
 
 
 @pytest.mark.parametrize("game", [Connect(3, 3, 3), Connect(3, 4, 3, gravity=True)], ids=repr)
