@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..core import engine
-from ..core.kernels import kernel, lean
+from ..core.kernels import kernel
 from ..util.arguments import checked
 from ..util.errors import MorpionError, whole_number
 from . import connect
 from .connect import Connect
+from .fours import NONE, Fours
 from .gomocup import GomocupProgram
 
 __all__ = ["GomocupProgram", "match", "rollout_move", "solve"]
@@ -71,42 +72,26 @@ def rollout_move(game: Connect, moves: Sequence[int], simulations: int, seed: in
     stones = game.board(played).ravel() * np.int8(1 - 2 * (len(played) % 2))
     whole_number("simulations", simulations, 1, 1_000_000)
     key = engine.random_key(whole_number("seed", seed, 0))
-    return _uct(stones, game.columns, game.in_a_row, game._drop, simulations, key)
-
-
-@lean
-def _completes(stones: np.ndarray, cell: int, columns: int, in_a_row: int) -> bool:
-    for dx, dy in engine.STEPS:
-        run = 1
-        for way in (1, -1):
-            x, y = cell % columns + way * dx, cell // columns + way * dy
-            while (
-                0 <= x < columns
-                and 0 <= y * columns < len(stones)
-                and stones[y * columns + x] == stones[cell]
-            ):
-                x += way * dx
-                y += way * dy
-                run += 1
-        if run >= in_a_row:
-            return True
-    return False
+    return _uct(
+        stones, stones[game.lines].sum(1, np.int8), game._fours, game._drop, simulations, key
+    )
 
 
 @kernel
 def _uct(
-    root: np.ndarray, columns: int, in_a_row: int, drop: int, simulations: int, key: int
+    root: np.ndarray, root_sums: np.ndarray, fours: Fours, drop: int, simulations: int, key: int
 ) -> int:
+    """`root_sums` has the sum of the stones on each line."""
     cells, nodes = len(root), 1
     moves, visits, totals = np.zeros((3, simulations + 1), np.int64)
     child, sibling, search_path = np.zeros((3, max(simulations, cells) + 1), np.int64)
     for simulation in range(simulations):
-        stones = root.copy()
+        sums = root_sums.copy()
         node = 0
         depth = 0
         side = 1
         winner = 0
-        free = [cell for cell in range(cells) if connect.is_open(stones, cell, drop)]
+        free = [cell for cell in range(cells) if connect.is_open(root, cell, drop)]
         in_tree, turn = True, 0
         while free and not winner:
             options = free.copy() if in_tree else free
@@ -135,11 +120,15 @@ def _uct(
                 node = chosen
                 search_path[depth] = chosen
                 depth += 1
-            stones[move] = side
             free.remove(move)
             if drop and move >= drop:
                 free.append(move - drop)
-            winner = side * _completes(stones, move, columns, in_a_row)
+            for line in fours.through[move]:
+                if line == NONE:
+                    break
+                sums[line] += side
+                if sums[line] == side * fours.lines.shape[1]:
+                    winner = side
             side = -side
             turn += 1
         visits[0] += 1
