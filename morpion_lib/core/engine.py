@@ -16,7 +16,7 @@ between the first dots of two collinear lines that conflict.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros as lowest_bit
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from .kernels import inlined, kernel, lean
 
@@ -48,6 +48,7 @@ _ONE_MISSING = np.array(
     ],
     dtype=np.uint8,
 )
+lowest_bit: Any = trailing_zeros  # As `machine_code` says, mypy cannot know how it is called.
 
 
 class Opening(NamedTuple):

@@ -176,6 +176,7 @@ def test_the_solver_works_in_other_processes_as_on_threads():
 def test_kicks_lengthen_a_peak_that_its_pool_could_not():
     peak = hunt("pool", start="free", playouts=100_000, seed=3).best
     found = hunt(improve=peak, start="free", playouts=300_000).best
+    assert found.metadata["description"] == f"The search began from a game of {peak.score}."
     assert len(found.start) == 36 and found.score >= peak.score + 3 and plainly(found)
 
 
