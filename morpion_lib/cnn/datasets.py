@@ -19,20 +19,6 @@ from ..util.machine import check_memory
 from . import drawing
 from .encoding import orient
 
-__all__ = [
-    "Batch",
-    "Positions",
-    "any_stage",
-    "dynamic",
-    "final_or_not",
-    "hybrid",
-    "positions_of",
-    "static",
-    "targets_from_games",
-    "targets_from_teacher",
-    "to_images",
-]
-
 _SPLITS = ("train", "validation", "test")
 _STEPS = np.array(engine.STEPS)
 MAX_BATCH = 20_000

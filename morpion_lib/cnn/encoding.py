@@ -12,8 +12,6 @@ from ..core.game import Game
 from ..util.arguments import checked
 from ..util.errors import MorpionError, whole_number
 
-__all__ = ["crop", "image_to_planes", "orient", "planes_to_image", "to_image", "to_planes"]
-
 MAX_SIZE = 1024
 _STEPS = np.array(engine.STEPS)
 

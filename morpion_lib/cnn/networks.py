@@ -14,8 +14,6 @@ from ..util.arguments import checked
 from ..util.errors import MorpionError, brief, one_of, whole_number
 from .drawing import SIDE
 
-__all__ = ["GridNet", "InkConv", "predict"]
-
 _PIXELS_AT_ONCE = 200_000  # Small enough for the activations to stay near the cache.
 _HALVES = (torch.float16, torch.bfloat16)
 _SWITCHING = threading.RLock()  # A hunt's threads share a module, so they take turns to switch it.

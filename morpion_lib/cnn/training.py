@@ -25,8 +25,6 @@ from .networks import GridNet, as_seen_by, call, predict
 from .soap import Soap
 from .weights import as_arrays, as_tensors, fingerprint, training_device
 
-__all__ = ["cell_loss", "evaluate", "judge", "legal_logits", "policy_loss", "train"]
-
 _BATCH = 64  # Of positions that are given all at once.
 _WARM_UP = 0.03  # The share of the steps over which the learning rate rises.
 _VALUE_WEIGHT = 0.02  # Of a value's loss, which is in moves, beside its policy's.

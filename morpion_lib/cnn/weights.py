@@ -20,8 +20,6 @@ from ..util.tensors import Arrays, Header, read_arrays, write_arrays
 from .move_net import MoveNet
 from .networks import GridNet, is_plain
 
-__all__ = ["find_network", "fingerprint", "load_network", "save_network", "training_device"]
-
 _COMPILED = "_orig_mod"  # Where `torch.compile` keeps the module that it wraps.
 
 

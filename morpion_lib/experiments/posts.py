@@ -26,8 +26,6 @@ from ..viz import exports, pictures
 from . import markdown, series, stamps
 from .gallery import as_text, picture_link
 
-__all__ = ["export_post"]
-
 NOTEBOOK_ONLY = "notebook-only"  # A cell's tag, or a span's class.
 _IMAGES = ("image/gif", "image/png", "image/jpeg", "image/svg+xml")
 _MEDIA = ("image/", "video/", "audio/", "text/vtt")

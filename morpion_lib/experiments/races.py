@@ -6,7 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from ..cnn.judging import means_a_network
 from ..core.game import Game
@@ -19,11 +21,8 @@ from ..util.arguments import checked
 from ..util.errors import MorpionError, brief, whole_number
 from ..util.files import FilePath
 from ..util.machine import worker_count
-from ..util.stats import scores_at
-from ..viz.race_plot import plot_race
+from ..viz import plots
 from .cases import tabulate_in
-
-__all__ = ["SelfTimed", "compare", "history", "plot_race", "race", "scores_at", "verdict"]
 
 
 class SelfTimed(NamedTuple):
@@ -112,6 +111,34 @@ def history(name: str, findings: Findings) -> pd.DataFrame:
         ]
     ]
     return pd.DataFrame(rows, columns=["method", "seed", "score", "seconds", "playouts"])
+
+
+@checked
+def scores_at(table: pd.DataFrame, seconds: float) -> pd.DataFrame:
+    """Seeds down, methods across: the best score by then, of the runs that lasted so long."""
+    table = table.reset_index(drop=True)  # Tables that were joined repeat their row numbers.
+    lasted = table.groupby(["method", "seed"])["seconds"].transform("max") >= seconds - 1e-5
+    so_far = table["score"].where(table["seconds"] <= seconds, 0)[lasted]
+    return so_far.groupby([table["seed"], table["method"]]).max().unstack()
+
+
+@checked
+def plot_race(axes: Axes, table: pd.DataFrame, labels: Mapping[str, str] | None = None) -> None:
+    """The mean best score against time, with 95% bands. `labels` picks methods and names them."""
+    labels = labels or {name: name for name in table["method"]}
+    last = table["seconds"].max()
+    for (method, label), style in zip(labels.items(), plots.method_styles(labels), strict=True):
+        own = table[table["method"] == method]
+        if own.empty:
+            raise MorpionError(f"the race has no entry {brief(method)}")
+        # The curve ends with the shortest run. A mean over fewer runs could fall.
+        end, curve = own.groupby("seed")["seconds"].max().min(), {}
+        for moment in np.unique(np.geomspace(last / 10_000, last, 60).clip(max=end)):
+            scores = scores_at(own, moment).to_numpy()
+            if scores.all():  # Every run has a game by then.
+                curve[moment] = stats.mean(scores.ravel())
+        plots.band(axes, list(curve), list(curve.values()), label=label, **style)
+    axes.set(xscale="log", xlabel="time on one core (s)", ylabel="best score so far")
 
 
 @checked

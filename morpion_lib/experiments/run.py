@@ -31,7 +31,6 @@ from . import gallery, series, stamps, stored, tables
 from .destination import SETTING, Destination
 from .stored import Result
 
-__all__ = ["Run", "say", "show_source"]
 _SMOKE_DPI = 60
 _USUAL_GAME = {"variant": "5T", "start": "cross"}
 Compute = Callable[[Path], Any]

@@ -23,8 +23,6 @@ from .destination import COMMIT, COMMITTING
 from .parameters import LOOKS, SWITCHES, Values
 from .stored import NotReadError
 
-__all__ = ["run_notebooks"]
-
 
 @dataclass
 class Job:

@@ -5,8 +5,6 @@ from PIL import Image, ImageDraw
 
 from .tictactoe import O, X, label
 
-__all__ = ["SIDE", "sketch"]
-
 SIDE = 48
 _FINER = 3  # Drawn this much larger, for smooth strokes.
 _ALONG = np.linspace(-1, 1, 7)

@@ -8,8 +8,6 @@ import numpy as np
 from ..util.errors import number_between
 from .tictactoe import EMPTY, TIE, O, Policy, X, _label, after, at_random, label, swapped
 
-__all__ = ["Record", "at_random", "minimax", "perfect", "record", "worth"]
-
 
 @cache
 def worth(board: str) -> dict[int, int]:

@@ -11,8 +11,6 @@ from itertools import accumulate, pairwise
 
 from ..util.errors import MorpionError, brief, whole_number
 
-__all__ = ["EMPTY", "fault", "final_boards", "games", "label", "lessons", "positions", "swapped"]
-
 EMPTY = "0" * 9
 X, O = "1", "2"  # noqa: E741 (the marks have these names)
 X_WINS, O_WINS, TIE = range(1, 4)

@@ -1,16 +1,13 @@
-"""95% confidence intervals, and the scores of a race at a given time."""
+"""95% confidence intervals."""
 
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import scipy  # Its parts load when they are first used. `scipy.stats` takes most of a second.
 from numpy.typing import ArrayLike
 
 from .arguments import checked
 from .errors import MorpionError
-
-__all__ = ["Estimate", "mean", "share", "share_of"]
 
 
 class Estimate(NamedTuple):
@@ -46,12 +43,3 @@ def mean(values: ArrayLike) -> Estimate:
     if size > 1:
         half = scipy.special.stdtrit(size - 1, 0.975) * (sample.std(ddof=1) / size**0.5)
     return Estimate(sample.mean(), sample.mean() - half, sample.mean() + half)
-
-
-@checked
-def scores_at(table: pd.DataFrame, seconds: float) -> pd.DataFrame:
-    """Seeds down, methods across: the best score by then, of the runs that lasted so long."""
-    table = table.reset_index(drop=True)  # Tables that were joined repeat their row numbers.
-    lasted = table.groupby(["method", "seed"])["seconds"].transform("max") >= seconds - 1e-5
-    so_far = table["score"].where(table["seconds"] <= seconds, 0)[lasted]
-    return so_far.groupby([table["seed"], table["method"]]).max().unstack()

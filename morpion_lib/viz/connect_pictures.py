@@ -14,8 +14,6 @@ from .themes import COLOURS, lightness
 if TYPE_CHECKING:
     from ..alphazero import Connect
 
-__all__ = ["draw_position"]
-
 
 @checked
 def draw_position(

@@ -29,8 +29,6 @@ from ..util.files import FilePath, naming, write_file
 from .exports import GAMES, record_of, render
 from .themes import COLOURS, fit_to_page, has_our_colours, paper, style
 
-__all__ = ["draw", "gif", "png", "save_picture"]
-
 MAX_FRAMES = 1000
 MAX_TITLE = 200
 SUFFIXES = (".svg", ".png", ".pdf", ".gif")

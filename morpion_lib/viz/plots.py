@@ -21,19 +21,6 @@ from .exports import render, show_at_full_size
 from .plotted import numbers_csv
 from .themes import COLOURS, METHOD_STYLES, has_our_colours, style
 
-__all__ = [
-    "COLOURS",
-    "band",
-    "errorbars",
-    "histogram",
-    "image",
-    "learning_curves",
-    "level",
-    "method_styles",
-    "save_figure",
-    "tail",
-    "use_theme",
-]
 _replaced: dict[Any, Any] = {}  # The settings as they were before the present theme.
 
 

@@ -24,8 +24,6 @@ from ..util.files import FilePath, as_path, naming
 from . import folder as export_folder
 from . import solitaire
 
-__all__ = ["export_page", "to_onnx"]
-
 RUNTIME = "onnxruntime-web@1.31.1"
 _SHA512 = "5GeH+bWQ+HxM10z7erGlsWqryrwMbSvm/1tkIsKTT48g0fI19VXVVC435t4t7VsPdSQeS7NmuZPXrQ73k82URw=="
 # Some hosts serve ".mjs" as plain data, which a browser will not run.
