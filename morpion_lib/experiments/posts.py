@@ -56,9 +56,12 @@ def export_post(
     if cells and not any(cell.get("execution_count") or cell.outputs for cell in cells):
         raise MorpionError(f"{path}: it has no outputs: run it and save it first")
     with naming(path):
-        _refuse_failed(cells)
-        stamps.refuse_stale(path.stem, content)
-        stamps.mark_findings(path.stem, content)
+        try:
+            _refuse_failed(cells)
+            stamps.refuse_stale(path.stem, content)
+            stamps.mark_findings(path.stem, content)
+        except (TypeError, AttributeError) as error:
+            raise MorpionError(f"its outputs are damaged ({error})") from None
     parts = []
     for number, cell in enumerate(content.cells, 1):
         if code or NOTEBOOK_ONLY not in cell.metadata.get("tags", []):

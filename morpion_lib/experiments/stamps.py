@@ -39,7 +39,7 @@ def show(line: str, run: Destination) -> None:
 
 
 def _renew(result: Any) -> None:
-    if result.info.store_history:
+    if result and result.info.store_history:
         history.modules()
         _latest[0]()
 
@@ -90,14 +90,14 @@ def refuse_stale(name: str, notebook: NotebookNode) -> None:
 
 def mark_findings(name: str, notebook: NotebookNode) -> None:
     """Text cannot follow a changed run, so a cell tagged `findings` says whose they are."""
-    findings = [each for each in notebook.cells if "findings" in each.metadata.get("tags", [])]
-    if not findings:
-        return
-    stamp, saved = stamp_of(notebook), parameters.values_in(notebook)
-    name, ran = stamp.get("notebook", name), saved | parameters.values_in(notebook, series.INJECTED)
-    changed = parameters.without_looks(parameters.changes(ran, parameters.committed(name) or saved))
-    if changed or stamp.get("differs") or parameters.is_edited(name, notebook):
-        for cell in (each for each in findings if each.cell_type == "markdown"):
+    name = (stamp := stamp_of(notebook)).get("notebook", name)
+    differs = stamp.get("differs") or parameters.is_edited(name, notebook)
+    with suppress(MorpionError):  # A value may mean nothing here, such as a style's file.
+        saved, given = (parameters.values_in(notebook, x) for x in ("parameters", series.INJECTED))
+        changed = parameters.changes(saved | given, parameters.committed(name) or saved)
+        differs = differs or parameters.without_looks(changed)
+    for cell in notebook.cells:
+        if differs and cell.cell_type == "markdown" and "findings" in cell.metadata.get("tags", []):
             cell.metadata.tags.remove("findings")
             quoted = textwrap.indent(cell.source, "> ", lambda _: True)
             cell.source = (
