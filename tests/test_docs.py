@@ -14,7 +14,8 @@ import pandas as pd
 import pytest
 from notebook_files import ROOT, SERIES, read
 
-from morpion_lib import cli, search
+from morpion_lib import cli, load, search
+from morpion_lib.search.hunts.reports import RECORDS
 from morpion_lib.util import stats
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -94,3 +95,15 @@ def test_the_figures_for_comparing_with_us_are_those_of_the_races(method):
     bests = [own[own["playouts"] <= 10**n].groupby("seed")["score"].max() for n in (4, 5, 6)]
     row = " | ".join([f"`{method}`", *(f"{stats.mean(each):.1f}" for each in bests)])
     assert f"| {row} |" in (ROOT / "docs/library.md").read_text()
+
+
+def test_the_table_of_records_has_our_games_and_is_in_its_notebook():
+    (table,) = re.findall(
+        r"\| variant \| record .*?\n\n", (ROOT / "docs/search.md").read_text(), re.S
+    )
+    assert any(table in cell.source for cell in read(ROOT, "08_record_grids").cells)
+    rows = [line.strip("| ").split(" | ") for line in table.strip().splitlines()[2:]]
+    assert {row[0]: int(row[1]) for row in rows} == RECORDS
+    for variant, *_, ours in rows:
+        file = f"data/records/best_{variant[:2]}_{'free' if '#' in variant else 'cross'}.msr"
+        assert load(file).score == int(ours)

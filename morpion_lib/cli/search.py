@@ -1,13 +1,15 @@
 """Hunt for long games; the same command resumes."""
 
+import sys
 from argparse import ArgumentParser, Namespace
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 
 from ..core.rules import rules_name, variant_label
 from ..records import load
-from ..search import HuntInterrupted, hunt, status
+from ..search import HuntInterrupted, SeedResult, hunt, status
 from ..search.hunts.reports import PROOF
 from ..search.methods import FREE_METHODS, METHODS
 from .common import INTERRUPTED
@@ -20,6 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     budget.add_argument("--seconds", type=float, metavar="T", help="each run's search time")
     budget.add_argument("--playouts", type=int, metavar="N", help="each run's games; reproducible")
     add("--out", required=True, metavar="DIR", help="gets best.msr and checkpoints")
+    add("--goal", type=int, metavar="SCORE", help="each run stops when it has so many moves")
+    add("--author", metavar="NAME", help="to record in best.msr")
     add("--improve", metavar="GAME", help="a game file to lengthen; any move may change")
     add("--from", dest="from_game", metavar="GAME", help="a game file to continue")
     add("--moves", type=int, metavar="K", help="keep its first K; default all")
@@ -35,9 +39,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
 
+def _log(run: SeedResult) -> None:
+    score, seconds, playouts = run.improvements[-1]
+    found = f"seed {run.seed}, after {seconds:,.1f} s and {playouts:,} playouts"
+    print(f"{datetime.now():%Y-%m-%d %H:%M:%S}  new best {score}: {found}", flush=True)
+
+
 def main(options: Namespace) -> int:
     # The other flags have the names of `hunt`'s arguments.
     given, exit_code = vars(options) | {"command": None}, 0
+    given |= {"progress": sys.stderr.isatty(), "on_best": None if sys.stdout.isatty() else _log}
     rules = options.variant and rules_name(options.variant)
     if options.from_game is not None:
         given |= {"variant": rules, "from_game": load(options.from_game, rules)}

@@ -21,11 +21,11 @@ class Rules:
     opening: engine.Opening
 
 
-def variant_name(variant: object) -> str:
-    """The usual spelling of a variant: "5T" for "5t" or "T5"."""
+def variant_name(variant: object, others: tuple[str, ...] = ()) -> str:
+    """The usual spelling of a variant: "5T" for "5t" or "T5". An error offers the `others` too."""
     name = "".join(sorted(variant.strip().upper())) if isinstance(variant, str) else ""
     if name not in VARIANTS:
-        raise MorpionError(f"unknown variant {brief(variant)}: use {', '.join(VARIANTS)}")
+        raise MorpionError(f"unknown variant {brief(variant)}: use {', '.join(VARIANTS + others)}")
     return name
 
 
@@ -36,7 +36,7 @@ def is_free(variant: object) -> bool:
 
 def rules_name(variant: object) -> str:
     """As `variant_name`, but 5T# and 5D# give the rules that they are played by."""
-    return variant_name(str(variant).strip()[:-1] if is_free(variant) else variant)
+    return variant_name(str(variant).strip()[:-1] if is_free(variant) else variant, ("5T#", "5D#"))
 
 
 def variant_label(variant: str, start: tuple[Dot, ...]) -> str:

@@ -1,6 +1,7 @@
 """The families that a hunt keeps, and looking into its folder."""
 
 import json
+import re
 import shutil
 from itertools import combinations
 from pathlib import Path
@@ -60,10 +61,26 @@ def test_the_command_reads_a_locked_folder_and_saves_its_families(tmp_path, caps
     with locked(tmp_path / "hunt/hunt.lock", "hunt", "taken"):
         assert main(["status", str(tmp_path / "hunt"), "--save", str(tmp_path / "kept")]) == 0
     assert capsys.readouterr().out.startswith(
-        f"5T, best score {best.score}. Runs of 20,000 playouts: 1 finished, 0 begun, 1 to come."
+        f"5T, best score {best.score}. The published record is 178.\n"
+        "Runs of repair, with 20,000 playouts each: 1 finished, 0 begun, 1 to come."
     )
     saved = sorted(load(file).history for file in (tmp_path / "kept").iterdir())
     assert saved == sorted(each.best.history for each in status(tmp_path / "hunt").families)
+
+
+def test_a_hunt_in_a_log_has_its_goal_its_author_and_its_progress(tmp_path, capsys):
+    command = ["search", "--method", "nrpa", "--start", "pipe", "--out", str(tmp_path)]
+    assert main([*command, "--playouts", "1", "--author", "A reader"]) == 0
+    assert main([*command, "--playouts", "1000000000", "--goal", "90"]) == 0
+    (out, errors), found = capsys.readouterr(), status(tmp_path)
+    scores = [*map(int, re.findall(r"(?m)^[\d-]{10} [\d:]{8}  new best (\d+): seed 0", out))]
+    assert len(scores) > 1 and scores == sorted({*scores}) and not errors
+    assert scores[-1] == found.best.score >= 90
+    assert load(tmp_path / "best.msr").metadata["author"] == "A reader"
+    heading, progress, *_ = str(found).split("\n\n")
+    assert progress.split()[-1] == str(scores[-1]) and "record" not in heading  # Not the pipe's.
+    assert main([*command, "--playouts", "1", "--variant", "6T"]) == 1
+    assert "4D, 5T#, 5D#" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("start", "label"), [("cross", "5T"), ("free", "5T#")])

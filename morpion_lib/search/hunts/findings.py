@@ -1,6 +1,7 @@
 """What a hunt has found, kept as it comes in."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from ...core.game import Game
 from ...util.checkpoints import Checkpoint
@@ -30,7 +31,10 @@ class Findings(NamedTuple):
 class Recorder:
     """Takes in the runs' progress. It holds a run's state only while the run is under way."""
 
-    def __init__(self, plan: Plan, origin: Game, folder: Folder | None) -> None:
+    def __init__(
+        self, plan: Plan, origin: Game, folder: Folder | None, on_best: Callable[..., Any] | None
+    ) -> None:
+        self._on_best = on_best
         self._plan = plan
         self._origin = origin
         self._folder = folder
@@ -38,6 +42,10 @@ class Recorder:
         self._unsaved: dict[int, Progress] = {}
         self._checkpoints: dict[int, Checkpoint] = {}
         self.best = folder.best() if folder else origin
+        if author := origin.metadata.get("author") or self.best.metadata.get("author"):
+            origin.metadata["author"] = self.best.metadata["author"] = author
+            if folder and self.best is not origin:
+                folder.keep_best(self.best)
 
     def begin(self, seed: int) -> Progress:
         """A run as its checkpoint left it, or else new."""
@@ -78,6 +86,7 @@ class Recorder:
         seed, known = progress.seed, self._results.get(progress.seed)
         same = known and known.improvements == progress.improvements
         game = known.game if known and same else self._replay(progress)
+        is_longer = game.score > self.best.score
         if rank(game) > rank(self.best):
             if self._folder:
                 self._folder.keep_best(game)
@@ -85,6 +94,8 @@ class Recorder:
         self._results[seed] = SeedResult(
             seed, game, progress.seconds, progress.playouts, progress.improvements
         )
+        if is_longer and self._on_best:
+            self._on_best(self._results[seed])
 
     def _replay(self, progress: Progress) -> Game:
         game = progress.best.credited(self._origin, self._plan.label, progress.seed)

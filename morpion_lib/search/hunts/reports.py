@@ -17,6 +17,7 @@ from .running import MAX_RUNS
 from .slices import Progress
 
 _MOST_ROWS = 20  # Of each printed table.
+RECORDS = {"5T": 178, "5D": 82, "4T": 62, "4D": 35, "5T#": 190, "5D#": 102}  # See docs/search.md.
 PROOF = "The solver has proved that no game has the dots of the best game and one more."
 
 
@@ -38,6 +39,7 @@ class HuntStatus(NamedTuple):
     families: list[HuntFamily]
     effort: dict[str, float]
     is_full: bool
+    method: str
 
     def __str__(self) -> str:
         unit = "seconds" if "seconds" in self.effort else "playouts"
@@ -46,10 +48,22 @@ class HuntStatus(NamedTuple):
         done = sum(getattr(run, unit) >= budget for run in self.runs)
         best_first = sorted(self.runs, key=lambda run: -run.game.score)
         variant = variant_label(self.best.variant, self.best.start)
+        is_comparable = "#" in variant or self.best.start == Game(self.best.variant).start
+        record = (
+            f" The published record is {RECORDS[variant]}."
+            if is_comparable and variant in RECORDS
+            else ""
+        )
+        heading = (
+            f"{variant}, best score {self.best.score}.{record}\n"
+            f"Runs of {self.method}, with {budget:,.15g} {unit} each: "
+            f"{done:,} finished, {begun - done:,} begun, {self.effort['runs'] - begun:,} to come."
+        )
+        if not self.runs:
+            return heading
         parts = [
-            f"{variant}, best score {self.best.score}. Runs of {budget:,.15g} {unit}: "
-            f"{done:,} finished, {begun - done:,} begun, {self.effort['runs'] - begun:,} to come.",
-            _table("Progress", ["seconds", "runs", "mean", "best"], self._progress()),
+            f"{heading}\n{PROOF}" if self.is_full else heading,
+            _table("Progress", ["seconds", "runs at work", "mean", "best"], self._progress()),
             _table(
                 "Runs",
                 ["seed", "score", "found at (s)", "seconds", "playouts"],
@@ -67,22 +81,20 @@ class HuntStatus(NamedTuple):
                 ],
             ),
         ]
-        if self.is_full:
-            parts[0] += f"\n{PROOF}"
-        return "\n\n".join(parts if self.runs else parts[:1])
+        return "\n\n".join(parts)
 
     def _progress(self) -> list[tuple]:
-        """At 1, 3, 10, 30 s and so on, the best scores of the runs that have lasted so long."""
+        """At 1, 3, 10, 30 s and so on, and at the end, the runs at work and all runs' scores."""
+        end = max(run.seconds for run in self.runs)
         moments = [first * 10**power for power in range(10) for first in (1, 3)]
         rows = []
-        for moment in moments:
+        for moment in [*(each for each in moments if each < end), end]:
             scores = [
                 max((each.score for each in run.improvements if each.seconds <= moment), default=0)
                 for run in self.runs
-                if run.seconds >= moment
             ]
-            if scores:
-                rows.append((moment, len(scores), np.mean(scores), max(scores)))
+            at_work = sum(run.seconds >= moment for run in self.runs)
+            rows.append((moment, at_work, np.mean(scores), max(scores)))
         return rows
 
 
@@ -110,7 +122,9 @@ def status(out: FilePath, within: int | None = None, most: int = 100) -> HuntSta
         origin, seeds = _origin_and_seeds(settings, effort)
     folder = Folder(file.parent, origin, settings)
     best = folder.best()
-    origin.metadata = {name: best.metadata[name] for name in best.metadata.keys() & {"description"}}
+    origin.metadata = {
+        name: best.metadata[name] for name in best.metadata.keys() & {"description", "author"}
+    }
     method = best.metadata.get("solver", {}).get("method") or settings["method"]
     runs = []
     met = list[tuple[int, Peak]]()
@@ -130,7 +144,7 @@ def status(out: FilePath, within: int | None = None, most: int = 100) -> HuntSta
         met_by = sorted({met[each][0] for each in members})
         families.append(HuntFamily(head.credited(origin, method, seed), met_by))
     best = max([best, *(run.game for run in runs)], key=rank)
-    return HuntStatus(best, runs, families, effort, best in full)
+    return HuntStatus(best, runs, families, effort, best in full, settings["method"])
 
 
 def _origin_and_seeds(settings: dict[str, Any], effort: dict[str, Any]) -> tuple[Game, range]:

@@ -1,7 +1,7 @@
 """Running a method over seeds, on any executor."""
 
 import glob
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import (
     FIRST_COMPLETED,
     CancelledError,
@@ -30,7 +30,7 @@ from ..peaks import best_of
 from ..search_state import MAX_PLAYOUTS, PASSES, PLAYOUTS
 from . import slices
 from .cluster import dask_executor
-from .findings import Findings, Recorder
+from .findings import Findings, Recorder, SeedResult
 from .folder import began_with_a_policy, hunt_folder
 from .plan import Budget, Plan, budget_of, make_plan, origin_of, wants_free_start
 from .slices import Progress
@@ -71,6 +71,8 @@ def hunt(
     executor: Executor | None = None,
     scheduler: str | None = None,
     progress: bool = True,
+    author: str | None = None,
+    on_best: Callable[[SeedResult], Any] | None = None,
     **options: Any,
 ) -> Findings:
     """Search for long games: `runs` runs, with seeds from `seed` up, each with the whole budget.
@@ -81,7 +83,7 @@ def hunt(
     resumes. `workers` runs go at once, on threads, on `executor`, or on the Dask cluster at the
     address `scheduler`. docs/search.md has the methods and their options; the default is the best
     that we have. A method may also be a player, or a function that yields games. A run that has
-    reached the score `goal` stops early.
+    reached the score `goal` stops early. `on_best` gets each run that beats the hunt's best game.
     """
     is_free = wants_free_start(variant, start)
     if is_free and from_game is not None:
@@ -95,6 +97,8 @@ def hunt(
         improve = origin_of(variant, None if is_free else start, original, None)
         origin = Game(improve.variant, "cross" if is_free else improve.start)
         origin.metadata["description"] = f"The search began from {described(original)}."
+    if author is not None:
+        origin.metadata["author"] = given("author", author, str, "text")
     budget = budget_of(seconds, playouts)
     is_usual = method is None and not options and not is_free and origin == Game("5T")
     if is_usual and out is not None and began_with_a_policy(out):
@@ -119,7 +123,7 @@ def hunt(
         if scheduler is not None:
             executor = stack.enter_context(dask_executor(scheduler))
         folder = nullcontext() if out is None else hunt_folder(out, plan, origin, seed, runs)
-        recorder = Recorder(plan, origin, stack.enter_context(folder))
+        recorder = Recorder(plan, origin, stack.enter_context(folder), on_best)
         try:
             executor = executor or stack.enter_context(ThreadPoolExecutor(workers))
             bar = progress_bar(plan.name, runs * budget.amount, f" {budget.unit}", show=progress)
