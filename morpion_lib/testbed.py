@@ -20,8 +20,6 @@ from .util.arguments import checked
 from .util.errors import MorpionError, given_list, whole_number
 from .util.machine import worker_count
 
-__all__ = ["judge", "load_test", "random_positions", "regular", "scattered", "summary"]
-
 TEST_FILE = "data/test_5T.csv"
 _KINDS = ("scattered", "strokes", "regular", "opening")
 _TEST, _FRESH = range(2)  # What a seed's random numbers are for.

@@ -21,15 +21,6 @@ from ..util.tensors import Arrays, Header, read_arrays, write_arrays
 from .move_net import MoveNet
 from .networks import GridNet, is_plain
 
-__all__ = [
-    "find_network",
-    "fingerprint",
-    "load_network",
-    "mixed_precision",
-    "save_network",
-    "training_device",
-]
-
 _COMPILED = "_orig_mod"  # Where `torch.compile` keeps the module that it wraps.
 
 

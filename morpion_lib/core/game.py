@@ -1,7 +1,7 @@
 """`Game` and `Move`: the engine as people use it."""
 
 from collections.abc import Iterable
-from copy import copy, deepcopy
+from copy import deepcopy
 from functools import lru_cache
 from itertools import pairwise, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..util.arguments import checked
-from ..util.errors import IllegalMoveError, MorpionError, brief, whole_number
+from ..util.errors import IllegalMoveError, MorpionError, brief, given, whole_number
 from . import engine
 from .rules import off_board, rules_for, variant_label
 from .starts import Dot, Start
@@ -115,15 +115,14 @@ class Game:
 
     def copy(self) -> "Game":
         """An independent game in the same position."""
-        return copy(self)
-
-    def __copy__(self) -> "Game":
         twin = object.__new__(type(self))
         twin._rules = self._rules
         twin._legal = self._legal
         twin._board = self._board.copy()
         twin._played, twin.metadata = self._played.copy(), deepcopy(self.metadata)
         return twin
+
+    __copy__ = copy
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Game) and (
@@ -221,6 +220,4 @@ def _decoded(code: int, origin: Dot) -> Move:
 
 
 def given_game(name: str, game: Any) -> Game:
-    if not isinstance(game, Game):
-        raise MorpionError(f"{name} must be a Game, such as `load` gives, not {brief(game)}")
-    return game
+    return given(name, game, Game, "a Game, such as `load` gives")

@@ -26,7 +26,7 @@ def test_every_notebook_runs_in_smoke_mode(tmp_path, monkeypatch):
     }
     wanted = {path.relative_to(ROOT) for path in before if ".ipynb_checkpoints" not in path.parts}
     wanted = {path for path in wanted if not path.is_relative_to("data/seal")}
-    wanted = {path for path in wanted if path.stem != "08_published"}
+    wanted = {path for path in wanted if path.stem not in ("08_published", "test_5T")}
     said = printed(read(out, "08_record_grids"))  # A missing input is no finding.
     assert "`rosin178.json` is missing" in said and "Rosin's dots" not in said
     families = {path for path in wanted if path.match("records/family_*")}

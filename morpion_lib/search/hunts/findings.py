@@ -1,11 +1,11 @@
 """What a hunt has found, kept as it comes in."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from ...core.game import Game
 from ...util.checkpoints import Checkpoint
 from ...util.files import write_file
-from ..peaks import best_of
 from .folder import Folder
 from .plan import Plan
 from .slices import Improvement, Progress
@@ -31,14 +31,21 @@ class Findings(NamedTuple):
 class Recorder:
     """Takes in the runs' progress. It holds a run's state only while the run is under way."""
 
-    def __init__(self, plan: Plan, origin: Game, folder: Folder | None) -> None:
+    def __init__(
+        self, plan: Plan, origin: Game, folder: Folder | None, on_best: Callable[..., Any] | None
+    ) -> None:
+        self._on_best = on_best
         self._plan = plan
         self._origin = origin
         self._folder = folder
         self._results: dict[int, SeedResult] = {}
         self._unsaved: dict[int, Progress] = {}
         self._checkpoints: dict[int, Checkpoint] = {}
-        self.best = (folder and folder.best()) or origin
+        self.best = folder.best() if folder else origin
+        if author := origin.metadata.get("author") or self.best.metadata.get("author"):
+            origin.metadata["author"] = self.best.metadata["author"] = author
+            if folder and self.best is not origin:
+                folder.keep_best(self.best)
 
     def begin(self, seed: int) -> Progress:
         """A run as its checkpoint left it, or else new."""
@@ -79,6 +86,7 @@ class Recorder:
         seed, known = progress.seed, self._results.get(progress.seed)
         same = known and known.improvements == progress.improvements
         game = known.game if known and same else self._replay(progress)
+        is_longer = game.score > self.best.score
         if rank(game) > rank(self.best):
             if self._folder:
                 self._folder.keep_best(game)
@@ -86,19 +94,14 @@ class Recorder:
         self._results[seed] = SeedResult(
             seed, game, progress.seconds, progress.playouts, progress.improvements
         )
+        if is_longer and self._on_best:
+            self._on_best(self._results[seed])
 
     def _replay(self, progress: Progress) -> Game:
-        found = progress.improvements[-1]
-        game = best_of(progress.state, found.playouts).game(self._origin)
-        game.metadata["solver"] = {
-            "tool": "morpion-lib",
-            "method": self._plan.label,
-            "seed": progress.seed,
-            "nodes_explored": found.playouts,
-        }
+        game = progress.best.credited(self._origin, self._plan.label, progress.seed)
         # Without the time, a playout budget repeats byte for byte.
         if self._plan.budget.unit == "seconds":
-            game.metadata["solver"]["elapsed_secs"] = round(found.seconds, 3)
+            game.metadata["solver"]["elapsed_secs"] = round(progress.improvements[-1].seconds, 3)
         return game
 
     def _save(self, progress: Progress) -> None:

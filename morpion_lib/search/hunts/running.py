@@ -1,7 +1,7 @@
 """Running a method over seeds, on any executor."""
 
 import glob
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import (
     FIRST_COMPLETED,
     CancelledError,
@@ -21,15 +21,16 @@ from ...core.engine import random_key
 from ...core.game import Game, given_game
 from ...core.starts import Start
 from ...records.metadata import described
-from ...util.errors import MorpionError, brief, whole_number
+from ...util.errors import MorpionError, given, whole_number
 from ...util.files import FilePath, real_path
 from ...util.machine import check_disk, check_memory, worker_count
 from ...util.progress import progress_bar, saying_if_slow
 from ..methods import cross_policy, is_python
+from ..peaks import best_of
 from ..search_state import MAX_PLAYOUTS, PASSES, PLAYOUTS
 from . import slices
 from .cluster import dask_executor
-from .findings import Findings, Recorder
+from .findings import Findings, Recorder, SeedResult
 from .folder import began_with_a_policy, hunt_folder
 from .plan import Budget, Plan, budget_of, make_plan, origin_of, wants_free_start
 from .slices import Progress
@@ -70,6 +71,8 @@ def hunt(
     executor: Executor | None = None,
     scheduler: str | None = None,
     progress: bool = True,
+    author: str | None = None,
+    on_best: Callable[[SeedResult], Any] | None = None,
     **options: Any,
 ) -> Findings:
     """Search for long games: `runs` runs, with seeds from `seed` up, each with the whole budget.
@@ -80,7 +83,7 @@ def hunt(
     resumes. `workers` runs go at once, on threads, on `executor`, or on the Dask cluster at the
     address `scheduler`. docs/search.md has the methods and their options; the default is the best
     that we have. A method may also be a player, or a function that yields games. A run that has
-    reached the score `goal` stops early.
+    reached the score `goal` stops early. `on_best` gets each run that beats the hunt's best game.
     """
     is_free = wants_free_start(variant, start)
     if is_free and from_game is not None:
@@ -94,6 +97,8 @@ def hunt(
         improve = origin_of(variant, None if is_free else start, original, None)
         origin = Game(improve.variant, "cross" if is_free else improve.start)
         origin.metadata["description"] = f"The search began from {described(original)}."
+    if author is not None:
+        origin.metadata["author"] = given("author", author, str, "text")
     budget = budget_of(seconds, playouts)
     is_usual = method is None and not options and not is_free and origin == Game("5T")
     if is_usual and out is not None and began_with_a_policy(out):
@@ -102,11 +107,8 @@ def hunt(
     seed, runs = whole_number("seed", seed, 0, MAX_SEED), whole_number("runs", runs, 1, MAX_RUNS)
     if goal is not None:
         plan = replace(plan, goal=whole_number("goal", goal, 1))
-    if not isinstance(executor, Executor | None):
-        raise MorpionError(
-            "executor must be a concurrent.futures.Executor, such as Dask's "
-            f"client.get_executor(), not {brief(executor)}"
-        )
+    wanted = "a concurrent.futures.Executor, such as Dask's client.get_executor()"
+    given("executor", executor, Executor | None, wanted)
     if executor and scheduler is not None:
         raise MorpionError("give an executor or a scheduler, not both")
     if (not isinstance(method, str | None) or plan.scorer.address) and not (
@@ -121,7 +123,7 @@ def hunt(
         if scheduler is not None:
             executor = stack.enter_context(dask_executor(scheduler))
         folder = nullcontext() if out is None else hunt_folder(out, plan, origin, seed, runs)
-        recorder = Recorder(plan, origin, stack.enter_context(folder))
+        recorder = Recorder(plan, origin, stack.enter_context(folder), on_best)
         try:
             executor = executor or stack.enter_context(ThreadPoolExecutor(workers))
             bar = progress_bar(plan.name, runs * budget.amount, f" {budget.unit}", show=progress)
@@ -144,9 +146,7 @@ def nested_search(
     state, key = plan.new_state(), random_key(whole_number("seed", seed, 0, MAX_SEED))
     while not state["counts"][PASSES]:
         plan.advance(state, key, int(state["counts"][PLAYOUTS]) + 1000, {})
-    for code in Progress(seed, state).moves:
-        game.play(game._decode(code))
-    return game
+    return best_of(state, 0).game(game)
 
 
 def _check_room(plan: Plan, runs: int, at_once: int, is_local: bool, out: FilePath | None) -> None:
