@@ -1,5 +1,6 @@
 """The test positions, and judging a player on them."""
 
+import re
 from collections import Counter
 
 import pandas as pd
@@ -17,7 +18,10 @@ from morpion_lib import (
     save,
 )
 from morpion_lib import testbed as tb
+from morpion_lib.experiments.tables import load_table
 from morpion_lib.search import hunt
+
+MANUAL, SHARE = ROOT / "docs/value.md", "of the best known"
 
 
 @pytest.fixture(scope="module")
@@ -110,3 +114,11 @@ def test_a_summary_worked_by_hand():
 def test_bad_arguments(arguments, message):
     with pytest.raises(MorpionError, match=message):
         tb.judge(*arguments)
+
+
+def test_the_figures_in_the_manual_are_those_of_the_stored_tables():
+    names = "10_exact", "10_values", "11_alone", "13_test"
+    tables = [tb.summary(load_table(ROOT / f"data/results/{name}.csv")) for name in names]
+    stored = {(name, *row) for x in tables for name, row in x[["all", SHARE]].iterrows()}
+    rows = re.findall(r"^\| `(.*?)`.*\| (.* to .*) \| (\d+%) \|$", MANUAL.read_text(), re.M)
+    assert len(rows) == 8 and {*rows} <= {(name, mean, f"{x}"[:3]) for name, mean, x in stored}
