@@ -11,6 +11,9 @@ from ..util.errors import MorpionError, whole_number
 from . import connect
 from .connect import Connect
 from .fours import NONE, Fours
+from .gomocup import GomocupProgram
+
+__all__ = ["GomocupProgram", "match", "rollout_move", "solve"]
 
 # Positions and a seed for each, to a move in each.
 Player = Callable[[list[list[int]], list[int]], Sequence[int]]
