@@ -51,14 +51,15 @@ def limited(command, kind, amount):
 def test_a_signal_keeps_what_ctrl_c_keeps(stop, command, kept):
     with subprocess.Popen(
         [*MORPION, *command.split()],
-        stderr=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),
     ) as process:
         shown = b""
-        while b"%|" not in shown:  # The progress bar.
-            shown += process.stderr.read(1) or pytest.fail(shown.decode())
+        while b"%|" not in shown and b"new best" not in shown:  # It is under way.
+            shown += process.stdout.read(1) or pytest.fail(shown.decode())
         process.send_signal(stop)
-        assert b"Traceback" not in process.communicate(timeout=60)[1]
+        assert b"Traceback" not in process.communicate(timeout=60)[0]
     assert process.returncode == 128 + stop and len(Path(kept).read_text().split()) > 1
     assert not list(Path().rglob("*.partial"))
 

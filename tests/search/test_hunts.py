@@ -242,9 +242,8 @@ def test_kills_lose_nothing_and_a_second_hunt_is_refused(capsys):
 def test_a_stopped_hunt_resumes_with_its_time_spent(stop):
     command = [*MORPION, *["search", "--method", "nrpa", "--seconds", "3600", "--out", "hunt"]]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        shown = b""
-        while b"best 1" not in shown:  # The progress bar, with a score of 100 or more.
-            shown += process.stderr.read(1) or pytest.fail(shown.decode())
+        assert any(b"best 1" in line for line in process.stdout)  # A score of 100 or more.
+        time.sleep(1.5)
         if stop == signal.SIGKILL:
             wait_until(Path("hunt", CHECKPOINT).exists)
         process.send_signal(stop)
