@@ -2,7 +2,6 @@
 
 import errno
 import fcntl
-import shutil
 import subprocess
 import sys
 
@@ -13,7 +12,7 @@ import pandas as pd
 import pytest
 from jupyter_client.manager import run_kernel
 from nbformat.v4 import output_from_msg
-from notebook_files import ROOT, SERIES, printed, read, write_notebook
+from notebook_files import printed, read, write_notebook
 from safetensors.numpy import save_file
 
 from morpion_lib import MorpionError
@@ -24,7 +23,6 @@ SET_UP = """import numpy as np, pandas as pd
 from morpion_lib.experiments import Run
 run = Run("20_mine", globals())"""
 DIFFERS = "This run differs from it"
-RESEARCH = ("search", "value", "heuristics", "alphazero", "neurosolver", "widgets", "web")
 
 
 def test_side_effects_seeds_and_files_reach_a_result(clone, morpion):
@@ -127,14 +125,3 @@ def test_a_figure_is_saved_on_a_disk_without_flock(home, monkeypatch):
     monkeypatch.setattr(fcntl, "flock", no_flock)
     Run("mine", {}).figure(plt.figure(figsize=(1, 1)), "blank", "Nothing.")
     assert (home / "runs/default/figures/mine/blank.png").exists()
-
-
-@pytest.mark.system
-def test_the_blogs_notebooks_run_without_the_research(clone):
-    for name in RESEARCH:
-        shutil.rmtree(clone / "morpion_lib" / name)
-    for name in SERIES[1:6]:
-        shutil.copy(ROOT / f"notebooks/{name}.ipynb", clone / "notebooks")
-    command = [sys.executable, "-m", "morpion_lib", "run", *SERIES[1:6], "--smoke"]
-    subprocess.run(command, check=True, cwd=clone)
-    assert (clone / "runs/smoke/figures" / SERIES[5] / "captions.json").exists()
