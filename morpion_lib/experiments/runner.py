@@ -16,6 +16,7 @@ from nbformat import NotebookNode
 
 from ..util import paths
 from ..util.arguments import checked
+from ..util.digests import plain
 from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, locked, naming, real_path, write_file
 from . import commits, execution, parameters, series, stamps
@@ -145,7 +146,7 @@ def _all_changes(jobs: list[Job], given: Values) -> Values:
     for job in jobs:
         for name, value in job.changes(given).items():
             others = [(each.defaults | each.taken(given)).get(name, value) for each in jobs]
-            is_shared = all(other == value for other in others)
+            is_shared = all(plain(other) == value for other in others)
             prefix = "" if is_shared else f"{series.prefix_of(job.name)}."
             changed[prefix + name] = value
     return changed

@@ -49,7 +49,8 @@ print("weight", weights[0], globals().get("init"))"""
 def test_a_parameter_arrives_as_it_was_typed(home, morpion):
     cell = "bonus = {0: 0.0}\nsizes = None\npairs = [(0, 0)]"
     write_notebook(home / "notebooks/20_mine.ipynb", cell, "print(bonus, sizes, pairs)")
-    morpion("run 20 -p bonus {2:5.0} -p sizes {3,4} -p pairs [(1,2)] --out out")
+    said = morpion("run 20 -p bonus {2:5.0} -p sizes {3,4} -p pairs [(1,2)] --out out")
+    assert "This run has bonus = " in said
     assert "{2: 5.0} {3, 4} [(1, 2)]" in printed(read(home / "notebooks/out", "20_mine"))
     with pytest.raises(MorpionError, match="sizes must be a plain value"):
         run_notebooks(["20"], {"sizes": [object()]})
