@@ -63,7 +63,7 @@ def _strokes(rng: np.random.Generator) -> list[Dot]:
 
 def regular(rng: np.random.Generator) -> set[Dot]:
     """Short strokes, repeated by a half turn, two mirrors, quarter turns, or all eight ways."""
-    last, size, symmetry = rng.integers(7, 12), rng.integers(32, 39), rng.integers(4)
+    last, size, symmetry = int(rng.integers(7, 12)), rng.integers(32, 39), rng.integers(4)
     dots: set[Any] = set()
     while len(dots) < size:
         for x, y in _stroke(rng, last):
@@ -167,8 +167,8 @@ def judge(
     def play(entry: Any, game: Game, first: int) -> list[Game]:
         if not isinstance(entry, dict):
             return [game.copy().play_out(entry, first + run) for run in range(runs)]
-        where = {"from_game": game, "seed": first, "runs": runs, "workers": 1, "progress": False}
-        return [run.game for run in hunt(**entry | where, executor=slices).runs]
+        own: Any = entry | {"from_game": game, "seed": first, "runs": runs, "progress": False}
+        return [run.game for run in hunt(**own, workers=1, executor=slices).runs]
 
     for name, entry in entries.items():
         if isinstance(entry, str):

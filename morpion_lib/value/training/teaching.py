@@ -132,7 +132,7 @@ def _look_ahead(
             count = play_move(weights, position, now, turn, count, choice)
             turn += 1
             evaluator.judge_moves(weights, position, turn, count, length, reach)
-            choice = position.values[:count].argmax()
+            choice = int(position.values[:count].argmax())
             estimates[index] = turn + position.values[choice]
         for move in position.played[:turn][::-1]:
             evaluator.toggle(weights, position, np.int64(move), weights.line)
