@@ -266,6 +266,12 @@ def test_a_hunt_with_the_released_general_models_goes_on_with_their_successors(t
         goes_on(tmp_path / "hunt", "learned", start="pipe")
 
 
+@pytest.mark.parametrize("variant", ["5T", "5D"])
+def test_a_hunt_with_a_released_practised_value_goes_on_with_its_successor(tmp_path, variant):
+    shutil.unpack_archive(FIXTURES / "hunt-3-practised.tar.xz", tmp_path, filter="data")
+    goes_on(tmp_path / variant, "beam", model="practised", variant=variant)
+
+
 def test_pattern_self_play_checkpoint_1_resumes(learned_1):
     file, recipe = learned_1 / "pattern-checkpoint", patterns.Recipe(32, simulations=3)
     curve = read_arrays(file, "pattern self-play checkpoint")[1]["state"]["curve"]

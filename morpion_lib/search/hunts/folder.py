@@ -26,8 +26,13 @@ MAX_SETTINGS_BYTES = 1_000_000
 _RELEASED_DIGITS = {"code": (12, 16), "heuristic": (12, 16), "model": (16,)}
 # It keeps the options that have gone too, for the same reason, and goes on without them.
 _RETIRED = {"by_family", "refill", "nrpa_playouts"}
-# Likewise it keeps the fingerprints of the released general models, and goes on with today's.
-_REPLACED_BY = {"ad919eadd1d0": "29edf5ab1f85", "7917dcfabfe6": "168239d02ad3"}
+# Likewise it keeps the fingerprints of models that we have retrained, and goes on with today's.
+_REPLACED_BY = {
+    "ad919eadd1d0": "29edf5ab1f85",
+    "7917dcfabfe6": "168239d02ad3",
+    "335cf060ac2d": "16e196478967",
+    "e5bfc7e2e738": "5fe6d4c56696",
+}
 
 
 @dataclass
