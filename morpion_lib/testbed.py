@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .cnn.judging import means_a_network
 from .core.game import Game, Move
 from .core.likeness import Shape, families
 from .core.starts import Dot
 from .search import hunt
-from .search.methods import is_python
+from .search.methods import runs_alone
 from .util import paths, stats
 from .util.arguments import checked
 from .util.errors import MorpionError, given_list, whole_number
@@ -173,8 +172,7 @@ def judge(
     for name, entry in entries.items():
         if isinstance(entry, str):
             raise MorpionError(f'{name} needs a budget: {{"method": "{entry}", "playouts": 1000}}')
-        search = entry if isinstance(entry, dict) else {"method": entry}
-        is_serial = is_python(search.get("method")) or means_a_network(search.get("model"))
+        is_serial = runs_alone(entry if isinstance(entry, dict) else {"method": entry})
         # At Ctrl-C `slices` closes first, so each hunt ends with the slice that it is in.
         with (
             ThreadPoolExecutor(1 if is_serial else workers) as threads,

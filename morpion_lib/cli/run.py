@@ -17,8 +17,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     from ..experiments import runner  # Late: matplotlib and pandas are slow to import.
 
-    given = parameters_from(options, runner.jobs_for(options.notebooks))
+    jobs = runner.jobs_for(options.notebooks)
+    given = parameters_from(options, jobs)
     if folder := options.out or given.get("out_dir"):
         given["out_dir"] = os.path.abspath(os.path.expanduser(folder))
-    runner.run_notebooks(options.notebooks, given, commit=options.commit)
+    runner.run_jobs(jobs, given, options.commit)
     return 0

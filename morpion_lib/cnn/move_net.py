@@ -9,8 +9,6 @@ from torch.nn import functional as F
 
 from ..util.errors import given_list, whole_number
 
-__all__ = ["MoveNet", "upright"]
-
 
 class MoveNet(nn.Module):
     """Images (n, 94, 94) -> logits (n, 4, 32, 32), and the moves that remain (n,)."""

@@ -60,11 +60,13 @@ def modules() -> dict[str, str]:
         if isinstance(file := names.get("__file__"), str) and source.is_own(file):
             # Reloading a module gives it a new spec.
             notes = vars(names["__spec__"]) if names.get("__spec__") else {}
-            found[file] = notes.setdefault("morpion_digest", file_digest(file))
+            if "morpion_digest" not in notes:
+                notes["morpion_digest"] = file_digest(file)
+            found[file] = notes["morpion_digest"]
     return found
 
 
 def are_unchanged(files: dict[str, str]) -> bool:
     """Whether these modules are as they were: as loaded, or else on the disk."""
     loaded = modules()
-    return all(loaded.get(file, file_digest(file)) == each for file, each in files.items())
+    return all((loaded.get(file) or file_digest(file)) == each for file, each in files.items())

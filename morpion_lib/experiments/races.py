@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ..cnn.judging import means_a_network
 from ..core.game import Game
 from ..core.starts import Start
 from ..search import Findings, hunt
 from ..search.hunts.plan import origin_of, wants_free_start
-from ..search.methods import is_python
+from ..search.methods import runs_alone
 from ..util import stats
 from ..util.arguments import checked
 from ..util.errors import MorpionError, brief, whole_number
@@ -88,7 +87,7 @@ def race(
         return table
 
     for name, entry in named.items():
-        if is_python(entry["method"]) or means_a_network(entry.get("model")):
+        if runs_alone(entry):
             workers = 1
         if origins and not isinstance(entry["method"], SelfTimed):
             search(name, seed, playouts=1)  # Compile now, or it would slow another entry's run.

@@ -93,11 +93,10 @@ def run_notebooks(
     Each parameter goes to the notebooks that take it, and all of them write to one folder.
     With `commit`, each that ends well replaces its committed figures, data and outputs.
     """
-    jobs, given = jobs_for(notebooks), dict(parameters or {})
-    return _run_jobs(jobs, given, commit)
+    return run_jobs(jobs_for(notebooks), dict(parameters or {}), commit)
 
 
-def _run_jobs(jobs: list[Job], given: Values, commit: bool) -> list[Path]:
+def run_jobs(jobs: list[Job], given: Values, commit: bool) -> list[Path]:
     refuse_unknown(jobs, given)
     changed = _all_changes(jobs, given)
     out_dirs = [(job.defaults | job.taken(given))["out_dir"] for job in jobs]
@@ -116,7 +115,8 @@ def _run_jobs(jobs: list[Job], given: Values, commit: bool) -> list[Path]:
     def run(job: Job, stop: Event) -> Path:
         if commit:
             shutil.rmtree(gathered, ignore_errors=True)
-        notebook = execute(job, job.taken(given), folder, {COMMIT: "1" if commit else ""}, stop)
+        environment = {COMMIT: "1"} if commit else {}
+        notebook = execute(job, job.taken(given), folder, environment, stop, log=True)
         if commit and not stop.is_set():
             return _commit(job, notebook, job.taken(given), gathered, folder)
         return save_copy(job, notebook, folder)
@@ -165,12 +165,12 @@ def _check_commit(jobs: list[Job], changed: Values, folder: Path) -> None:
 
 
 def execute(
-    job: Job, given: Values, folder: Path, environment: dict[str, str], stop: Event
+    job: Job, given: Values, folder: Path, environment: dict[str, str], stop: Event, log: bool
 ) -> NotebookNode:
     """The notebook with its outputs, or an error that names the cell that failed."""
     notebook = execution.with_parameters(job.notebook, given | {"out_dir": paths.shown(folder)})
     try:
-        execution.execute(notebook, job.file.parent, environment, stop, log=COMMIT in environment)
+        execution.execute(notebook, job.file.parent, environment, stop, log)
     except execution.CellError as error:
         cell, name, cause = error.args
         if name == NotReadError.__name__:

@@ -44,10 +44,10 @@ def objection(run: Destination) -> str:
         committed, values = [*seal["cells"]], {**seal["parameters"]}
     ran = {series.cell_digest(cell): cell for cell in cells}
     for place, (each, cell) in enumerate(ran.items()):
-        line = f"cell [{history.cells().index(cell) + 1}], `{series.first_line(cell)}`,"
-        if each not in committed:
-            return f"this kernel has run {line} which is new or edited. {_RESTART}"
-        if each != committed[place]:
+        if [each] != committed[place : place + 1]:
+            line = f"cell [{history.cells().index(cell) + 1}], `{series.first_line(cell)}`,"
+            if each not in committed:
+                return f"this kernel has run {line} which is new or edited. {_RESTART}"
             return f"a cell above {line} was not run first. Restart the kernel, and run them all"
     if changed := parameters.changes(run.parameters(), values):
         return f"this run has {parameters.in_words(changed)}"

@@ -59,7 +59,8 @@ def get(result: Result, run: Destination) -> tuple[Any, Path]:
     name, switches, notes = Path(result.file).name, run.values(), _notes(result.file, run)
     asked = {"parameters": run.parameters(), "keywords": plain(result.keywords)}
     same = [path for path in notes if _answers(path, notes[path], asked, run)]
-    code = digest([history.code_digest(run.names), sorted(history.modules().values())])
+    cells = history.code_digest(run.names)
+    code = digest([cells, sorted(history.modules().values())])
     if same and switches["reuse"]:
         path, note = same[0], notes[same[0]] | asked
         if note.get("code") != code:
@@ -78,7 +79,7 @@ def get(result: Result, run: Destination) -> tuple[Any, Path]:
             raise NotReadError(_question(name, why or "it has not been committed", note))
     print(f"Computing {name}.", *[_how_long(notes[path]) for path in same or notes][:1])
     seal.departures.append(f"this kernel has computed {name}")
-    value = _compute(result, asked, code, run)
+    value = _compute(result, asked | {"code": code}, digest([asked, cells]), run)
     if run.is_committing:
         copy(run.usual_folder / result.file, run.target(result.file))
     return value, run.usual_folder / result.file
@@ -105,9 +106,11 @@ def copy(path: Path, target: Path, note: Note | None = None) -> None:
     with ExitStack() as files:  # Both are written before either takes its place.
         for old, new in zip(parts(path), parts(target), strict=True):
             files.enter_context(replacing(new)).write(old.read_bytes())
-    if note and note != note_of(path) and path.suffix == ".csv":
+    if not note or note == note_of(path):
+        return
+    if path.suffix == ".csv":
         write_file(target.with_suffix(".json"), json.dumps(note, indent=1) + "\n")
-    elif note and note != note_of(path):
+    else:
         arrays, header = read_arrays(path, None)
         write_arrays(target, header["kind"], arrays, header | {"provenance": note})
 
@@ -139,13 +142,14 @@ def _answers(path: Path, note: Note, asked: Note, run: Destination) -> bool:
     return path.parents[2] in folders and theirs | ours == ours | theirs
 
 
-def _compute(result: Result, asked: Note, code: str, run: Destination) -> Any:
+def _compute(result: Result, note: Note, key: str, run: Destination) -> Any:
+    """It resumes earlier work with the same `key`."""
     own, scratch = run.usual_folder / result.file, run.usual_folder / "checkpoints"
-    work = scratch / f"{own.stem}-{digest([asked, history.code_digest(run.names)])}"
+    work = scratch / f"{own.stem}-{key}"
     lock = locked(scratch / f"{own.stem}.lock", own, "another run is computing it")
     with lock, resumable(work, own.name) as clock:
         value, new = result.compute(work), work / "result" / own.name
-        note = asked | {"code": code, "date": datetime.now(UTC).isoformat(timespec="seconds")}
+        note = note | {"date": datetime.now(UTC).isoformat(timespec="seconds")}
         note |= {"seconds": round(clock(), 1), "versions": _versions()}
         if result.save:
             # A training has its own seconds and hardware, which leave out the rest of `compute`.
@@ -166,8 +170,9 @@ def _compute(result: Result, asked: Note, code: str, run: Destination) -> Any:
 def _replace(own: Path, new: Path) -> None:
     """A slow result with other parameters moves to a folder of its own, where `reuse` finds it."""
     with suppress(MorpionError):  # There may be none, or a damaged one.
-        old, given = ([note_of(x).get(n) for n in ("parameters", "keywords")] for x in (own, new))
-        if old != given and _seconds(note_of(own)) > BRAKE_SECONDS:
+        notes = note_of(own), note_of(new)
+        old, given = ([each.get("parameters"), each.get("keywords")] for each in notes)
+        if old != given and _seconds(notes[0]) > BRAKE_SECONDS:
             folder = parameters.folder_for({"kept": digest(old, 8)}, "")
             copy(own, folder / own.relative_to(own.parents[2]))
     copy(new, own)

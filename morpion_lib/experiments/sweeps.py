@@ -105,7 +105,7 @@ def _run_all(job: Job, runs: dict[Path, Values], workers: int) -> None:
         last = _LAST_CELL.format(__name__, str(out / _DONE), keys[out])
         own.notebook.cells.append(new_code_cell(last))
         try:
-            notebook = runner.execute(own, runs[out], out, environment, stop)
+            notebook = runner.execute(own, runs[out], out, environment, stop, log=False)
         except MorpionError as error:
             return f"{out.name}: {error}"
         finally:

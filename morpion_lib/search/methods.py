@@ -117,6 +117,11 @@ def is_python(method: Any) -> bool:
     return not (isinstance(method, str | None) or getattr(method, "_compiled", False))
 
 
+def runs_alone(entry: Mapping[str, Any]) -> bool:
+    """Whether runs with these arguments of `hunt` would slow each other. torch uses every core."""
+    return is_python(entry.get("method")) or means_a_network(entry.get("model"))
+
+
 def _make(name: str, kind: type[Method], options: Mapping[str, Any], but: str = "") -> Method:
     taken = [field.name for field in fields(kind) if field.name != but]
     if unknown := [option for option in options if option not in taken]:

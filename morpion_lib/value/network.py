@@ -11,8 +11,6 @@ from .evaluator import EMBEDDING_LIMIT, EMBEDDING_SCALE, OUTPUT_SCALE, SUM_SCALE
 from .model import ValueModel
 from .patterns import SIGHT, pattern_numbers
 
-__all__ = ["PatternNet", "patterns_of"]
-
 
 def patterns_of(game: Game) -> torch.Tensor:
     """(rows, columns, 4): what each cell on or near the grid sees in each direction."""

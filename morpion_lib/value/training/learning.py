@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ...core.game import Game
 from ...core.rules import variant_name
 from ...util.arguments import checked
 from ...util.checkpoints import is_curve_point, run_to_end
-from ...util.errors import MorpionError, number_between, positive_number, whole_number
+from ...util.errors import CheckedFields, MorpionError, Positive, Share, whole, whole_number
 from ...util.files import FilePath
 from ...util.machine import hardware, worker_count
 from ...util.progress import progress_bar
@@ -31,38 +31,28 @@ _SHARD_GAMES = 8
 _FOUND_AT_ONCE = 8
 _FOUND_FIRST, _DEMONSTRATIONS_KEPT = 0.1, 3000
 _WEIGHTS, DEMONSTRATIONS, _GAMES = range(3)  # What a seed's random numbers are for.
+_Dots = Annotated[int, whole(0, 20)]
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Recipe(CheckedFields):
     """How to train. A step learns from 32 new games."""
 
-    steps: int
-    lessons: int = 0  # How many demonstrations to find: long games from random openings.
-    lesson_playouts: int = 10_000
-    taught: float = 0.7  # The share of games that follow a demonstration up to a random move.
-    added: int = 12  # Any other game begins from the cross with 1 to this many more dots,
-    removed: int = 3  # up to this many fewer,
-    random_moves: int = 12  # and up to this many random moves.
-    noise: float = 0.15  # Gumbel noise on the choice of a move, in moves.
-    foresight: float = 0.88  # TD(λ)'s λ.
-    optimism: float = 2.0  # The weight of an estimate that was too low.
-    learning_rate: float = 0.01
-
-    def __post_init__(self) -> None:
-        whole_number("steps", self.steps, 1, 10**9)
-        whole_number("lessons", self.lessons, 0, 100_000)
-        whole_number("lesson_playouts", self.lesson_playouts, 1, 500_000)
-        whole_number("random_moves", self.random_moves, 0, 100)
-        for name in ("added", "removed"):
-            whole_number(name, getattr(self, name), 0, 20)
-        for name in ("taught", "foresight"):
-            number_between(name, getattr(self, name), 0, 1)
-        for name in ("noise", "optimism", "learning_rate"):
-            positive_number(name, getattr(self, name))
+    steps: Annotated[int, whole(1, 10**9)]
+    # How many demonstrations to find: long games from random openings.
+    lessons: Annotated[int, whole(0, 100_000)] = 0
+    lesson_playouts: Annotated[int, whole(1, 500_000)] = 10_000
+    taught: Share = 0.7  # The share of games that follow a demonstration up to a random move.
+    added: _Dots = 12  # Any other game begins from the cross with 1 to this many more dots,
+    removed: _Dots = 3  # up to this many fewer,
+    random_moves: Annotated[int, whole(0, 100)] = 12  # and up to this many random moves.
+    noise: Positive = 0.15  # Gumbel noise on the choice of a move, in moves.
+    foresight: Share = 0.88  # TD(λ)'s λ.
+    optimism: Positive = 2.0  # The weight of an estimate that was too low.
+    learning_rate: Positive = 0.01
 
     def _self_play_settings(self, table: StartTable, known: np.ndarray, first: int = 0) -> Settings:
-        beginnings = self.added, self.removed, self.random_moves, float(self.taught), known, first
+        beginnings = self.added, self.removed, self.random_moves, self.taught, known, first
         return Settings(*beginnings, table.dots, table.sizes, table.cross, 1 / self.noise)
 
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ...search.population.pool import Pool, new_pool
 from ...search.search_state import PLAYOUTS, SCORE, Method, Task
 from ...util.arguments import checked
 from ...util.checkpoints import is_curve_point, run_to_end
-from ...util.errors import positive_number, whole_number
+from ...util.errors import CheckedFields, Positive, whole, whole_number
 from ...util.files import FilePath
 from ...util.machine import hardware
 from ...util.progress import progress_bar
@@ -31,20 +31,15 @@ _Run = tuple[Task, Pool, np.ndarray]  # The array marks the sets of dots that th
 
 
 @dataclass(frozen=True)
-class PolicyRecipe:
+class PolicyRecipe(CheckedFields):
     """How to train a completion policy. A round runs 8 pools, each from the next start."""
 
-    rounds: int
-    playouts: int = 60_000  # Of each pool.
-    temperature: float = 3.0  # A child so many moves below the pool's best earns 1/e as much.
-    deepest: int = 60  # A child earns more for each move that it had lost, up to so many.
-    learning_rate: float = 0.03
-
-    def __post_init__(self) -> None:
-        for name, most in {"rounds": 10**6, "playouts": 10**6, "deepest": 1000}.items():
-            whole_number(name, getattr(self, name), 1, most)
-        for name in ("temperature", "learning_rate"):
-            positive_number(name, getattr(self, name))
+    rounds: Annotated[int, whole(1, 10**6)]
+    playouts: Annotated[int, whole(1, 10**6)] = 60_000  # Of each pool.
+    temperature: Positive = 3.0  # A child so many moves below the pool's best earns 1/e as much.
+    # A child earns more for each move that it had lost, up to so many.
+    deepest: Annotated[int, whole(1, 1000)] = 60
+    learning_rate: Positive = 0.03
 
 
 @checked

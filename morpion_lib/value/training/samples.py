@@ -17,7 +17,7 @@ from .learning import DEMONSTRATIONS, Recipe
 from .start_table import StartTable, opening_from
 
 _EXAMPLES = DEMONSTRATIONS + 2  # A purpose that no training has, so these games are new.
-_NO_DEMONSTRATIONS = np.zeros((0, demonstrations.COLUMNS), np.int32)
+NO_DEMONSTRATIONS = np.zeros((0, demonstrations.COLUMNS), np.int32)
 
 
 @checked
@@ -35,7 +35,7 @@ def examples(
     key = engine.random_key(seed, _EXAMPLES, index)
     position = evaluator.new_position()
     weights = model._weights
-    settings = recipe._self_play_settings(StartTable(model.variant), _NO_DEMONSTRATIONS)
+    settings = recipe._self_play_settings(StartTable(model.variant), NO_DEMONSTRATIONS)
     rng = np.random.default_rng(key)
     images: list[np.ndarray] = []
     columns: list[list] = []
@@ -65,7 +65,7 @@ def examples(
 def training_game(model: ValueModel, recipe: Recipe, seed: int = 0) -> tuple[Game, Arrays]:
     """One game of self-play from the plain cross, and its loss's gradient for each parameter."""
     plain = replace(recipe, added=0, removed=0, random_moves=0)
-    settings = plain._self_play_settings(StartTable(model.variant), _NO_DEMONSTRATIONS)
+    settings = plain._self_play_settings(StartTable(model.variant), NO_DEMONSTRATIONS)
     key, position = engine.random_key(seed, _EXAMPLES), evaluator.new_position()
     score = selfplay.play_episode(model._weights, position, settings, key, 0).score
     gradient = evaluator.Layers(*map(np.zeros_like, model.parameters.values()))

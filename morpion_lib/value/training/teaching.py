@@ -21,8 +21,9 @@ from .. import evaluator
 from ..evaluator import Position, Weights
 from ..model import ValueModel
 from ..playouts import play_move
-from . import demonstrations, selfplay
+from . import selfplay
 from .learning import Recipe
+from .samples import NO_DEMONSTRATIONS
 from .start_table import StartTable
 
 _PER_GAME = 8  # The positions taken from one game.
@@ -51,7 +52,7 @@ def teacher_feed(
     ahead, seed = whole_number("ahead", ahead, 0, 100), whole_number("seed", seed, 0)
     poor, workers = number_between("poor", poor, 0, 1), worker_count(workers)
     table = StartTable(value.variant, starts, SIZE - 2)  # A dot may be added on any side.
-    settings = _GAMES._self_play_settings(table, np.zeros((0, demonstrations.COLUMNS), np.int32))
+    settings = _GAMES._self_play_settings(table, NO_DEMONSTRATIONS)
     threads = ThreadPoolExecutor(workers)
     share = _PER_GAME * math.ceil(batch_size / (_PER_GAME * workers))
 
