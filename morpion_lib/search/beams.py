@@ -33,7 +33,6 @@ def begin_after(task: Task, model: Weights | Judge, own: Beam, moves: np.ndarray
 
 @dataclass
 class Beams(Method):
-    takes_heuristic = True  # In place of the model.
     model: Any = None
     noise: beam.Cost = 1.0
     detour: beam.Cost = beam.DETOUR

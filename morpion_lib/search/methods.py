@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import fields
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -20,24 +19,29 @@ from .beams import Beams
 from .nmcs import Nmcs
 from .nrpa import Nrpa
 from .own_methods import GeneratorMethod
-from .population.presets import Anneal, ChancePool, FreePool, Guided, Learned, Repair
-from .population.redrawing import FreeRedraw, PolicyRedraw, Redraw
+from .population import presets
 from .sampling import PlayerMethod, RandomGames, WeightedGames
 from .search_state import Method
 
-METHODS: dict[str, type[Method]] = {
-    "redraw": Redraw,
-    "repair": Repair,
-    "pool": ChancePool,
-    "guided": Guided,
-    "learned": Learned,
+Setting = Callable[..., Method]  # Its parameters are a method's options.
+METHODS: dict[str, Setting] = {
+    "redraw": presets.redraw,
+    "repair": presets.repair,
+    "pool": presets.pool,
+    "guided": presets.guided,
+    "learned": presets.learned,
     "beam": Beams,
     "nrpa": Nrpa,
     "nmcs": Nmcs,
     "weighted": WeightedGames,
     "random": RandomGames,
 }
-FREE_METHODS: dict[str, type[Method]] = {"redraw": FreeRedraw, "anneal": Anneal, "pool": FreePool}
+FREE_METHODS: dict[str, Setting] = {
+    "redraw": presets.free_redraw,
+    "anneal": presets.anneal,
+    "pool": presets.free_pool,
+}
+_TAKE_A_HEURISTIC = ("beam", "pool", "nrpa", "nmcs")
 IMPROVER = "redraw"
 CODE_DIGITS = 20  # Of the digest of a reader's code. Earlier releases had fewer.
 
@@ -89,27 +93,27 @@ def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool)
         return _choose_own(method, options, origin)
     if name not in METHODS:
         raise MorpionError(f"{name} chooses its own start, so the start must be free")
-    kind, given = METHODS[name], dict(options)
-    if kind is Redraw and "policy" in given:
-        kind = PolicyRedraw
-    heuristic = given.pop("heuristic", None) if kind.takes_heuristic else None
+    given = dict(options)
+    heuristic = given.pop("heuristic", None) if name in _TAKE_A_HEURISTIC else None
     if heuristic is not None:
         return _with_heuristic(name, given, heuristic, origin)
-    made: Any = _make(name, kind, given)
-    shown = dict(vars(made))
+    shown = _checked(name, METHODS[name], given)
+    if name == "redraw" and shown["policy"] is None:
+        del shown["policy"]
     # The kernels take a model's arrays, which are also what a worker is sent.
+    arrays: dict[str, Any] = {}
     if means_a_network(shown.get("model")):
-        network = network_for(origin.variant, made.model)
+        network = network_for(origin.variant, shown["model"])
         from ..cnn.weights import fingerprint  # Late: it imports torch.
 
-        shown["model"], made.model = fingerprint(network), Judge(network)
+        shown["model"], arrays["model"] = fingerprint(network), Judge(network)
     elif "model" in shown:
-        model = model_for(origin, made.model)
-        shown["model"], made.model = model.fingerprint, model._weights
+        model = model_for(origin, shown["model"])
+        shown["model"], arrays["model"] = model.fingerprint, model._weights
     if "policy" in shown:
-        policy = policy_for(origin, made.policy)
-        shown["policy"], made.policy = policy.fingerprint, policy._odds()
-    return Choice(name, shown, made)
+        policy = policy_for(origin, shown["policy"])
+        shown["policy"], arrays["policy"] = policy.fingerprint, policy._odds()
+    return Choice(name, shown, METHODS[name](**shown | arrays))
 
 
 def is_python(method: Any) -> bool:
@@ -122,28 +126,37 @@ def runs_alone(entry: Mapping[str, Any]) -> bool:
     return is_python(entry.get("method")) or means_a_network(entry.get("model"))
 
 
-def _make(name: str, kind: type[Method], options: Mapping[str, Any], but: str = "") -> Method:
-    taken = [field.name for field in fields(kind) if field.name != but]
-    if unknown := [option for option in options if option not in taken]:
+def _checked(
+    name: str, setting: Setting, given: Mapping[str, Any], but: str = ""
+) -> dict[str, Any]:
+    """All of a method's options, each put through the checks in its annotation."""
+    taken = {each.name: each for each in inspect.signature(setting).parameters.values()}
+    taken.pop(but, None)
+    if unknown := [option for option in given if option not in taken]:
         listed = ", ".join(taken) or "none"
         if unknown[0] == "dots" and name in FREE_METHODS:
             listed += ", and dots with a free start"
         raise MorpionError(f"{name} has no option {brief(unknown[0])}: it takes {listed}")
-    return kind(**options)
+    options = {option: given.get(option, taken[option].default) for option in taken}
+    for option, parameter in taken.items():
+        if options[option] is not None or parameter.default is not None:
+            for check in getattr(parameter.annotation, "__metadata__", ()):
+                options[option] = check(option, options[option])
+    return options
 
 
 def _with_heuristic(name: str, options: dict[str, Any], heuristic: Any, origin: Game) -> Choice:
     """It takes the place of a beam's model, and weights the moves of any other method."""
     if name == "beam":
-        made: Any = _make(name, Beams, options, but="model")
-        shown, beta = {"noise": made.noise, "detour": made.detour}, 1.0
-        made.model = blank_weights(origin.variant)
+        shown, beta = _checked(name, Beams, options, but="model"), 1.0
+        made: Method = Beams(blank_weights(origin.variant), **shown)
     else:
         beta = finite_number("beta", options.pop("beta", 1.0))
         if abs(beta) > 1e100:
             raise MorpionError(f"beta must be between ±1e100, not {beta}")
-        made = _make(name, METHODS[name], options)
-        shown = vars(made) | {"beta": beta}
+        shown = _checked(name, METHODS[name], options)
+        made = METHODS[name](**shown)
+        shown["beta"] = beta
     scorer = scorer_for(heuristic, beta, origin)
     shown["heuristic"] = digest(plain(heuristic), CODE_DIGITS)
     return Choice(name, shown, made, scorer, partial(sample, heuristic, origin))
@@ -154,10 +167,10 @@ def _choose_free(name: str | None, options: Mapping[str, Any], variant: str) -> 
         raise MorpionError("only the methods redraw, anneal and pool can search with a free start")
     if variant[0] != "5":
         raise MorpionError(f"a free start is for 5T and 5D, not {variant}")
-    made = _make(f"{name} with a free start", FREE_METHODS[name], options)
-    if isinstance(made, Anneal):
-        made.aim_for(variant)
-    return Choice(name, dict(vars(made)), made)
+    shown = _checked(f"{name} with a free start", FREE_METHODS[name], options)
+    if "lines" in shown:
+        shown["lines"] = shown["lines"] or presets.usual_lines(variant, shown["dots"])
+    return Choice(name, shown, FREE_METHODS[name](**shown))
 
 
 def _choose_own(method: Any, options: Mapping[str, Any], origin: Game) -> Choice:

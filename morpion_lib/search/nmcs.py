@@ -41,7 +41,6 @@ class _Levels(NamedTuple):
 
 @dataclass
 class Nmcs(Method):
-    takes_heuristic = True
     level: Level = 3
 
     def new_state(self) -> State:

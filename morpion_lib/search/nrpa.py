@@ -39,7 +39,6 @@ class _Work(NamedTuple):
 
 @dataclass
 class Nrpa(Method):
-    takes_heuristic = True
     level: Level = 4
 
     def new_state(self) -> State:

@@ -4,8 +4,7 @@ A run's state is a dict of arrays, so that it can be saved or sent anywhere. Eac
 hash of the key and the playout's number, so where a search is cut into slices makes no difference.
 """
 
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -13,10 +12,11 @@ from ..core import engine
 from ..core.engine import CELL_SHIFT
 from ..core.kernels import inlined
 from ..heuristics.scoring import NO_SCORER, Scorer
-from ..util.errors import CheckedFields, whole
+from ..util.errors import whole
 
 PLAYOUTS, SCORE, PASSES = range(3)  # The entries of `counts`.
 MAX_PLAYOUTS = 10**18
+Patience = Annotated[int, whole(0, MAX_PLAYOUTS)]  # Playouts with no gain; 0 for no limit.
 Level = Annotated[int, whole(1, 6)]  # One more, and NRPA's odds could overflow.
 NO_MOVES = np.zeros(0, np.int32)
 State = dict[str, np.ndarray]
@@ -35,15 +35,12 @@ class Task(NamedTuple):
     best_start: np.ndarray = NO_MOVES  # Empty unless the start is free.
 
 
-@dataclass
-class Method(CheckedFields):
-    """A way to search. Its fields are its options.
+class Method:
+    """A way to search.
 
     A game that it hands over is an array of moves. With a free start, the start's dots come first,
     each as a move with no line.
     """
-
-    takes_heuristic: ClassVar[bool] = False
 
     def new_state(self) -> State:
         return {"counts": np.zeros(3, np.int64), "best": np.zeros(engine.MAX_SCORE, np.int32)}
@@ -72,13 +69,20 @@ class Method(CheckedFields):
         return False
 
 
+def new_record(*names: str) -> Any:
+    """Named integers, which Python and kernels can both change. A state holds its `base`."""
+    return np.zeros(1, (np.record, [(name, np.int64) for name in names]))[0]
+
+
 def arrays_in(state: State, kind: Any, prefix: str = "") -> Any:
-    """Some of a state's arrays, as a named tuple."""
-    return kind(*(state[prefix + name] for name in kind._fields))
+    """Some of a state's arrays and records, as a named tuple."""
+    arrays = (state[prefix + name] for name in kind._fields)
+    return kind(*(array[0] if array.dtype.names else array for array in arrays))
 
 
 def as_state(arrays: Any, prefix: str = "") -> State:
-    return {prefix + name: array for name, array in arrays._asdict().items()}
+    parts = arrays._asdict().items()
+    return {prefix + name: part.base if part.dtype.names else part for name, part in parts}
 
 
 @inlined

@@ -9,7 +9,7 @@ from morpion_lib import Game, MorpionError, ValuePlayer
 from morpion_lib.core.rules import VARIANTS
 from morpion_lib.search import beam, beams, hunt
 from morpion_lib.search.hunts.plan import Budget, make_plan
-from morpion_lib.search.population import pool, presets
+from morpion_lib.search.population import presets
 from morpion_lib.search.search_state import Task
 from morpion_lib.value import find_value
 
@@ -125,12 +125,12 @@ def test_bad_options(method, options, message):
 
 
 def test_guided_runs_no_more_beams_once_its_pool_has_restarted(monkeypatch):
-    monkeypatch.setattr(presets.Guided, "patience", 20_000)
+    monkeypatch.setattr(presets, "PATIENCE", 20_000)
     plan = make_plan("guided", {"model": untrained("4D")}, Game("4D"), Budget("playouts", 1))
     state, seen = plan.new_state(), []
     for until in range(20_000, 600_000, 20_000):
         while state["counts"][0] < until:
             plan.advance(state, 0, until, {})
-        seen.append((state["clock"][pool.STARTED_AT] > 0, state["stage"][beam.ROUND]))
+        seen.append((state["clock"][0].started_at > 0, state["stage"][beam.ROUND]))
     after = [rounds for restarted, rounds in seen if restarted]
     assert len(after) > 10 and set(after) == {after[0]} and after[0] > seen[0][1]

@@ -132,7 +132,7 @@ def test_annealed_lines_always_peel_and_never_overlap(variant, temperature, targ
     annealing.begin(own)
     for _ in range(8):
         annealing.walk(own, rng, 30_000, conditions, fenced(Game(variant))._opening())
-        lines, dots = own.sizes
+        lines, dots = own.sizes.item()
         assert plain_start_size(own.lines[:lines].tolist(), variant) == dots - lines
     assert lines > target / 3
     for surplus, (count, *kept) in enumerate(own.longest.tolist()):

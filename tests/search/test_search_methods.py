@@ -22,7 +22,6 @@ from morpion_lib.search.population import by_chance, pool, replay
 from morpion_lib.search.population.loop import Window
 from morpion_lib.search.search_state import draw, seed_rng
 
-TOP = pool.TOP
 FOR_ANY_VARIANT = [name for name in METHODS if name != "learned"]  # That has a file of its own.
 
 
@@ -206,7 +205,7 @@ def test_a_child_always_takes_a_line_of_the_highest_rank(variant):
 
 def stored(state):
     """The games in a pool, by score."""
-    top = state["clock"][TOP]
+    top = state["clock"][0].top
     return {
         score: state["games"][bucket, : state["sizes"][bucket] * score].reshape(-1, score)
         for score in range(top, max(0, top - pool.BUCKETS), -1)
@@ -225,20 +224,20 @@ def test_the_pool_holds_finished_games_with_different_dots():
 def test_the_archive_rests_while_the_window_is_narrow_and_returns_when_it_reopens():
     plan = make_plan("pool", {}, Game("4T"), Budget("playouts", 1))
     state = after(plan.new_state(), plan, 10 * Window().playouts - 5000)
-    top = state["clock"][TOP]
+    top = state["clock"][0].top
     archive = top - Window().narrowest - 2
     pruned = stored(state)[archive].copy()
     after(state, plan, 10 * Window().playouts)
     assert len(pruned) and np.array_equal(stored(state)[archive], pruned)
     after(state, plan, 10 * Window().playouts + 5000)
-    assert state["clock"][TOP] == top and not np.array_equal(stored(state)[archive], pruned)
+    assert state["clock"][0].top == top and not np.array_equal(stored(state)[archive], pruned)
 
 
 def test_a_stuck_pool_starts_again_and_the_best_game_stays():
     plan, tops = make_plan("pool", {"patience": 500}, Game(), Budget("playouts", 1)), []
     state = plan.new_state()
     for playouts in range(100, 20_000, 100):
-        tops.append(after(state, plan, playouts)["clock"][TOP])
+        tops.append(after(state, plan, playouts)["clock"][0].top)
     assert min(np.diff(tops)) < 0 and state["counts"][1] >= max(tops)
 
 

@@ -4,19 +4,18 @@ The set needs a start of as many dots as it has more dots than lines. Dots that 
 those of the cross, are not counted. Here a line is `first cell << 2 | direction`.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...core import engine
 from ...core.engine import BLOCKED, CELL_STEPS, SIZE, Opening
 from ...core.kernels import inlined, kernel, lean
-from ..search_state import copy_moves, draw
+from ..search_state import copy_moves, draw, new_record
 from .peeling import LENGTH
 
 MOST_LINES = 1024
 SURPLUSES = 3  # The longest set is kept for a start of the right size, one dot more, and so on.
-LINES, DOTS = range(2)  # The entries of `sizes`.
 COUNT = 0  # A set that is kept has its number of lines here, and then the lines.
 _STIFFNESS = 1.7  # With much less, a single line never begins to grow.
 _GIVEN = 2  # A given dot counts as touched by two lines, so it is never new and never loose.
@@ -26,7 +25,7 @@ _PADDING = 2048  # A search for overlaps looks beyond the last line.
 
 class LineSet(NamedTuple):
     lines: np.ndarray
-    sizes: np.ndarray
+    sizes: Any  # A record of how many `lines` and `dots` it has.
     places: np.ndarray  # [line] One more than its index in `lines`, or 0.
     touching: np.ndarray  # [cell] How many lines, plus 16 times their sum.
     loose: np.ndarray  # [y] A bit for each cell that one line touches.
@@ -51,7 +50,7 @@ class Conditions(NamedTuple):
 def new_line_set() -> LineSet:
     return LineSet(
         lines=np.zeros(MOST_LINES, np.int32),
-        sizes=np.zeros(2, np.int64),
+        sizes=new_record("lines", "dots"),
         places=np.zeros(4 * SIZE**2 + _PADDING, np.int16),
         touching=np.zeros(SIZE**2, np.int32),
         loose=np.zeros(SIZE, np.int64),
@@ -84,13 +83,13 @@ def _toggle(own: LineSet, line: int) -> None:
         before = touching[np.uint64(cell)]
         after = before + sign * (16 * line + 1)
         touching[np.uint64(cell)] = after
-        sizes[DOTS] += np.int64(after != 0) - np.int64(before != 0)
+        sizes.dots += np.int64(after != 0) - np.int64(before != 0)
         own.loose[cell >> 6] ^= np.int64((before & 15 == 1) != (after & 15 == 1)) << (cell & 63)
-    sizes[LINES] += sign
+    sizes.lines += sign
     if sign > 0:
-        lines[sizes[LINES] - 1], places[line] = line, sizes[LINES]
+        lines[sizes.lines - 1], places[line] = line, sizes.lines
     else:
-        last = lines[sizes[LINES]]
+        last = lines[sizes.lines]
         lines[places[line] - 1], places[last] = last, places[line]
         places[line] = 0
 
@@ -104,7 +103,7 @@ def _peels(own: LineSet, new: int) -> bool:
     queue = own.spare[1]
     waiting = 0
     low, high = new, new
-    for index in range(own.sizes[LINES]):
+    for index in range(own.sizes.lines):
         low, high = min(low, own.lines[index]), max(high, own.lines[index])
     top, bottom = (low >> 8) - LENGTH + 1, (high >> 8) + LENGTH
     copy_moves(touching[top * SIZE :], own.touching[top * SIZE :], (bottom - top) * SIZE)
@@ -138,7 +137,7 @@ def as_move(line: int) -> int:
 @inlined
 def surplus(own: LineSet, dots: int) -> int:
     """How many more dots the set needs than a start of this size has."""
-    return own.sizes[DOTS] - own.sizes[LINES] - dots
+    return own.sizes.dots - own.sizes.lines - dots
 
 
 @inlined
@@ -156,7 +155,7 @@ def _energy(dots: int, lines: int, conditions: Conditions) -> float:
 
 @lean
 def set_lines(own: LineSet, lines: np.ndarray) -> None:
-    while own.sizes[LINES]:
+    while own.sizes.lines:
         _toggle(own, own.lines[0])
     for line in lines:
         _toggle(own, line)
@@ -180,8 +179,8 @@ def give_dots(own: LineSet, board: np.ndarray) -> None:
 
 @inlined
 def keep(own: LineSet, kept: np.ndarray) -> None:
-    kept[COUNT] = own.sizes[LINES]
-    copy_moves(kept[1:], own.lines, own.sizes[LINES])
+    kept[COUNT] = own.sizes.lines
+    copy_moves(kept[1:], own.lines, own.sizes.lines)
 
 
 @kernel
@@ -197,7 +196,7 @@ def walk(
     for _ in range(steps):
         step(own, rng, conditions, opening)
         extra = max(0, surplus(own, conditions.dots))
-        if extra < SURPLUSES and own.sizes[LINES] > own.longest[extra, COUNT]:
+        if extra < SURPLUSES and own.sizes.lines > own.longest[extra, COUNT]:
             keep(own, own.longest[extra])
 
 
@@ -207,8 +206,8 @@ def step(own: LineSet, rng: np.ndarray, conditions: Conditions, opening: Opening
 
     Returns whether the set has changed.
     """
-    dots = own.sizes[DOTS]
-    size = own.sizes[LINES]
+    dots = own.sizes.dots
+    size = own.sizes.lines
     bits = draw(rng, 1 << 30)
     line, direction = np.int64(own.lines[draw(rng, size)]), bits & 3
     if bits & 28:  # Seven times in eight, any line through one of its dots.
@@ -231,7 +230,7 @@ def step(own: LineSet, rng: np.ndarray, conditions: Conditions, opening: Opening
 @inlined
 def _limit(own: LineSet, conditions: Conditions, chance: float) -> float:
     """The highest energy that a step may lead to."""
-    now = _energy(own.sizes[DOTS], own.sizes[LINES], conditions)
+    now = _energy(own.sizes.dots, own.sizes.lines, conditions)
     return now - conditions.temperature * np.log(chance)
 
 
@@ -244,7 +243,7 @@ def _try_to_add(own: LineSet, line: int, reach: int, conditions: Conditions, cha
         behind += (line - apart * stride) * (own.places[line - apart * stride] != 0)
         ahead += (line + apart * stride) * (own.places[line + apart * stride] != 0)
     # Most steps fail this bound on the energy, which changes nothing in the set.
-    dots, lines = own.sizes[DOTS] + _cells_touched(own, line, 0), own.sizes[LINES] + 1
+    dots, lines = own.sizes.dots + _cells_touched(own, line, 0), own.sizes.lines + 1
     for other in (behind, ahead):
         if other:
             dots, lines = dots - _cells_touched(own, other, 1), lines - 1
@@ -258,7 +257,7 @@ def _try_to_add(own: LineSet, line: int, reach: int, conditions: Conditions, cha
         if other:
             _toggle(own, other)
     # A set with fewer dots than lines cannot peel, which is quicker to see this way.
-    dots = own.sizes[DOTS]
+    dots = own.sizes.dots
     if dots >= lines and _energy(dots, lines, conditions) <= limit and _peels(own, line):
         return True
     for other in (line, ahead, behind):

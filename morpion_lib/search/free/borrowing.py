@@ -12,7 +12,7 @@ from ...core.engine import direction_of
 from ...core.kernels import kernel, lean
 from ..search_state import PLAYOUTS, Task, seed_rng
 from . import annealing
-from .annealing import COUNT, LINES, MOST_LINES, Conditions, LineSet
+from .annealing import COUNT, MOST_LINES, Conditions, LineSet
 from .peeling import first_cell_and_step
 
 STEPS_A_PLAYOUT = 50  # They take about as long.
@@ -64,9 +64,9 @@ def anneal(task: Task, own: LineSet, walk: Walk) -> None:
         for _ in range(STEPS_A_PLAYOUT):
             has_changed = annealing.step(own, rng, conditions, task.opening)
             if has_changed and annealing.surplus(own, dots) <= 0:
-                if own.sizes[LINES] >= walk.longest[COUNT] - _MOST_LOSS:
+                if own.sizes.lines >= walk.longest[COUNT] - _MOST_LOSS:
                     annealing.keep(own, walk.latest)
                     walk.latest_at[0] = playout
-                if own.sizes[LINES] >= walk.longest[COUNT]:
+                if own.sizes.lines >= walk.longest[COUNT]:
                     annealing.keep(own, walk.longest)
         counts[PLAYOUTS] += 1

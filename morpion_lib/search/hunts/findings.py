@@ -54,7 +54,9 @@ class Recorder:
         if not (stored := checkpoint.load()):
             return Progress(seed, self._plan.new_state())
         # Released checkpoints also have arrays for options, and for a pool's NRPA.
-        state = {name: stored[0][name] for name in self._plan.new_state()}
+        state = {
+            name: stored[0][name].view(new.dtype) for name, new in self._plan.new_state().items()
+        }
         self._note(progress := Progress.restored(seed, state, stored[1]))
         return progress
 

@@ -14,7 +14,8 @@ class SearchCheckpoint(Checkpoint):
 
     def save(self, arrays: Arrays, header: Header) -> None:
         packed, layout = {}, {}
-        for name, array in arrays.items():
+        for name, held in arrays.items():
+            array = held.view(np.int64) if held.dtype.names else held  # A record loses its names.
             blocks = np.zeros((-(-array.nbytes // (8 * _WORDS)), _WORDS), np.int64)
             blocks.view(np.uint8).ravel()[: array.nbytes] = array.ravel().view(np.uint8)
             is_new = np.r_[True, (blocks[1:] != blocks[:-1]).view(np.int64).ravel() != 0]

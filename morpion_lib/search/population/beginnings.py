@@ -11,7 +11,7 @@ from ..free import annealing
 from ..free.annealing import Conditions, LineSet
 from ..search_state import PLAYOUTS, Task, keep_if_best, seed_rng
 from . import free_start, replay
-from .pool import STARTED_AT, Pool, offer
+from .pool import Pool, offer
 
 STEPS_A_PLAYOUT = 100  # Of annealing from a single line.
 _HOT, _COLD = 0.22, 0.115  # In dots, for 5T.
@@ -58,7 +58,7 @@ def anneal(task: Task, pool: Pool, own: LineSet, lines: int, length: int) -> Non
     """Grow a set of about so many `lines` for `length` playouts, and then found the pool on it."""
     key = task.key
     counts = task.counts
-    began = pool.clock[STARTED_AT]
+    began = pool.clock.started_at
     rng, warmth = np.zeros(1, np.int64), 1.0 if task.opening.reach == 3 else _WARMER_IN_5D
     # A set that condenses while it is too large takes a long shape, which needs fewer dots.
     large = lines * (1.1 + 0.2 * engine.random_bits(key, began, 0) * 2.0**-32)

@@ -7,7 +7,7 @@ from ...core.engine import LINE_MASK, Opening
 from ...core.kernels import inlined, kernel, lean
 from ..search_state import PLAYOUTS, Task
 from . import replay
-from .pool import PARENT_SCORE, Pool
+from .pool import Pool
 from .replay import DEMOTED, MOST_DEMOTED, OTHER, OWN, Workspace
 
 OFFSPRING, BUCKET_GAMES = 16, 256
@@ -25,7 +25,7 @@ def new_workspace(task: Task, _model: None) -> Workspace:
 
 @inlined
 def make_child(task: Task, work: Workspace, pool: Pool, _shortest: int) -> int:
-    parent = pool.parent[: pool.clock[PARENT_SCORE]]
+    parent = pool.parent[: pool.clock.parent_score]
     return breed(task.opening, work, parent, task.key, task.counts[PLAYOUTS])
 
 

@@ -11,7 +11,7 @@ from ...value import features
 from ...value.features import FEATURES, Parent
 from ..search_state import PLAYOUTS, Task, draw, seed_rng
 from . import replay
-from .pool import PARENT_SCORE, TOP, Pool, hash_of_dots
+from .pool import Pool, hash_of_dots
 from .replay import DEMOTED, MOST_DEMOTED, OWN
 
 OFFSPRING, BUCKET_GAMES = 4, 64
@@ -55,11 +55,11 @@ def mark(work: Workspace, parent: np.ndarray) -> None:
 @inlined
 def make_child(task: Task, work: Workspace, pool: Pool, shortest: int) -> int:
     """In training, a child with new dots is bred again, for its gradient."""
-    policy, parent = work.policy, pool.parent[: pool.clock[PARENT_SCORE]]
+    policy, parent = work.policy, pool.parent[: pool.clock.parent_score]
     score, lost = breed(task, work, parent, 0.0)
     if len(policy.seen) and score >= shortest:
         dots = hash_of_dots(work.child[:score]) % len(policy.seen)
-        reward = np.exp(min(score - pool.clock[TOP], 2) / policy.temperature)
+        reward = np.exp(min(score - pool.clock.top, 2) / policy.temperature)
         reward = reward * 2 * min(lost, policy.deepest) / policy.deepest
         if not policy.seen[dots] and reward > _SMALLEST_REWARD:
             breed(task, work, parent, reward)

@@ -10,7 +10,7 @@ from ...core.kernels import inlined, kernel, lean
 from ..free import annealing, peeling
 from ..search_state import PLAYOUTS, Task, copy_moves, draw, seed_rng
 from . import by_chance, replay
-from .pool import OFFSPRING_LEFT, PARENT_SCORE, Pool, is_stalled
+from .pool import Pool, is_stalled
 from .replay import DEMOTED, OTHER, OWN
 
 OFFSPRING, BUCKET_GAMES = 16, 256
@@ -56,9 +56,9 @@ def mark(work: Workspace, parent: np.ndarray) -> None:
 @lean
 def make_child(task: Task, work: Workspace, pool: Pool, _shortest: int) -> int:
     playout, dots = task.counts[PLAYOUTS], len(task.best_start)
-    parent = pool.parent[: pool.clock[PARENT_SCORE]]
+    parent = pool.parent[: pool.clock.parent_score]
     seed_rng(work.peeler.rng, task.key, playout, SEED_DRAW)
-    if pool.clock[OFFSPRING_LEFT] == OFFSPRING:
+    if pool.clock.offspring_left == OFFSPRING:
         _restart_elsewhere(work, parent, dots)
     way = draw(work.peeler.rng, 10)
     swaps = _SWAPS_IF_STALLED if is_stalled(pool, playout) else _SWAPS_IN_TEN

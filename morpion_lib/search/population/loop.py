@@ -16,21 +16,10 @@ from typing import Any, NamedTuple
 from ...core.kernels import inlined, kernel
 from ..search_state import PLAYOUTS, SCORE, Task, count_playout
 from . import by_chance, by_policy, by_rules, free_start
-from .pool import (
-    LAST_GAIN,
-    OFFSPRING_LEFT,
-    PARENT_SCORE,
-    STARTED_AT,
-    TOP,
-    WIDEST,
-    Pool,
-    admit,
-    is_stalled,
-    pick_parent,
-)
+from .pool import WIDEST, Pool, admit, is_stalled, pick_parent
 
 # Imported here, so that an edit to one of them clears the loop's compiled code.
-WAYS = (by_chance, by_policy, by_rules, free_start)
+WAYS = {"chance": by_chance, "policy": by_policy, "rules": by_rules, "free start": free_start}
 # Who waits for longer than the patience before a restart, or less long.
 ALL_ALIKE, LEADER_WAITS, LAGGARDS_GO = range(3)
 _LEADER_SHARE = 12  # A pool at the run's best waits for this part of the playouts so far.
@@ -62,24 +51,24 @@ def loop_for(children: ModuleType) -> Callable[[Task, Pool, Schedule, Any], bool
         clock = pool.clock
         dots = len(task.best_start)
         work = children.new_workspace(task, model)
-        children.mark(work, pool.parent[dots : clock[PARENT_SCORE]])
+        children.mark(work, pool.parent[dots : clock.parent_score])
         while counts[PLAYOUTS] < task.until:
             playout = counts[PLAYOUTS]
             window = schedule.stalled if is_stalled(pool, playout) else schedule.usual
-            depth = _depth(window, playout - clock[STARTED_AT])
-            if clock[TOP] and not clock[OFFSPRING_LEFT]:
+            depth = _depth(window, playout - clock.started_at)
+            if clock.top and not clock.offspring_left:
                 pick_parent(pool, depth, window.by_niche, key, playout)
-                clock[OFFSPRING_LEFT] = children.OFFSPRING
-                children.mark(work, pool.parent[dots : clock[PARENT_SCORE]])
-            shortest = max(dots + 1, clock[TOP] - depth)
+                clock.offspring_left = children.OFFSPRING
+                children.mark(work, pool.parent[dots : clock.parent_score])
+            shortest = max(dots + 1, clock.top - depth)
             length = children.make_child(task, work, pool, shortest)
-            clock[OFFSPRING_LEFT] = max(0, clock[OFFSPRING_LEFT] - 1)
+            clock.offspring_left = max(0, clock.offspring_left - 1)
             is_best = count_playout(task, work.child, length)
             if length >= shortest:
                 admit(pool, work.child[:length], key, playout)
-            behind = max(0, counts[SCORE] + dots - clock[TOP])
+            behind = max(0, counts[SCORE] + dots - clock.top)
             allowance = _allowance(schedule, playout, behind)
-            if schedule.patience and playout - clock[LAST_GAIN] >= allowance:
+            if schedule.patience and playout - clock.last_gain >= allowance:
                 return True
             if is_best:
                 break

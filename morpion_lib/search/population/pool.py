@@ -5,14 +5,14 @@ below the window are the archive, and are left alone until the window reopens.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...core import engine
 from ...core.engine import CELL_SHIFT
 from ...core.kernels import inlined, lean
-from ..search_state import copy_moves
+from ..search_state import copy_moves, new_record
 
 WIDEST = 25
 BUCKETS = WIDEST + 1
@@ -26,7 +26,6 @@ _NICHE_STEPS = 4  # Niches are squares this many to a cell's side.
 _PAST_VISITS = 1 << 20
 _DOT_CODES = np.random.PCG64(0).random_raw(engine.SIZE**2).view(np.int64)
 _SCORE_PENALTIES = np.cumprod(np.full(BUCKETS, math.e))
-TOP, STARTED_AT, LAST_GAIN, PARENT_SCORE, OFFSPRING_LEFT = range(5)  # The entries of `clock`.
 
 
 class Pool(NamedTuple):
@@ -37,7 +36,7 @@ class Pool(NamedTuple):
     niches: np.ndarray  # [bucket, slot] Where the centre of mass of its dots is.
     niche_visits: np.ndarray  # [niche]
     past_visits: np.ndarray  # [dots % _PAST_VISITS] So that an evicted game does not return as new.
-    clock: np.ndarray
+    clock: Any  # A record: see `new_pool`. `top` is the best score, and times are playouts.
     parent: np.ndarray
 
 
@@ -51,26 +50,26 @@ def new_pool(bucket_games: int) -> Pool:
         niches=np.zeros(shape, np.uint16),
         niche_visits=np.zeros((engine.SIZE * _NICHE_STEPS) ** 2, np.float32),
         past_visits=np.zeros(_PAST_VISITS, np.uint8),
-        clock=np.zeros(5, np.int64),
+        clock=new_record("top", "started_at", "last_gain", "parent_score", "offspring_left"),
         parent=np.zeros(engine.MAX_SCORE, np.int32),
     )
 
 
 def longest(pool: Pool) -> np.ndarray:
-    top = pool.clock[TOP]
+    top = pool.clock.top
     return pool.games[top % BUCKETS, :top].copy()
 
 
 def empty(pool: Pool, playout: int) -> None:
     """Start again at this playout."""
-    for array in (pool.sizes, pool.niche_visits, pool.past_visits, pool.clock):
+    for array in (pool.sizes, pool.niche_visits, pool.past_visits, pool.clock.base):
         array[:] = 0
-    pool.clock[STARTED_AT] = playout
+    pool.clock.started_at = playout
 
 
 @inlined
 def is_stalled(pool: Pool, playout: int) -> bool:
-    return pool.clock[TOP] > 0 and playout - pool.clock[LAST_GAIN] > _STALL
+    return pool.clock.top > 0 and playout - pool.clock.last_gain > _STALL
 
 
 @inlined
@@ -91,7 +90,7 @@ def _visit_penalty(pool: Pool, bucket: int, slot: int) -> float:
 @lean
 def pick_parent(pool: Pool, window: int, by_niche: bool, key: int, playout: int) -> None:
     """Of a few games drawn from the window, take the longest and least visited."""
-    top = pool.clock[TOP]
+    top = pool.clock.top
     least = np.inf
     score = 0
     slot = 0
@@ -112,13 +111,13 @@ def pick_parent(pool: Pool, window: int, by_niche: bool, key: int, playout: int)
     pool.past_visits[pool.dots[bucket, slot] % _PAST_VISITS] = min(255, pool.visits[bucket, slot])
     pool.niche_visits[pool.niches[bucket, slot]] += by_niche
     copy_moves(pool.parent, pool.games[bucket, slot * score :], score)
-    pool.clock[PARENT_SCORE] = score
+    pool.clock.parent_score = score
 
 
 @lean
 def offer(pool: Pool, game: np.ndarray, key: int, playout: int) -> None:
     """Store a game from elsewhere, unless it is too short for any bucket."""
-    if len(game) and len(game) >= pool.clock[TOP] - WIDEST:
+    if len(game) and len(game) >= pool.clock.top - WIDEST:
         admit(pool, game, key, playout)
 
 
@@ -129,9 +128,9 @@ def admit(pool: Pool, game: np.ndarray, key: int, playout: int) -> None:
     dots = 0
     across = 0
     down = 0
-    while pool.clock[TOP] < score:
-        pool.clock[TOP] += 1
-        pool.clock[LAST_GAIN], pool.sizes[pool.clock[TOP] % BUCKETS] = playout, 0
+    while pool.clock.top < score:
+        pool.clock.top += 1
+        pool.clock.last_gain, pool.sizes[pool.clock.top % BUCKETS] = playout, 0
     for move in game:
         x, y, _, _ = engine.unpack(move)
         dots ^= _DOT_CODES[y << 6 | x]

@@ -4,9 +4,8 @@ A run does one thing at a time. It runs a fresh pool; or it kicks a peak, by ann
 breeding briefly from the result; or it asks the solver for a peak with a dot added or moved.
 """
 
-from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,13 +13,23 @@ from ..free import borrowing
 from ..free.annealing import COUNT, LineSet, lines_in, new_line_set
 from ..free.borrowing import Walk
 from ..free.peeling import LENGTH
-from ..search_state import PLAYOUTS, SCORE, Scratch, State, Task, arrays_in, as_state, keep_if_best
+from ..search_state import (
+    PLAYOUTS,
+    SCORE,
+    Scratch,
+    State,
+    Task,
+    arrays_in,
+    as_state,
+    keep_if_best,
+    new_record,
+)
 from . import beginnings
 from .dot_trials import dot_trials
-from .loop import ALL_ALIKE, Schedule, Window
+from .loop import Schedule, Window
+from .parts import Population
 from .peak_table import ASKED_TO_MOVE, LONGEST, UNASKED, PeakTable, new_peak_table
-from .pool import STARTED_AT, TOP, Pool, empty, hash_of_dots, longest
-from .presets import Anneal, Patience, PolicyChildren, Population, Repair
+from .pool import Pool, empty, hash_of_dots, longest
 
 KICK_PLAYOUTS = 30_000  # Of annealing, which is about a fifth of a second.
 FIRST_KICKS = 5  # For a family that is new, or that has just gained.
@@ -29,11 +38,17 @@ _FRESH_SHARE = 0.5  # Of the playouts, at the least. Only a fresh pool finds a n
 _SHORT_POOL = Schedule(patience=3000, usual=Window(10, 10))
 
 FRESH_POOL, KICK, SOLVER = range(3)
-# The entries of `agenda`. First the work in hand, with its peak and family.
-WORK, PEAK, FAMILY = range(3)
-MOVING, TRIALS = range(3, 5)  # Whether the solver is to move a dot, and its trials so far.
-POOLS, POOL_LENGTHS, POOL_PLAYOUTS = range(5, 8)  # Sums over the fresh pools.
-PROVED = 8  # The score of the last best game that the solver has proved full.
+_AGENDA = (
+    "work",  # In hand: one of the three above.
+    "peak",  # That the work is on.
+    "family",
+    "moving",  # Whether the solver is to move a dot.
+    "trials",  # The solver's, so far.
+    "pools",  # This and the next two are sums over the fresh pools.
+    "pool_lengths",
+    "pool_playouts",
+    "proved",  # The score of the last best game that the solver has proved full.
+)
 
 
 class _Run(NamedTuple):
@@ -43,7 +58,7 @@ class _Run(NamedTuple):
     peaks: PeakTable
     line_set: LineSet
     walk: Walk
-    agenda: np.ndarray
+    agenda: Any
     subject: np.ndarray  # The game that the solver is asked about.
 
 
@@ -53,39 +68,38 @@ def _run_in(state: State) -> _Run:
         arrays_in(state, PeakTable, "peak_"),
         arrays_in(state, LineSet, "set_"),
         arrays_in(state, Walk, "walk_"),
-        state["agenda"],
+        state["agenda"][0],
         state["subject"],
     )
 
 
-@dataclass
-class Redrawing(Population):
+class Redraw(Population):
     """If a state has a `given` game, every pool begins from that or from what it has led to."""
 
     def new_state(self) -> State:
         state = super().new_state() | as_state(new_peak_table(), "peak_")
         state |= as_state(new_line_set(), "set_") | as_state(borrowing.new_walk(), "walk_")
-        return state | {"agenda": np.zeros(9, np.int64), "subject": np.zeros(LONGEST, np.int32)}
+        agenda = new_record(*_AGENDA).base
+        return state | {"agenda": agenda, "subject": np.zeros(LONGEST, np.int32)}
 
     def advance(self, task: Task, state: State, scratch: Scratch) -> np.ndarray | None:
         run = _run_in(state)
-        if run.agenda[WORK] == SOLVER:
+        if run.agenda.work == SOLVER:
             return self._ask_solver(task, state, scratch)
-        if run.agenda[WORK] == KICK:
+        if run.agenda.work == KICK:
             until, schedule = _anneal_peak(task, run), _SHORT_POOL
         elif "given" in state:
             until, schedule = _begin_from(state["given"], task, run.pool), _SHORT_POOL
         else:
-            # A pool is not measured against the run's best, which has had its kicks.
-            until, schedule = self.begin(task, state), self.schedule()._replace(waiting=ALL_ALIKE)
-        if not self.breed(task, state, until, schedule):
+            until, schedule = self.seeding.begin(task, run.pool, state), self.schedule
+        if not self.breed(task, run.pool, until, schedule):
             return None
         peak = longest(run.pool)
-        if run.agenda[WORK] == FRESH_POOL:
-            run.agenda[FAMILY] = run.peaks.family_of(task.opening, peak, len(task.best_start))
-            run.agenda[POOLS] += 1
-            run.agenda[POOL_LENGTHS] += len(peak)
-            run.agenda[POOL_PLAYOUTS] += task.counts[PLAYOUTS] - run.pool.clock[STARTED_AT]
+        if run.agenda.work == FRESH_POOL:
+            run.agenda.family = run.peaks.family_of(task.opening, peak, len(task.best_start))
+            run.agenda.pools += 1
+            run.agenda.pool_lengths += len(peak)
+            run.agenda.pool_playouts += task.counts[PLAYOUTS] - run.pool.clock.started_at
         is_gain = _add_peak(run, peak)
         _choose_work(task, run, "given" in state)
         return peak if is_gain else None
@@ -99,12 +113,12 @@ class Redrawing(Population):
             scratch.clear()
             _choose_work(task, run, "given" in state)
             return None
-        scratch["done"] = run.agenda[TRIALS] = scratch["done"] + 1
+        scratch["done"] = run.agenda.trials = scratch["done"] + 1
         task.counts[PLAYOUTS] += trial.playouts
-        run.peaks.solving[run.peaks.families[run.agenda[PEAK]]] += trial.playouts
+        run.peaks.solving[run.peaks.families[run.agenda.peak]] += trial.playouts
         best = task.best[: task.counts[SCORE]]
         if trial.proves_full and hash_of_dots(_subject(run)) == hash_of_dots(best):
-            run.agenda[PROVED] = len(best)
+            run.agenda.proved = len(best)
         if not len(trial.lines):
             return None
         game = beginnings.game_from_lines(task, trial.lines)
@@ -114,15 +128,15 @@ class Redrawing(Population):
     def catch_up(self, task: Task, state: State, scratch: Scratch) -> bool:
         """A solver cannot be saved, so a new one goes through the same trials again."""
         run = _run_in(state)
-        if run.agenda[WORK] != SOLVER:
+        if run.agenda.work != SOLVER:
             return True
         if not scratch:
-            trials = dot_trials(task.opening, _subject(run), bool(run.agenda[MOVING]))
+            trials = dot_trials(task.opening, _subject(run), bool(run.agenda.moving))
             scratch.update(trials=trials, done=0)
-        if scratch["done"] < run.agenda[TRIALS]:
+        if scratch["done"] < run.agenda.trials:
             next(scratch["trials"], None)
             scratch["done"] += 1
-        return scratch["done"] == run.agenda[TRIALS]
+        return scratch["done"] == run.agenda.trials
 
     def rehearse(self, task: Task, state: State) -> None:
         super().rehearse(task, state)
@@ -135,7 +149,7 @@ class Redrawing(Population):
             list(islice(dot_trials(task.opening, game[:1], False), 2))
 
     def has_proved_full(self, state: State) -> bool:
-        return bool(0 < state["agenda"][PROVED] == state["counts"][SCORE])
+        return bool(0 < state["agenda"][0].proved == state["counts"][SCORE])
 
 
 def _subject(run: _Run) -> np.ndarray:
@@ -143,7 +157,7 @@ def _subject(run: _Run) -> np.ndarray:
 
 
 def _begin_from(given: np.ndarray, task: Task, pool: Pool) -> int:
-    if pool.clock[TOP] or len(given) == len(task.best_start):
+    if pool.clock.top or len(given) == len(task.best_start):
         return task.until
     keep_if_best(task, given)
     beginnings.add_game(task, pool, np.r_[task.best_start, task.best[: task.counts[SCORE]]])
@@ -153,8 +167,8 @@ def _begin_from(given: np.ndarray, task: Task, pool: Pool) -> int:
 def _add_peak(run: _Run, game: np.ndarray) -> bool:
     if len(game) > LONGEST:
         return False
-    place, is_gain = run.peaks.add(game, run.agenda[FAMILY])
-    run.agenda[FAMILY] = run.peaks.families[place]
+    place, is_gain = run.peaks.add(game, run.agenda.family)
+    run.agenda.family = run.peaks.families[place]
     return is_gain
 
 
@@ -163,26 +177,26 @@ def _choose_work(task: Task, run: _Run, is_improving: bool) -> None:
     peaks = run.peaks
     playouts = task.counts[PLAYOUTS]
     empty(run.pool, playouts)
-    priorities, latest = peaks.priorities(), peaks.members(agenda[FAMILY])
+    priorities, latest = peaks.priorities(), peaks.members(agenda.family)
     peak = int(priorities.argmax())
-    is_pool_due = agenda[POOL_PLAYOUTS] < _FRESH_SHARE * playouts
-    is_promising = priorities[peak] > agenda[POOL_LENGTHS] / agenda[POOLS]
-    if len(latest) and peaks.kicks[agenda[FAMILY]] < FIRST_KICKS:
+    is_pool_due = agenda.pool_playouts < _FRESH_SHARE * playouts
+    is_promising = priorities[peak] > agenda.pool_lengths / agenda.pools
+    if len(latest) and peaks.kicks[agenda.family] < FIRST_KICKS:
         peak = latest[priorities[latest].argmax()]
     elif not peaks.lengths[peak] or (not is_improving and (is_pool_due or not is_promising)):
-        agenda[WORK] = FRESH_POOL
+        agenda.work = FRESH_POOL
         return
-    agenda[FAMILY] = family = peaks.families[peak]
+    agenda.family = family = peaks.families[peak]
     if not len(task.best_start) and (unsolved := _for_the_solver(peaks, family)) is not None:
-        agenda[WORK] = SOLVER
-        agenda[PEAK] = unsolved
-        agenda[TRIALS] = 0
-        agenda[MOVING] = peaks.asked[unsolved] != UNASKED
+        agenda.work = SOLVER
+        agenda.peak = unsolved
+        agenda.trials = 0
+        agenda.moving = peaks.asked[unsolved] != UNASKED
         run.subject[:] = 0
         run.subject[: peaks.lengths[unsolved]] = peaks.game(unsolved)
         peaks.asked[unsolved] += 1
         return
-    agenda[WORK], agenda[PEAK] = KICK, peak
+    agenda.work, agenda.peak = KICK, peak
     peaks.visits[peak] += 1
     peaks.kicks[family] += 1
     if task.opening.length == LENGTH:
@@ -202,12 +216,12 @@ def _for_the_solver(peaks: PeakTable, family: int) -> int | None:
 
 def _anneal_peak(task: Task, run: _Run) -> int:
     """A kick's way to begin its pool. Lines of four are not annealed."""
-    if run.pool.clock[TOP]:
+    if run.pool.clock.top:
         return task.until
     if task.opening.length == LENGTH:
-        _anneal(task, run, int(run.pool.clock[STARTED_AT]) + KICK_PLAYOUTS)
+        _anneal(task, run, int(run.pool.clock.started_at) + KICK_PLAYOUTS)
     else:
-        beginnings.add_game(task, run.pool, run.peaks.game(run.agenda[PEAK]))
+        beginnings.add_game(task, run.pool, run.peaks.game(run.agenda.peak))
     return 0
 
 
@@ -216,24 +230,7 @@ def _anneal(task: Task, run: _Run, end: int) -> None:
     borrowing.anneal(task._replace(until=min(task.until, end)), run.line_set, walk)
     if task.counts[PLAYOUTS] == end:
         # Without a gain, the game that it has wandered to is the more promising.
-        has_gained = walk.longest[COUNT] + dots > run.peaks.lengths[run.agenda[PEAK]]
+        has_gained = walk.longest[COUNT] + dots > run.peaks.lengths[run.agenda.peak]
         kept = walk.longest if has_gained else walk.latest
         to_game = beginnings.free_game_from_lines if dots else beginnings.game_from_lines
         beginnings.add_game(task, run.pool, to_game(task, lines_in(kept)))
-
-
-@dataclass
-class Redraw(Redrawing, Repair):
-    """Its fresh pools are those of `repair`."""
-
-
-@dataclass
-class PolicyRedraw(PolicyChildren, Redraw):
-    """A completion policy takes the place of the rules, in fresh pools and after kicks."""
-
-
-@dataclass
-class FreeRedraw(Redrawing, Anneal):
-    """Its fresh pools are those of `anneal`, but short, since kicks finish their games better."""
-
-    patience: Patience = 50_000

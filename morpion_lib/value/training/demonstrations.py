@@ -9,8 +9,8 @@ from ...core import engine
 from ...core.engine import LINE_MASK, Opening
 from ...core.kernels import kernel
 from ...search import beam
-from ...search.population import beginnings, pool, replay
-from ...search.population.presets import ChancePool, Learned, Population, Repair
+from ...search.population import beginnings, pool, presets, replay
+from ...search.population.parts import Population
 from ...search.search_state import PLAYOUTS, SCORE, State, Task, arrays_in, count_playout
 from ..evaluator import Weights
 from .selfplay import FIRST_MOVE, LENGTH
@@ -41,7 +41,7 @@ def find_demonstration(
     cross: Opening, key: int, earlier: np.ndarray, weights: Weights, playouts: int, number: int
 ) -> np.ndarray:
     """Search one opening. The pool begins from a beam's game and the `earlier` demonstrations."""
-    method, own_key = ChancePool(patience=0), key_of(key, number)
+    method, own_key = presets.pool(patience=0), key_of(key, number)
     task, state = _after_a_beam(method, opening_of(cross, key, number), own_key, weights, playouts)
     if len(earlier):
         _replay_earlier(task, earlier[-_RECENT:], arrays_in(state, pool.Pool))
@@ -57,7 +57,7 @@ def find_from_start(
     playouts: int,
 ) -> np.ndarray:
     """Search a start that the caller gave. The pool begins from a beam's game and a `known` one."""
-    method = Repair(patience=0) if odds is None else Learned(policy=odds, width=0, patience=0)
+    method = presets.repair(0) if odds is None else presets.learned(odds, width=0, patience=0)
     task, state = _after_a_beam(method, start, key, weights, playouts)
     beginnings.add_game(task, arrays_in(state, pool.Pool), known)
     return _search(method, task, state)
@@ -71,7 +71,7 @@ def _after_a_beam(
     task = Task(opening, key, playouts, state["counts"], state["best"])
     games = arrays_in(state, pool.Pool)
     beginnings.add_beam(task._replace(until=1), games, weights, beam.new_beam(), _BEAM)
-    task.counts[PLAYOUTS] = games.clock[pool.LAST_GAIN] = 0
+    task.counts[PLAYOUTS] = games.clock.last_gain = 0
     return task, state
 
 
