@@ -214,6 +214,12 @@ def test_search_checkpoint_2_goes_on(hunt_2, start):
     goes_on(hunt_2 / start, "pool", start=start)
 
 
+def test_hunt_format_2_goes_on_with_its_changes(tmp_path):
+    shutil.unpack_archive(FIXTURES / "hunt-format-2.tar.xz", tmp_path, filter="data")
+    goes_on(tmp_path / "changed", None)
+    assert status(tmp_path / "changed").replaced == ["model"]
+
+
 def test_search_checkpoint_3_goes_on(tmp_path):
     shutil.unpack_archive(FIXTURES / "hunt-3.tar.xz", tmp_path, filter="data")
     goes_on(tmp_path / "hunt", "pool")
@@ -235,6 +241,7 @@ def test_search_checkpoint_2_keeps_its_families_and_resumes(tmp_path, method, op
 
 def test_a_redrawing_hunt_resumes_from_within_a_question_to_the_solver(tmp_path):
     shutil.unpack_archive(FIXTURES / "hunt-2-redraw.tar.xz", tmp_path, filter="data")
+    goes_on(tmp_path / "hunt", None)
     goes_on(tmp_path / "hunt", "redraw", improve=load(tmp_path / "given.msr"))
 
 
@@ -258,18 +265,20 @@ def test_a_hunt_by_learned_resumes_from_within_a_beam(learned_1):
     goes_on(learned_1 / "learned", "learned", patience=2000, **options)
 
 
-def test_a_hunt_with_the_released_general_models_goes_on_with_their_successors(tmp_path):
+def test_a_hunt_with_the_released_general_models_goes_on_with_the_shipped_ones(tmp_path):
     shutil.unpack_archive(FIXTURES / "hunt-2-general.tar.xz", tmp_path, filter="data")
-    with pytest.raises(MorpionError, match="holds a hunt with model"):
-        goes_on(tmp_path / "hunt", "learned", start="pipe", model=untrained("5T"))
     for _ in range(2):
-        goes_on(tmp_path / "hunt", "learned", start="pipe")
+        goes_on(tmp_path / "hunt", None)
+    assert status(tmp_path / "hunt").replaced == ["model", "policy"]
+    with pytest.raises(MorpionError, match="holds a hunt with model"):
+        goes_on(tmp_path / "hunt", "learned", model=untrained("5T"))
 
 
 @pytest.mark.parametrize("variant", ["5T", "5D"])
-def test_a_hunt_with_a_released_practised_value_goes_on_with_its_successor(tmp_path, variant):
+def test_a_hunt_with_a_released_practised_value_goes_on_with_the_shipped_one(tmp_path, variant):
     shutil.unpack_archive(FIXTURES / "hunt-3-practised.tar.xz", tmp_path, filter="data")
-    goes_on(tmp_path / variant, "beam", model="practised", variant=variant)
+    goes_on(tmp_path / variant, None)
+    assert status(tmp_path / variant).replaced == ["model"]
 
 
 def test_pattern_self_play_checkpoint_1_resumes(learned_1):

@@ -1,4 +1,4 @@
-"""Hunt for long games; the same command resumes."""
+"""Hunt for long games; the same command resumes, and a larger budget extends."""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -21,20 +21,25 @@ def add_arguments(parser: ArgumentParser) -> None:
     budget = parser.add_mutually_exclusive_group(required=True)
     budget.add_argument("--seconds", type=float, metavar="T", help="each run's search time")
     budget.add_argument("--playouts", type=int, metavar="N", help="each run's games; reproducible")
-    add("--out", required=True, metavar="DIR", help="gets best.msr and checkpoints")
+    add(
+        "--out",
+        required=True,
+        metavar="DIR",
+        help="a hunt there goes on with its settings",
+    )
     add("--goal", type=int, metavar="SCORE", help="each run stops when it has so many moves")
     add("--author", metavar="NAME", help="to record in best.msr")
     add("--improve", metavar="GAME", help="a game file to lengthen; any move may change")
     add("--from", dest="from_game", metavar="GAME", help="a game file to continue")
     add("--moves", type=int, metavar="K", help="keep its first K; default all")
     add("--level", type=int, metavar="L", help="for nrpa (default 4) and nmcs (3)")
-    add("--model", metavar="FILE", help="for beam, guided or learned: weights, general or image")
+    add("--model", metavar="FILE", help="for beam, guided or learned: weights, or image")
     add("--policy", metavar="FILE", help="a completion policy, for learned or redraw")
     add("--variant", help="5T, 5D, 4T, 4D, 5T# or 5D#; default 5T, or GAME's")
     add("--start", help="cross, pipe, free or a file of dots; default cross, or GAME's")
     add("--dots", type=int, metavar="N", help="of a free start; default 36")
-    add("--seed", type=int, default=0, metavar="S", help="the first; default 0")
-    add("--runs", type=int, default=1, metavar="R", help="seeds to try; default 1")
+    add("--seed", type=int, metavar="S", help="the first; default 0")
+    add("--runs", type=int, metavar="R", help="seeds to try; default 1")
     add("--workers", type=int, metavar="W", help="runs at once; default one a core")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..cnn.judging import Judge, means_a_network, network_for
@@ -42,6 +43,8 @@ FREE_METHODS: dict[str, Setting] = {
     "pool": presets.free_pool,
 }
 _TAKE_A_HEURISTIC = ("beam", "pool", "nrpa", "nmcs")
+MODELS = ("model", "policy")  # The options that are known by their fingerprints.
+QUICK_METHODS = ("guided", "learned", "pool")  # The defaults for short runs.
 IMPROVER = "redraw"
 CODE_DIGITS = 20  # Of the digest of a reader's code. Earlier releases had fewer.
 
@@ -76,12 +79,23 @@ def default_method(origin: Game, is_free: bool, seconds: float) -> tuple[str, di
         return quick, {}
     # From the cross, notebook 14's policy leads the rules, by less and less.
     if not is_free and origin == Game("5T") and seconds < 120:
-        return "redraw", cross_policy()
+        return "redraw", {"policy": shipped_policy(origin)}
     return "redraw", {}
 
 
-def cross_policy() -> dict[str, Any]:
-    return {"policy": general_model("cross_completion", "5T")}
+def shipped_policy(origin: Game) -> Path:
+    """The one that suits `redraw` from this position."""
+    name = "cross_completion" if origin == Game("5T") else "completion"
+    return general_model(name, origin.variant)
+
+
+def usual_options(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of a hunt that has these settings, but for its models."""
+    setting = (FREE_METHODS if settings["start"] == "free" else METHODS).get(settings["method"])
+    if setting is None or "code" in settings:
+        return {}
+    names = settings.keys() & {*inspect.signature(setting).parameters, "beta"}
+    return {name: settings[name] for name in names.difference(MODELS)}
 
 
 def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool) -> Choice:

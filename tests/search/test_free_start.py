@@ -91,7 +91,7 @@ def test_a_hunt_resumes_and_repeats_under_either_name(tmp_path):
     hunt("pool", variant="5D", start="free", dots=20, playouts=40_000, out=tmp_path / "b")
     assert (tmp_path / "a/best.msr").read_bytes() == (tmp_path / "b/best.msr").read_bytes()
     with pytest.raises(MorpionError, match="holds a hunt with another start"):
-        hunt("pool", variant="5D", playouts=40_000, out=tmp_path / "b")
+        hunt("pool", start="cross", playouts=40_000, out=tmp_path / "b")
 
 
 @pytest.mark.parametrize("method", [{"method": "pool"}, {"method": "anneal", "steps": 200_000}])

@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,12 +14,15 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from notebook_files import ROOT
+from values import untrained
 
 from morpion_lib import Game, IllegalMoveError, MorpionError, load, save
 from morpion_lib.cli import main
-from morpion_lib.search import HuntInterrupted, hunt
+from morpion_lib.search import HuntInterrupted, hunt, status
 from morpion_lib.search.hunts import slices
 from morpion_lib.search.methods import METHODS
+from morpion_lib.value import CompletionPolicy, load_value, save_value
 
 MORPION = [sys.executable, "-m", "morpion_lib"]
 SEARCH = "search --method pool --playouts 500 --out hunt"
@@ -86,6 +90,54 @@ def test_a_hunt_in_stages_finds_what_one_in_a_single_go_does(method):
     for playouts, runs in ((130, 1), (130, 2), (2000, 3), (2000, 3)):
         staged = hunt(method, playouts=playouts, runs=runs, out="hunt")
     assert outcome(staged) == outcome(hunt(method, playouts=2000, runs=3))
+
+
+CREDITED = Game("5D", "pipe").play_out(seed=1)
+CREDITED.metadata = {"author": "random play"}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"method": "nrpa", "level": 2, "variant": "4D", "seed": 5, "runs": 2},
+        {"method": "pool", "variant": "5D#", "dots": 20, "patience": 300},
+        {"method": "repair", "from_game": CREDITED, "moves": 5},
+        {"improve": CREDITED},
+        {"improve": CREDITED, "start": "free"},
+        {"method": "redraw", "policy": "policy"},
+    ],
+)
+def test_what_a_call_does_not_name_comes_from_the_folder(settings):
+    CompletionPolicy().save("policy")
+    hunt(playouts=10, out="hunt", **settings)
+    assert outcome(hunt(playouts=1500, out="hunt")) == outcome(hunt(playouts=1500, **settings))
+
+
+def test_a_short_try_is_extended_past_the_budget_of_its_default(capsys):
+    assert main(["search", "--out", "hunt", "--seconds", "0.01", "--seed", "3"]) == 0
+    first = load("hunt/best.msr")
+    assert main(["search", "--out", "hunt", "--seconds", "9999", "--goal", "1"]) == 0
+    assert "goes on with guided" in capsys.readouterr().err
+    assert status("hunt").effort["seconds"] == 9999 and load("hunt/best.msr") == first
+
+
+def test_a_hunt_whose_model_was_replaced_goes_on_and_records_that(capsys):
+    save_value(untrained("5T"), "value")
+    hunt("beam", model="value", playouts=10, out="hunt")
+    assert not status("hunt").replaced
+    shutil.copy(ROOT / "data/models/value_5T.safetensors", "value")
+    for playouts in (2000, 3000):
+        assert hunt(playouts=playouts, out="hunt").runs[0].playouts >= playouts
+    assert capsys.readouterr().err.count("goes on with another model") == 1
+    (change,) = json.loads(Path("hunt/hunt.json").read_text())["changes"]
+    assert change["to"] == load_value("value").fingerprint and change["after"]["playouts"] == 10
+    assert "Its model was replaced" in str(status("hunt"))
+
+
+def test_a_model_that_had_no_file_must_be_given_again():
+    hunt("beam", model=untrained("5T"), playouts=10, out="hunt")
+    with pytest.raises(MorpionError, match="its own model, which it cannot find again"):
+        hunt(playouts=20, out="hunt")
 
 
 def test_a_finished_hunt_searches_no_more_and_restores_its_best_game(monkeypatch):
@@ -180,7 +232,7 @@ CHECKPOINT = "checkpoints/seed-0.safetensors"
         (CHECKPOINT, lambda _: Path("hunt/checkpoints/seed-1.safetensors").read_bytes(), "another"),
         ("hunt.json", lambda data: data[:50], "damaged"),
         ("hunt.json", lambda _: b"[]", "damaged"),
-        ("hunt.json", lambda _: json.dumps({"format": 2}).encode(), "needs a newer"),
+        ("hunt.json", lambda _: json.dumps({"format": 3}).encode(), "needs a newer"),
         ("best.msr", lambda data: data[:50], "cut short"),
         ("best.msr", lambda _: b'{"variant": "4D", "moves": []}', "not a game of this hunt"),
     ],

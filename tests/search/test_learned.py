@@ -169,8 +169,8 @@ def test_the_command_takes_short_names_and_files(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"variant": "5D"}, "no general model is trained for 5D: `morpion run 14"),
-        ({"variant": "4T"}, "is for 5T and 5D, not 4T"),
+        ({"variant": "5D"}, "no completion model is trained for 5D: `morpion run 14"),
+        ({"variant": "4T"}, "for 5T and 5D, not 4T"),
         ({"policy": 3}, "policy must be a CompletionPolicy or its file"),
         ({"policy": "absent"}, "absent: No such file"),
         ({"width": 5000}, "width must be 4,096 or less"),

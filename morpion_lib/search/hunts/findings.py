@@ -42,6 +42,8 @@ class Recorder:
         self._unsaved: dict[int, Progress] = {}
         self._checkpoints: dict[int, Checkpoint] = {}
         self.best = folder.best() if folder else origin
+        if "description" in self.best.metadata:  # It credits a game that may not be named again.
+            origin.metadata["description"] = self.best.metadata["description"]
         if author := origin.metadata.get("author") or self.best.metadata.get("author"):
             origin.metadata["author"] = self.best.metadata["author"] = author
             if folder and self.best is not origin:

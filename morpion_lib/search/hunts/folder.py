@@ -2,9 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+import os
+import sys
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,60 +15,106 @@ from ...core.game import Game
 from ...records import load, save
 from ...util.checkpoints import Checkpoint
 from ...util.digests import digest
-from ...util.errors import MorpionError, brief
+from ...util.errors import MorpionError, brief, whole_number
 from ...util.files import FilePath, as_path, locked, naming, reading_json, write_file
+from ..methods import MODELS, shipped_policy, usual_options
+from ..peaks import Peak
 from ..search_state import State
 from .packing import SearchCheckpoint
-from .plan import Plan
+from .plan import MAX_RUNS, Plan, wants_free_start
 
-FORMAT = 1
+FORMAT = 2
 MAX_SETTINGS_BYTES = 1_000_000
-# A hunt may name a reader's code or network by a digest of an earlier kind, which we cannot make.
-# It keeps it, since its checkpoints' checksums cover that digest.
-_RELEASED_DIGITS = {"code": (12, 16), "heuristic": (12, 16), "model": (16,)}
-# It keeps the options that have gone too, for the same reason, and goes on without them.
-_RETIRED = {"by_family", "refill", "nrpa_playouts"}
-# Likewise it keeps the fingerprints of models that we have retrained, and goes on with today's.
-_REPLACED_BY = {
-    "ad919eadd1d0": "29edf5ab1f85",
-    "7917dcfabfe6": "168239d02ad3",
-    "335cf060ac2d": "16e196478967",
-    "e5bfc7e2e738": "5fe6d4c56696",
-}
+_CODE = {"code", "heuristic"}  # The settings that are digests of a reader's code.
+# The file or the name of each model that the caller chose: None for one that was in memory, and
+# empty for the shipped one.
+Sources = dict[str, str | None]
 
 
 @dataclass
 class Folder:
     path: Path
     origin: Game
-    settings: dict[str, Any]  # What must be the same to resume.
+    settings: dict[str, Any]  # As the hunt began, for ever: its checkpoints' checksums cover them.
+    effort: dict[str, Any]
+    sources: Sources | None  # Format 1 did not note them.
+    changes: list[dict[str, Any]] = field(default_factory=list)
 
-    def claim(self, effort: dict[str, float]) -> None:
-        """Record the settings, or refuse them. A hunt's budget and number of runs may only grow."""
-        file = self.path / "hunt.json"
-        if file.exists():
-            settings, earlier = read_settings(file)
-            for name in self.settings.keys() & _RELEASED_DIGITS.keys():
-                if len(str(settings.get(name))) in _RELEASED_DIGITS[name]:
-                    self.settings[name] = settings[name]
-                    self.settings.pop("sample", None)
-            for name in self.settings.keys() & {"model", "policy"}:
-                if _REPLACED_BY.get(str(settings.get(name))) == self.settings[name]:
-                    self.settings[name] = settings[name]
-            self.settings |= {name: settings[name] for name in settings if name in _RETIRED}
-            if difference := _difference(settings, self.settings, earlier, effort):
-                raise MorpionError(
-                    f"{self.path} holds a hunt with {difference}: "
-                    "repeat its settings, or choose another folder"
-                )
-        elif theirs := [name for name in ("best.msr", "runs.csv") if (self.path / name).exists()]:
-            raise MorpionError(
-                f"{self.path} has a {theirs[0]} but no hunt.json: choose another folder"
-            )
-        note = {"format": FORMAT, "effort": effort, "settings": self.settings}
-        write_file(file, json.dumps(note) + "\n")
-        for leftover in (*self.path.glob(".*.partial"), *self.path.glob("checkpoints/.*.partial")):
-            leftover.unlink()
+    @property
+    def current(self) -> dict[str, Any]:
+        return self.settings | {change["setting"]: change["to"] for change in self.changes}
+
+    @property
+    def seeds(self) -> range:
+        return range(self.settings["seed"], self.settings["seed"] + self.effort["runs"])
+
+    def unnamed(self, named: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments of `hunt` that a call has left out, as this hunt has them."""
+        settings, origin = self.settings, self.origin
+        found = {"seed": settings["seed"], "runs": self.effort["runs"], "variant": origin.variant}
+        is_free = settings["start"] == "free"
+        if wants_free_start(named.get("variant"), named.get("start")) != is_free:
+            if not is_free or "start" in named:
+                raise self._refusal("another start")
+            found["start"] = "free"
+        if not named.keys() & {"from_game", "improve"}:
+            found["start"] = settings["start"]
+            if "improving" in settings:
+                found["improve"] = self._game_to_improve()
+            elif origin.score:
+                found["from_game"] = origin
+        method = named.get("method", settings["method"])
+        if str(method).strip().lower() == settings["method"].lower():
+            found |= {"method": method} | usual_options(settings) | self._models(named)
+        return {name: value for name, value in found.items() if name not in named}
+
+    def _models(self, named: Mapping[str, Any]) -> dict[str, Any]:
+        """Those that the caller once chose. For the others, a method takes the shipped ones."""
+        sources = (self.sources or {}) | dict.fromkeys(self.settings.keys() & _CODE)
+        for name, source in sources.items():
+            if source is None and ("method" if name == "code" else name) not in named:
+                raise self._refusal(f"its own {name}, which it cannot find again")
+        found: dict[str, Any] = {name: source for name, source in sources.items() if source}
+        is_needed = self.settings["method"] == "redraw" and "policy" in self.settings
+        if is_needed and "policy" not in {*found, *named}:
+            found["policy"] = shipped_policy(self.origin)
+        return found
+
+    def _game_to_improve(self) -> Game:
+        for seed in self.seeds:
+            if stored := self.checkpoint(seed).load():
+                return Peak.of(stored[0]["given"], self.settings.get("dots", 0)).game(self.origin)
+        raise self._refusal("a game to improve, and no checkpoint that has it")
+
+    def extend(self, asked: "Folder") -> None:
+        """Take on a larger effort, and note any model that was replaced. Refuse other changes."""
+        current, wanted = self.current, asked.settings
+        replaced = [name for name in wanted if self._is_replaced(name, asked)]
+        if _CODE.intersection(replaced):
+            replaced.append("sample")
+        current |= {name: wanted.get(name) for name in replaced}
+        if difference := _difference(current, wanted, self.effort, asked.effort):
+            raise self._refusal(difference)
+        for name in replaced:
+            self.changes.append({"setting": name, "to": wanted.get(name), "after": self.effort})
+            if name in MODELS:
+                print(f"{self.path} goes on with another {name}: {wanted[name]}.", file=sys.stderr)
+        self.effort, self.sources, self.origin = asked.effort, asked.sources, asked.origin
+
+    def _is_replaced(self, name: str, asked: "Folder") -> bool:
+        """Whether a setting differs for a reason that is not the caller's choice."""
+        old, new = self.current.get(name), asked.settings[name]
+        if old in (None, new):
+            return False
+        if self.sources is None:  # An earlier release's, whose digests may be of other kinds.
+            return name in MODELS or (name in _CODE and len(str(old)) != len(new))
+        source = (asked.sources or {}).get(name, "")
+        is_same_source = source is not None and source == self.sources.get(name, "")
+        return name in MODELS and (is_same_source or new == self.settings.get(name))
+
+    def _refusal(self, difference: str) -> MorpionError:
+        advice = "repeat its settings, or choose another folder"
+        return MorpionError(f"{self.path} holds a hunt with {difference}: {advice}")
 
     def best(self) -> Game:
         """The saved one, or else the origin."""
@@ -99,19 +147,42 @@ def _digest(settings: dict[str, Any], seed: int, state: State, note: dict[str, A
     return checksum.hexdigest()
 
 
-def read_settings(file: Path) -> tuple[dict[str, Any], dict[str, float]]:
+def sources_of(named: Mapping[str, Any], earlier: Folder | None) -> Sources:
+    sources = dict((earlier and earlier.sources) or {})
+    for name in named.keys() & MODELS:
+        if isinstance(model := named[name], str | Path):
+            sources[name] = os.path.abspath(model) if os.path.isfile(model) else str(model)
+        else:
+            sources[name] = "" if model is None else None
+    return sources
+
+
+def read_folder(out: FilePath) -> Folder | None:
+    """The hunt that is there, if there is one."""
+    if not os.path.exists(file := as_path(out) / "hunt.json"):
+        return None
     advice = "restore it, or choose another folder"
-    with reading_json(file, MAX_SETTINGS_BYTES, [FORMAT], advice) as note:
-        return dict(note["settings"]), {name: value + 0 for name, value in note["effort"].items()}
-
-
-def began_with_a_policy(out: FilePath) -> bool:
-    file = as_path(out) / "hunt.json"
-    return file.is_file() and "policy" in read_settings(file)[0]
+    with reading_json(file, MAX_SETTINGS_BYTES, [1, FORMAT], advice) as note:
+        settings = note["settings"] | {"method": note["settings"]["method"] + ""}
+        effort = {name: value + 0 for name, value in note["effort"].items()}
+        (_,) = effort.keys() & {"seconds", "playouts"}
+        whole_number("seed", settings["seed"], 0)
+        whole_number("runs", effort["runs"], 1, MAX_RUNS)
+        start = "cross" if settings["start"] == "free" else [*settings["start"]]
+        origin = Game(settings["variant"], start, settings["fixed moves"])
+        if note["format"] == 1:
+            return Folder(file.parent, origin, settings, effort, None)
+        changes = [
+            {"setting": each["setting"] + "", "to": each["to"], "after": each["after"]}
+            for each in note["changes"]
+        ]
+        return Folder(file.parent, origin, settings, effort, dict(note["sources"]), changes)
 
 
 @contextmanager
-def hunt_folder(out: FilePath, plan: Plan, origin: Game, seed: int, runs: int) -> Iterator[Folder]:
+def hunt_folder(
+    out: FilePath, plan: Plan, origin: Game, seeds: range, sources: Sources
+) -> Iterator[Folder]:
     """The folder, locked. The system drops the lock if the process is killed."""
     settings = {
         "method": plan.name,
@@ -119,24 +190,35 @@ def hunt_folder(out: FilePath, plan: Plan, origin: Game, seed: int, runs: int) -
         "variant": origin.variant,
         "start": "free" if plan.is_free else [list(dot) for dot in origin.start],
         "fixed moves": [list(move) for move in origin.history],
-        "seed": seed,
+        "seed": seeds[0],
     }
     # Code with random numbers of its own is known by its source alone.
     if plan.sample and (sample := plan.sample()) == plan.sample():
         settings["sample"] = digest(sample)
-    folder = Folder(as_path(out), origin, settings)
+    path, effort = as_path(out), {plan.budget.unit: plan.budget.amount, "runs": len(seeds)}
+    sources = {name: source for name, source in sources.items() if name in settings}
+    folder = Folder(path, origin, settings, effort, sources)
     with naming(out):
-        if folder.path.is_file():
+        if path.is_file():
             raise MorpionError("a hunt needs a folder, and this is a file")
-    with locked(folder.path / "hunt.lock", out, "another hunt is running in this folder"):
-        folder.claim({plan.budget.unit: plan.budget.amount, "runs": runs})
+    with locked(path / "hunt.lock", out, "another hunt is running in this folder"):
+        if begun := read_folder(out):
+            begun.extend(folder)
+            folder = begun
+        elif theirs := [name for name in ("best.msr", "runs.csv") if (path / name).exists()]:
+            raise MorpionError(f"{path} has a {theirs[0]} but no hunt.json: choose another folder")
+        note = {name: vars(folder)[name] for name in ("effort", "settings", "sources", "changes")}
+        write_file(path / "hunt.json", json.dumps({"format": FORMAT, **note}) + "\n")
+        for leftover in (*path.glob(".*.partial"), *path.glob("checkpoints/.*.partial")):
+            leftover.unlink()
         yield folder
 
 
 def _difference(
     old: dict[str, Any], new: dict[str, Any], spent: dict[str, float], asked: dict[str, float]
 ) -> str | None:
-    for name in {"method": None, "start": None} | new | old:
+    """An old setting that today's method does not take is no difference."""
+    for name in ["method", "start", *new, *MODELS, "improving", "sample"]:
         if old.get(name) != (value := new.get(name)):
             if name in ("start", "fixed moves"):
                 return "another start" if name == "start" else "other fixed moves"

@@ -13,11 +13,12 @@ from ...core.game import Game, given_game
 from ...core.rules import is_free, rules_name
 from ...core.starts import Start
 from ...heuristics.scoring import NO_SCORER, Scorer
-from ...records.metadata import credit
+from ...records.metadata import credit, described
 from ...util.errors import MorpionError, brief, finite_number, whole_number
 from ..methods import IMPROVER, choose, default_method
 from ..search_state import MAX_PLAYOUTS, NO_MOVES, Method, Scratch, State, Task
 
+MAX_RUNS = 10_000
 MAX_SECONDS = 10**12
 _PLAYOUTS_A_SECOND = 150_000  # Roughly, for whatever must be guessed from a budget.
 _rehearsed: set[str] = set()  # The plans whose kernels this process has compiled.
@@ -85,6 +86,34 @@ class Plan:
         elif len(self.opening.played):
             words.append(f"warm-from={len(self.opening.played)}")
         return " ".join(words)
+
+
+def plan_for(
+    budget: Budget,
+    /,
+    *,
+    method: Any = None,
+    variant: str | None = None,
+    start: Start | None = None,
+    from_game: Game | None = None,
+    moves: int | None = None,
+    improve: Game | None = None,
+    **options: Any,
+) -> tuple[Plan, Game]:
+    """The plan and the origin that these arguments of `hunt` ask for."""
+    is_free = wants_free_start(variant, start)
+    if is_free and from_game is not None:
+        raise MorpionError("a game to continue has its own start, which cannot be free")
+    if improve is None:
+        origin = origin_of(variant, None if is_free else start, from_game, moves)
+    elif from_game is not None or moves is not None:
+        raise MorpionError("any move of a game to improve may change, so none can be kept")
+    else:
+        original = given_game("improve", improve)
+        improve = origin_of(variant, None if is_free else start, original, None)
+        origin = Game(improve.variant, "cross" if is_free else improve.start)
+        origin.metadata["description"] = f"The search began from {described(original)}."
+    return make_plan(method, options, origin, budget, is_free, improve), origin
 
 
 def make_plan(

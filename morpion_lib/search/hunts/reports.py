@@ -1,6 +1,6 @@
 """Looking into a hunt's folder, while it runs or afterwards."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,11 +9,11 @@ from ...core.likeness import group_shapes
 from ...core.rules import variant_label
 from ...util.arguments import checked
 from ...util.errors import MorpionError, whole_number
-from ...util.files import FilePath, as_path, naming
+from ...util.files import FilePath
+from ..methods import MODELS
 from ..peaks import Peak
 from .findings import SeedResult, rank
-from .folder import Folder, read_settings
-from .running import MAX_RUNS
+from .folder import read_folder
 from .slices import Progress
 
 _MOST_ROWS = 20  # Of each printed table.
@@ -32,6 +32,7 @@ class HuntStatus(NamedTuple):
     """A hunt as its checkpoints have it. `effort` is the number of runs, and each one's budget.
 
     `is_full` says that the solver has proved that no game has the best game's dots and one more.
+    `replaced` has "model" or "policy" if the hunt has gone on with another than it began with.
     """
 
     best: Game
@@ -40,6 +41,7 @@ class HuntStatus(NamedTuple):
     effort: dict[str, float]
     is_full: bool
     method: str
+    replaced: list[str]
 
     def __str__(self) -> str:
         unit = "seconds" if "seconds" in self.effort else "playouts"
@@ -59,6 +61,7 @@ class HuntStatus(NamedTuple):
             f"Runs of {self.method}, with {budget:,.15g} {unit} each: "
             f"{done:,} finished, {begun - done:,} begun, {self.effort['runs'] - begun:,} to come."
         )
+        heading += "".join(f"\nIts {name} was replaced on the way." for name in self.replaced)
         if not self.runs:
             return heading
         parts = [
@@ -114,22 +117,19 @@ def status(out: FilePath, within: int | None = None, most: int = 100) -> HuntSta
 
     `within` is as for `families`, and the best `most` families are given.
     """
-    file, most = as_path(out) / "hunt.json", whole_number("most", most, 1)
-    if not file.is_file():
+    most = whole_number("most", most, 1)
+    if not (folder := read_folder(out)):
         raise MorpionError(f"{out}: not a hunt's folder: it has no hunt.json")
-    settings, effort = read_settings(file)
-    with naming(file):
-        origin, seeds = _origin_and_seeds(settings, effort)
-    folder = Folder(file.parent, origin, settings)
+    origin, name = folder.origin, folder.settings["method"]
     best = folder.best()
     origin.metadata = {
-        name: best.metadata[name] for name in best.metadata.keys() & {"description", "author"}
+        key: best.metadata[key] for key in best.metadata.keys() & {"description", "author"}
     }
-    method = best.metadata.get("solver", {}).get("method") or settings["method"]
+    method = best.metadata.get("solver", {}).get("method") or name
     runs = []
     met = list[tuple[int, Peak]]()
     full = []
-    for seed in seeds:
+    for seed in folder.seeds:
         if stored := folder.checkpoint(seed).load():
             run = Progress.restored(seed, *stored)
             game = run.best.credited(origin, method, seed)
@@ -144,14 +144,5 @@ def status(out: FilePath, within: int | None = None, most: int = 100) -> HuntSta
         met_by = sorted({met[each][0] for each in members})
         families.append(HuntFamily(head.credited(origin, method, seed), met_by))
     best = max([best, *(run.game for run in runs)], key=rank)
-    return HuntStatus(best, runs, families, effort, best in full, settings["method"])
-
-
-def _origin_and_seeds(settings: dict[str, Any], effort: dict[str, Any]) -> tuple[Game, range]:
-    try:
-        start = "cross" if settings["start"] == "free" else [*settings["start"]]
-        (_,) = effort.keys() & {"seconds", "playouts"}
-        seeds = range(settings["seed"], settings["seed"] + effort["runs"])
-        return Game(settings["variant"], start, settings["fixed moves"]), seeds[:MAX_RUNS]
-    except (KeyError, TypeError, ValueError) as error:
-        raise MorpionError(f"damaged ({error}): restore it") from None
+    changes = {each["setting"] for each in folder.changes}.intersection(MODELS)
+    return HuntStatus(best, runs, families, folder.effort, best in full, name, sorted(changes))

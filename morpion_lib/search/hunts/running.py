@@ -1,6 +1,7 @@
 """Running a method over seeds, on any executor."""
 
 import glob
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import (
     FIRST_COMPLETED,
@@ -18,24 +19,22 @@ from typing import Any
 from tqdm import tqdm
 
 from ...core.engine import random_key
-from ...core.game import Game, given_game
+from ...core.game import Game
 from ...core.starts import Start
-from ...records.metadata import described
 from ...util.errors import MorpionError, given, whole_number
 from ...util.files import FilePath, real_path
 from ...util.machine import check_disk, check_memory, worker_count
 from ...util.progress import progress_bar, saying_if_slow
-from ..methods import cross_policy, is_python
+from ..methods import QUICK_METHODS, default_method, is_python
 from ..peaks import best_of
 from ..search_state import MAX_PLAYOUTS, PASSES, PLAYOUTS
 from . import slices
 from .cluster import dask_executor
 from .findings import Findings, Recorder, SeedResult
-from .folder import began_with_a_policy, hunt_folder
-from .plan import Budget, Plan, budget_of, make_plan, origin_of, wants_free_start
+from .folder import hunt_folder, read_folder, sources_of
+from .plan import MAX_RUNS, Budget, Plan, budget_of, make_plan, plan_for
 from .slices import Progress
 
-MAX_RUNS = 10_000
 MAX_SEED = 2**63 - 1
 _RUNS_AT_ONCE = 256  # On a given executor, whose size is unknown and may change.
 _THREAD_SLICE_SECONDS = 0.5  # Ctrl-C waits for a thread's slice.
@@ -65,8 +64,8 @@ def hunt(
     moves: int | None = None,
     improve: Game | None = None,
     goal: int | None = None,
-    seed: int = 0,
-    runs: int = 1,
+    seed: int | None = None,
+    runs: int | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
     scheduler: str | None = None,
@@ -75,36 +74,33 @@ def hunt(
     on_best: Callable[[SeedResult], Any] | None = None,
     **options: Any,
 ) -> Findings:
-    """Search for long games: `runs` runs, with seeds from `seed` up, each with the whole budget.
+    """Search for long games: `runs` runs (1), with seeds from `seed` (0) up, each with the budget.
 
     The search begins at the `start` (5T and the cross by default), or after the first `moves` of
     `from_game`, or from the whole of the game to `improve`. With `start="free"`, it chooses the
-    start too. With `out`, the best game so far is always in `out/best.msr`, and the same call
-    resumes. `workers` runs go at once, on threads, on `executor`, or on the Dask cluster at the
-    address `scheduler`. docs/search.md has the methods and their options; the default is the best
-    that we have. A method may also be a player, or a function that yields games. A run that has
-    reached the score `goal` stops early. `on_best` gets each run that beats the hunt's best game.
+    start too. With `out`, the best game so far is always in `out/best.msr`. A hunt that is there
+    goes on, and what the call does not name comes from it. `workers` runs go at once, on threads,
+    on `executor`, or on the Dask cluster at the address `scheduler`. docs/search.md has the methods
+    and their options. A method may also be a player, or a function that yields games. A run that
+    has reached the score `goal` stops early. `on_best` gets each run that beats the hunt's best.
     """
-    is_free = wants_free_start(variant, start)
-    if is_free and from_game is not None:
-        raise MorpionError("a game to continue has its own start, which cannot be free")
-    if improve is None:
-        origin = origin_of(variant, None if is_free else start, from_game, moves)
-    elif from_game is not None or moves is not None:
-        raise MorpionError("any move of a game to improve may change, so none can be kept")
-    else:
-        original = given_game("improve", improve)
-        improve = origin_of(variant, None if is_free else start, original, None)
-        origin = Game(improve.variant, "cross" if is_free else improve.start)
-        origin.metadata["description"] = f"The search began from {described(original)}."
+    budget = budget_of(seconds, playouts)
+    named = {"method": method, "variant": variant, "start": start, "seed": seed, "runs": runs}
+    named |= {"from_game": from_game, "moves": moves, "improve": improve}
+    named = {name: value for name, value in named.items() if value is not None} | options
+    begun = None if out is None else read_folder(out)
+    sources = sources_of(named, begun)
+    named |= begun.unnamed(named) if begun else {}
+    seed = whole_number("seed", named.pop("seed", 0), 0, MAX_SEED)
+    runs = whole_number("runs", named.pop("runs", 1), 1, MAX_RUNS)
+    plan, origin = plan_for(budget, **named)
+    if begun and method is None and plan.name in QUICK_METHODS:
+        usual, _ = default_method(origin, plan.is_free, budget.rough_seconds())
+        if usual == "redraw":
+            advice = "For runs this long, a new folder would get the stronger redraw."
+            print(f"{out} goes on with {plan.name}. {advice}", file=sys.stderr)
     if author is not None:
         origin.metadata["author"] = given("author", author, str, "text")
-    budget = budget_of(seconds, playouts)
-    is_usual = method is None and not options and not is_free and origin == Game("5T")
-    if is_usual and out is not None and began_with_a_policy(out):
-        method, options = "redraw", cross_policy()  # So that a longer budget extends it.
-    plan = make_plan(method, options, origin, budget, is_free, improve)
-    seed, runs = whole_number("seed", seed, 0, MAX_SEED), whole_number("runs", runs, 1, MAX_RUNS)
     if goal is not None:
         plan = replace(plan, goal=whole_number("goal", goal, 1))
     wanted = "a concurrent.futures.Executor, such as Dask's client.get_executor()"
@@ -122,13 +118,14 @@ def hunt(
     with ExitStack() as stack:
         if scheduler is not None:
             executor = stack.enter_context(dask_executor(scheduler))
-        folder = nullcontext() if out is None else hunt_folder(out, plan, origin, seed, runs)
+        seeds = range(seed, seed + runs)
+        folder = nullcontext() if out is None else hunt_folder(out, plan, origin, seeds, sources)
         recorder = Recorder(plan, origin, stack.enter_context(folder), on_best)
         try:
             executor = executor or stack.enter_context(ThreadPoolExecutor(workers))
             bar = progress_bar(plan.name, runs * budget.amount, f" {budget.unit}", show=progress)
-            seeds = iter(range(seed, seed + runs))
-            _schedule(plan, seeds, min(workers, runs), executor, recorder, stack.enter_context(bar))
+            at_once = min(workers, runs)
+            _schedule(plan, iter(seeds), at_once, executor, recorder, stack.enter_context(bar))
             return recorder.findings()
         except KeyboardInterrupt:
             pass
