@@ -27,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="a hunt there goes on with its settings",
     )
+    add("--symmetric", action="store_true", help="play each move with its image under a half turn")
     add("--goal", type=int, metavar="SCORE", help="each run stops when it has so many moves")
     add("--author", metavar="NAME", help="to record in best.msr")
     add("--improve", metavar="GAME", help="a game file to lengthen; any move may change")
@@ -68,10 +69,12 @@ def main(options: Namespace) -> int:
     playouts, seconds = sum(run.playouts for run in runs), sum(run.seconds for run in runs)
     mean = f", mean of {len(runs):,} runs {np.mean([run.game.score for run in runs]):.1f}"
     label = variant_label(best.variant, best.start)
+    is_symmetric = best.metadata.get("solver", {}).get("method", "").startswith("symmetric")
+    stop = "where no move has a legal image" if is_symmetric else "at the edge of the board"
     print(
         f"{Path(options.out) / 'best.msr'}: {label}, score {best.score}"
         f"{mean if len(runs) > 1 else ''}; {playouts:,} playouts in {seconds:,.1f} s"
-        f"{'' if best.is_over else '; the game stops at the edge of the board'}"
+        f"{'' if best.is_over else f'; the game stops {stop}'}"
         f"{' (interrupted: the same command resumes)' if exit_code else ''}"
     )
     if options.improve is not None:

@@ -23,6 +23,7 @@ from .own_methods import GeneratorMethod
 from .population import presets
 from .sampling import PlayerMethod, RandomGames, WeightedGames
 from .search_state import Method
+from .symmetric import Symmetric
 
 Setting = Callable[..., Method]  # Its parameters are a method's options.
 METHODS: dict[str, Setting] = {
@@ -36,6 +37,7 @@ METHODS: dict[str, Setting] = {
     "nmcs": Nmcs,
     "weighted": WeightedGames,
     "random": RandomGames,
+    "symmetric": Symmetric,
 }
 FREE_METHODS: dict[str, Setting] = {
     "redraw": presets.free_redraw,
@@ -127,7 +129,10 @@ def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool)
     if "policy" in shown:
         policy = policy_for(origin, shown["policy"])
         shown["policy"], arrays["policy"] = policy.fingerprint, policy._odds()
-    return Choice(name, shown, METHODS[name](**shown | arrays))
+    made = METHODS[name](**shown | arrays)
+    if isinstance(made, Symmetric):
+        made.prepare(origin._opening())
+    return Choice(name, shown, made)
 
 
 def is_python(method: Any) -> bool:

@@ -18,6 +18,7 @@ from .slices import Progress
 
 _MOST_ROWS = 20  # Of each printed table.
 RECORDS = {"5T": 178, "5D": 82, "4T": 62, "4D": 35, "5T#": 190, "5D#": 102}  # See docs/search.md.
+SYMMETRIC_RECORDS = {"5T": 136, "5D": 68}  # M. Quist's.
 PROOF = "The solver has proved that no game has the dots of the best game and one more."
 
 
@@ -51,11 +52,9 @@ class HuntStatus(NamedTuple):
         best_first = sorted(self.runs, key=lambda run: -run.game.score)
         variant = variant_label(self.best.variant, self.best.start)
         is_comparable = "#" in variant or self.best.start == Game(self.best.variant).start
-        record = (
-            f" The published record is {RECORDS[variant]}."
-            if is_comparable and variant in RECORDS
-            else ""
-        )
+        records = SYMMETRIC_RECORDS if self.method == "symmetric" else RECORDS
+        known = is_comparable and records.get(variant)
+        record = f" The published record is {known}." if known else ""
         heading = (
             f"{variant}, best score {self.best.score}.{record}\n"
             f"Runs of {self.method}, with {budget:,.15g} {unit} each: "

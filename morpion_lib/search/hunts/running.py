@@ -21,7 +21,7 @@ from tqdm import tqdm
 from ...core.engine import random_key
 from ...core.game import Game
 from ...core.starts import Start
-from ...util.errors import MorpionError, given, whole_number
+from ...util.errors import MorpionError, brief, given, true_or_false, whole_number
 from ...util.files import FilePath, real_path
 from ...util.machine import check_disk, check_memory, worker_count
 from ...util.progress import progress_bar, saying_if_slow
@@ -63,6 +63,7 @@ def hunt(
     from_game: Game | None = None,
     moves: int | None = None,
     improve: Game | None = None,
+    symmetric: bool = False,
     goal: int | None = None,
     seed: int | None = None,
     runs: int | None = None,
@@ -83,8 +84,13 @@ def hunt(
     on `executor`, or on the Dask cluster at the address `scheduler`. docs/search.md has the methods
     and their options. A method may also be a player, or a function that yields games. A run that
     has reached the score `goal` stops early. `on_best` gets each run that beats the hunt's best.
+    With `symmetric`, each move is played with its image under a half turn.
     """
     budget = budget_of(seconds, playouts)
+    if true_or_false("symmetric", symmetric):
+        if method not in (None, "symmetric"):
+            raise MorpionError(f"a symmetric search has its own method, and not {brief(method)}")
+        method = "symmetric"
     named = {"method": method, "variant": variant, "start": start, "seed": seed, "runs": runs}
     named |= {"from_game": from_game, "moves": moves, "improve": improve}
     named = {name: value for name, value in named.items() if value is not None} | options
