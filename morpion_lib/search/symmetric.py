@@ -293,7 +293,7 @@ def _offer(board: Board, archive: Archive, lines: np.ndarray, loans: int) -> Non
         rising, falling = max(rising, board.extent[line, 2]), max(falling, board.extent[line, 3])
     code = loans
     for side in (max(wide, tall), min(wide, tall), max(rising, falling), min(rising, falling)):
-        code = code << 8 | np.int64(side)
+        code = code << 8 | int(side)
     shape, worth = engine.random_bits(code, 0, 0) % _SHAPES, len(lines) - _LOAN_WORTH * loans
     if worth >= archive.worths[shape] and len(lines) <= _LONGEST:
         if worth > archive.worths[shape]:

@@ -154,15 +154,15 @@ def test_the_committed_policy_helps_from_the_pipe():
     assert scores(None) > scores(CompletionPolicy()) + 2
 
 
-def test_the_command_takes_short_names_and_files(tmp_path, monkeypatch, capsys):
+def test_the_command_takes_files(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     save_policy(CompletionPolicy("5D"), "policy")
     save_value(untrained("5D"), "value")
-    command = "search --method beam --model General --playouts 1 --out a"
+    command = "search --method beam --playouts 1 --out a"
     assert main(command.split()) == 0
     command = "search --method learned --playouts 9 --out b --policy policy"
     assert main(f"{command} --variant 5D --model value".split()) == 0
-    assert main(command.split()) != 0
+    assert main(f"{command} --out c".split()) != 0
     assert "policy: the policy is trained for 5D, but the variant is 5T" in capsys.readouterr().err
 
 
@@ -170,7 +170,7 @@ def test_the_command_takes_short_names_and_files(tmp_path, monkeypatch, capsys):
     ("options", "message"),
     [
         ({"variant": "5D"}, "no completion model is trained for 5D: `morpion run 14"),
-        ({"variant": "4T"}, "for 5T and 5D, not 4T"),
+        ({"variant": "4T"}, "no value is trained for 4T"),
         ({"policy": 3}, "policy must be a CompletionPolicy or its file"),
         ({"policy": "absent"}, "absent: No such file"),
         ({"width": 5000}, "width must be 4,096 or less"),

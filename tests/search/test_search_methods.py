@@ -22,11 +22,11 @@ from morpion_lib.search.population import by_chance, pool, replay
 from morpion_lib.search.population.loop import Window
 from morpion_lib.search.search_state import draw, seed_rng
 
-FOR_ANY_VARIANT = [name for name in METHODS if name != "learned"]  # That has a file of its own.
+FOR_ANY_VARIANT = [name for name in METHODS if name not in ("learned", "symmetric")]
 
 
 def only_run(method, **settings):
-    if hasattr(METHODS[method], "model"):
+    if method in ("beam", "guided"):
         settings["model"] = untrained(settings["variant"])
     (run,) = hunt(method, progress=False, **settings).runs
     return run
