@@ -11,7 +11,6 @@ from operator import itemgetter
 import pytest
 from notebook_files import ROOT, SERIES, read
 
-from morpion_lib import Game
 from morpion_lib.experiments import Run
 from morpion_lib.experiments.destination import Destination
 from morpion_lib.experiments.tables import load_note, load_table
@@ -128,15 +127,6 @@ def bests_of_players(names, table):
         )
 
 
-def from_other_starts(names, row):
-    starts = {
-        "the pipe": Game("5T", "pipe"),
-        "5D": Game("5D"),
-        "random openings": names["opening"](0),
-    }
-    return {"method": row.method, "from_game": starts[row.start]}
-
-
 def atlas_round(number, family, playouts):
     """Only the last games are stored, so this is a family whose last gain came early."""
 
@@ -152,6 +142,11 @@ def atlas_peak(names, table, row=4, playouts=110_000):
     member = [member for family in names["atlas"] for member in family.members][row]
     now = names["redraw"](table["family"][row], names["peaks"][member], playouts, 1000 + member)
     yield row, now["game"], table["game"][row]
+
+
+def symmetric_games(names, table):
+    for row in table.sort_values("playouts").drop_duplicates("variant").itertuples():
+        yield row.variant, names["symmetric_run"](row.variant, row.seed)["game"], row.game
 
 
 def records_of_variants(names, table):
@@ -218,10 +213,10 @@ REPLAYS = {
     "07_census": histories(seeds=3),
     "08_climb": histories(lambda names, _: {"improve": names["example"]}, playouts=170_000),
     "08_race": histories(playouts=1_390_000),  # Past the end of a fresh pool, and some kicks.
-    "08_other_starts": histories(from_other_starts, by=["start"]),
     "08_atlas_1": atlas_round(1, family=5, playouts=140_000),
     "08_atlas_2": atlas_round(2, family=26, playouts=40_000),
     "08_atlas_peaks": atlas_peak,
+    "08_symmetric": symmetric_games,
     "08_variants": records_of_variants,
     "09_race": histories(free_start, by=["variant"]),
     **{f"09_hunt_{number}": histories(free_start) for number in (1, 2, 3, 5, 6, 7)},
