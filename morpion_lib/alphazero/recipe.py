@@ -17,7 +17,7 @@ class Recipe(CheckedFields):
     exploration: Positive = 1.5  # PUCT's constant.
     random_moves: Count = 0  # The most random moves that begin a game. They are not learned from.
     sampled_moves: Count = 6  # The moves after those that are drawn by their visit counts.
-    foresight: Share = 0.8  # TD(λ)'s λ: at 1 the target is the outcome; at 0, the search's value.
+    td_lambda: Share = 0.8  # TD(λ)'s λ: at 1 the target is the outcome; at 0, the search's value.
     train_every: Annotated[int, whole(1, 10**9)] = 10  # Games.
     reuse: Positive = 6.0  # How often a position is learned from, on average.
     memory: Annotated[int, whole(1, 250_000)] = 200_000  # The replay buffer's size, in positions.

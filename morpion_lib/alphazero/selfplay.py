@@ -84,7 +84,7 @@ def play_a_move(
         last_values[is_drawn] = 0
     for index in np.flatnonzero(~np.isnan(last_values)).tolist():
         examples = stacked(game, episodes[index].rows)
-        compute_targets(examples, last_values[index], recipe.foresight)
+        compute_targets(examples, last_values[index], recipe.td_lambda)
         yield index, examples
 
 

@@ -215,10 +215,10 @@ class Run:
         path = weights.network_file(name, self.setting.get("variant", "5T"), self.folder)
         return stored.read(path, weights.load_network)
 
-    def earlier_value(self, *, practised: bool = False) -> Any:
+    def earlier_value(self) -> Any:
         """Notebook 10's value for this variant: this run's if it has one."""
         variant = self.setting.get("variant", "5T")
-        path = research("value_file")(variant, self.folder, practised=practised)
+        path = research("value_file")(variant, self.folder)
         return stored.read(path, research("ValueModel").load)
 
     def earlier_agent(self, name: str) -> Any:

@@ -105,7 +105,7 @@ def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool)
         shown["model"], made.model = fingerprint(network), Judge(network)
     elif "model" in shown:
         model = model_for(origin, made.model)
-        shown["model"], made.model = model.fingerprint, model._weights
+        shown["model"], made.model = model.fingerprint, model._optimistic
     if "policy" in shown:
         policy = policy_for(origin, made.policy)
         shown["policy"], made.policy = policy.fingerprint, policy._odds()

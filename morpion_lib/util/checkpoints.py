@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
 from .errors import MorpionError
@@ -10,6 +10,11 @@ from .files import FilePath, as_path, naming
 from .tensors import Arrays, Checksum, Header, read_arrays, sha256, write_arrays
 
 CURVE_POINTS = 40  # Of a training's learning curve.
+_RENAMED = {  # A recipe's fields, as earlier formats named them.
+    "foresight": "td_lambda",
+    "lessons": "demonstrations",
+    "lesson_playouts": "demonstration_playouts",
+}
 
 
 class Checkpoint:
@@ -49,11 +54,17 @@ class Training(Protocol):
     def restore(self, arrays: Arrays, header: Header) -> None: ...
 
 
-def run_to_end(training: Training, path: FilePath | None) -> None:
-    """Resume from `path` if it exists, and keep it up to date."""
+def run_to_end(
+    training: Training,
+    path: FilePath | None,
+    upgrade: Callable[[Arrays, Header], None] = lambda *_: None,
+) -> None:
+    """Resume from `path` if it exists, and keep it up to date. `upgrade` mends an older format."""
     checkpoint = Checkpoint(path, training.kind)
     if stored := checkpoint.load():
-        recipe, training.state = stored[1]["recipe"], stored[1]["state"]
+        upgrade(*stored)
+        recipe = {_RENAMED.get(name, name): each for name, each in stored[1]["recipe"].items()}
+        training.state = stored[1]["state"]
         for name in training.recipe | recipe:
             if (theirs := recipe.get(name)) != (ours := training.recipe.get(name)):
                 raise MorpionError(f"{path}: the checkpoint has {name} {theirs}, not {ours}")

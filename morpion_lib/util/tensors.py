@@ -12,8 +12,7 @@ import safetensors.numpy
 from .errors import MorpionError, brief
 from .files import FilePath, naming, write_file
 
-FORMAT = 1
-_FORMATS = {"search": (1, 2, 3)}
+_FORMATS = {"search": 3, "value model": 2, "value checkpoint": 2}  # The newest, if it is not 1.
 MAX_BYTES = 500_000_000
 MAX_HEADER_BYTES = 99_000_000  # safetensors allows 100 MB, with its list of the tensors.
 Arrays = dict[str, np.ndarray]
@@ -31,7 +30,7 @@ def sha256(arrays: Arrays, header: Header) -> str:
 def write_arrays(
     path: FilePath, kind: str, arrays: Arrays, header: Header, checksum: Checksum = sha256
 ) -> None:
-    header = {"kind": kind, "format": FORMAT, **header}
+    header = {"kind": kind, "format": _FORMATS.get(kind, 1), **header}
     header["sha256"] = checksum(arrays, header)
     with naming(path):  # What could not be read back must not replace what can.
         size = len(json.dumps(text := json.dumps(header)))
@@ -60,7 +59,7 @@ def read_arrays(
             raise MorpionError(f"not a whole safetensors file, or damaged ({error})") from None
         if not (kind and ours):
             raise MorpionError(f"not a {kind} saved by morpion_lib")
-        if header.get("format") not in _FORMATS.get(kind, (FORMAT,)):
+        if header.get("format") not in range(1, _FORMATS.get(kind, 1) + 1):
             raise MorpionError(f"format {brief(header.get('format'))} needs a newer morpion_lib")
         if "sha256" in header or kind not in _ONCE_UNCHECKED:
             plain = {name: np.asarray(array) for name, array in arrays.items()}

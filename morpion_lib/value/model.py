@@ -20,7 +20,8 @@ from .evaluator import EMBEDDING_LIMIT, EMBEDDING_SCALE, HIDDEN, WIDTH, Layers, 
 from .patterns import pattern_numbers
 
 _KIND = "value model"
-PRACTISED, GENERAL = "practised", "general"  # Notebook 10's value for playing alone, and 14's.
+# The optimistic output shares the embeddings, and has a copy of each other layer.
+OPTIMISTIC = {name: f"optimistic_{name}" for name in Layers._fields[1:]}
 LARGEST = 1e6  # Below this, no sum in the head can overflow.
 
 
@@ -30,16 +31,31 @@ def shapes(variant: str) -> dict[str, tuple[int, int]]:
     return dict(zip(Layers._fields, sizes, strict=True))
 
 
-def compiled(variant: str, parameters: Mapping[str, np.ndarray]) -> Weights:
-    """Parameters as the kernels take them."""
+def with_both_outputs(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """An optimistic layer that is missing is the same as the first output's."""
+    copies = {OPTIMISTIC[name]: parameters[name] for name in OPTIMISTIC if name in parameters}
+    return {**parameters, **copies, **parameters}
+
+
+def layers_of(parameters: Mapping[str, np.ndarray], optimistic: bool = False) -> Layers:
+    """The layers of one output."""
+    names = OPTIMISTIC if optimistic else {}
+    return Layers(*(parameters[names.get(name, name)] for name in Layers._fields))
+
+
+def compiled(
+    variant: str, parameters: Mapping[str, np.ndarray], optimistic: bool = False
+) -> Weights:
+    """The parameters of one output, as the kernels take them."""
+    own = layers_of(parameters, optimistic)
     quantised = (
-        np.rint(parameters["embeddings"] * EMBEDDING_SCALE)
+        np.rint(own.embeddings * EMBEDDING_SCALE)
         .clip(-EMBEDDING_LIMIT, EMBEDDING_LIMIT)
         .astype(np.int16)
     )
     quantised[:: len(quantised) // 2] = 0  # The blank pattern has no embedding.
     layers = {}
-    for name, array in {**parameters, "embeddings": quantised}.items():
+    for name, array in own._replace(embeddings=quantised)._asdict().items():
         layers[name] = aligned_zeros(*array.shape, dtype=array.dtype)
         layers[name][:] = array
     length = int(variant[0])
@@ -61,31 +77,31 @@ class ValueModel:
     ) -> None:
         self.variant = variant_name(variant)
         self.provenance = dict(provenance or {})  # How it was trained.
-        if {name: np.shape(array) for name, array in parameters.items()} != shapes(self.variant):
+        parameters, wanted = with_both_outputs(parameters), with_both_outputs(shapes(self.variant))
+        if {name: np.shape(array) for name, array in parameters.items()} != wanted:
             raise MorpionError(f"the weights are not those of a {self.variant} value")
-        self.parameters = {
-            name: np.asarray(parameters[name]).astype(np.float32) for name in Layers._fields
-        }
+        self.parameters = {name: np.asarray(parameters[name]).astype("f") for name in wanted}
         if not all((np.abs(array) < LARGEST).all() for array in self.parameters.values()):
             raise MorpionError(f"some weights are not numbers below {LARGEST:,.0f}")
         self._weights = compiled(self.variant, self.parameters)
+        self._optimistic = compiled(self.variant, self.parameters, optimistic=True)
 
     @property
     def fingerprint(self) -> str:
         """A short digest of the weights, to tie a result to the model that gave it."""
-        content = b"".join(array.tobytes() for array in self._weights.layers)
-        return hashlib.sha256(content).hexdigest()[:12]
+        outputs = (b"".join(map(bytes, each.layers)) for each in (self._weights, self._optimistic))
+        return hashlib.sha256(b"".join(dict.fromkeys(outputs))).hexdigest()[:12]
 
     @checked
-    def estimate(self, game: Game) -> float:
-        """The network's output: how many more moves it expects."""
-        opening = game._opening()
-        return evaluator.estimates(self._for(game), opening._replace(moves=opening.moves[:0]))[0]
+    def estimate(self, game: Game, *, optimistic: bool = False) -> float:
+        """How many more moves it expects: by its own play, or if `optimistic` with a search."""
+        opening, weights = game._opening(), self._for(game, optimistic)
+        return evaluator.estimates(weights, opening._replace(moves=opening.moves[:0]))[0]
 
     @checked
-    def estimates(self, game: Game) -> np.ndarray:
+    def estimates(self, game: Game, *, optimistic: bool = False) -> np.ndarray:
         """The moves to come after each of `game.legal_moves()`: exactly 0, or at least 1."""
-        return evaluator.estimates(self._for(game), game._opening_to_judge())[1]
+        return evaluator.estimates(self._for(game, optimistic), game._opening_to_judge())[1]
 
     def save(self, path: FilePath) -> None:
         """Write the weights, the variant and the provenance, atomically."""
@@ -100,12 +116,12 @@ class ValueModel:
                 raise MorpionError("its header has no provenance")
             return cls(header.get("variant", ""), parameters, header["provenance"])
 
-    def _for(self, game: Game) -> Weights:
+    def _for(self, game: Game, optimistic: bool = False) -> Weights:
         if game.variant != self.variant:
             raise MorpionError(
                 f"the value is trained for {self.variant}, but the variant is {game.variant}"
             )
-        return self._weights
+        return self._optimistic if optimistic else self._weights
 
 
 load_value = ValueModel.load
@@ -117,17 +133,14 @@ def save_value(model: ValueModel, path: FilePath) -> None:
 
 
 @checked
-def find_value(variant: str = "5T", *folders: Path, practised: bool = False) -> ValueModel:
-    """The value that notebook 10 trained for `variant`: from a run's folder, or the default.
-
-    `practised` asks for its copy that went on to practise playing alone.
-    """
-    return load_value(value_file(variant, *folders, practised=practised))
+def find_value(variant: str = "5T", *folders: Path) -> ValueModel:
+    """The value that notebook 10 trained for `variant`: from a run's folder, or the default."""
+    return load_value(value_file(variant, *folders))
 
 
-def value_file(variant: str, *folders: Path, practised: bool = False) -> Path:
-    variant, name = variant_name(variant), PRACTISED if practised else "value"
-    if found := paths.find_model(f"{name}_{variant}", variant, *folders):
+def value_file(variant: str, *folders: Path) -> Path:
+    variant = variant_name(variant)
+    if found := paths.find_model(f"value_{variant}", variant, *folders):
         return found[0]
     raise MorpionError(
         f"no value is trained for {variant}: `morpion run 10 -p variant {variant}` trains one"
@@ -135,12 +148,9 @@ def value_file(variant: str, *folders: Path, practised: bool = False) -> Path:
 
 
 def model_for(game: Game, model: Any) -> ValueModel:
-    """What a `model` argument means: a `ValueModel`, its file, its name, or None."""
-    name = model.strip().lower() if isinstance(model, str) else None
-    if model is None or name == PRACTISED:
-        model = find_value(game.variant, practised=name == PRACTISED)
-    elif name == GENERAL:
-        model = paths.general_model(GENERAL, game.variant)
+    """What a `model` argument means: a `ValueModel`, its file, or None for ours."""
+    if model is None:
+        model = find_value(game.variant)
     if isinstance(model, ValueModel):
         model._for(game)
         return model

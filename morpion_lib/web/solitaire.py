@@ -27,8 +27,8 @@ def files() -> dict[str, bytes]:
                 records[f"our {name} record: {game.score}"] = msr.dumps(game, compact=True)
                 if start == "free":
                     starts[f"our {name} start"] = dict.fromkeys((4, 5), game.start)
-    values = [each for each in VARIANTS if paths.find_model(f"practised_{each}", each)]
-    content = {f"value-{each}.json": _weights(find_value(each, practised=True)) for each in values}
+    values = [each for each in VARIANTS if paths.find_model(f"value_{each}", each)]
+    content = {f"value-{each}.json": _weights(find_value(each)) for each in values}
     content["morpion.json"] = {"starts": starts, "records": records, "values": values}
     return {
         name: json.dumps(each, separators=(",", ":")).encode() for name, each in content.items()

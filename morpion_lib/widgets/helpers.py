@@ -9,7 +9,7 @@ from ..players.kinds import ImagePlayer, Strategy
 from ..players.registry import PLAYERS, network_player
 from ..search import hunt
 from ..search.methods import default_method
-from ..value.model import GENERAL, find_value, model_for
+from ..value.model import find_value
 
 Hint = Callable[[Game], Any]  # A number for each legal move; more is better.
 Finisher = Callable[[Game, int], Game]  # From a position and a seed, to a finished game.
@@ -18,8 +18,7 @@ SEARCH_SECONDS = 1
 
 def usual_hints() -> dict[str, Hint]:
     """Models are read at first use, so one that is missing for a variant stops nothing else."""
-    value, counter = cache(partial(find_value, practised=True)), cache(network_player)
-    general = cache(lambda variant: model_for(Game(variant), GENERAL))
+    value, counter = cache(find_value), cache(network_player)
     image = ImagePlayer()
     return {
         "legal moves left": lambda game: [
@@ -28,7 +27,6 @@ def usual_hints() -> dict[str, Hint]:
         "counting network": lambda game: counter(game.variant).counts(game),
         "image player": lambda game: game.score + image.estimates(game),
         "value: final score": lambda game: game.score + 1 + value(game.variant).estimates(game),
-        "general value": lambda game: game.score + 1 + general(game.variant).estimates(game),
     }
 
 

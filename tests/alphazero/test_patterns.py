@@ -65,7 +65,7 @@ def test_the_priors_and_the_gradient_are_those_of_torch(variant):
         loss = torch.nn.functional.huber_loss(output, output.new_tensor(target), delta=16)
         (loss - 2 * policy[game.legal_moves().index(whole.history[-left])]).backward()
     for name, ours in gradient_of(
-        network, whole, Recipe(1, foresight=0.8, policy_weight=2)
+        network, whole, Recipe(1, td_lambda=0.8, policy_weight=2)
     ).items():
         theirs = layers[name].grad.numpy()
         assert theirs.any() and np.abs(ours - theirs).max() < 1e-3 * np.abs(theirs).max()
@@ -138,7 +138,7 @@ def test_neither_workers_nor_a_stop_change_the_weights(tmp_path, monkeypatch):
         (lambda: play(PolicyValueNet(), Game(), 0), "simulations must be 1 or more"),
         (lambda: play(Game(), PolicyValueNet()), "must be"),
         (lambda: train(PolicyValueNet(), 10), "recipe must be of type Recipe"),
-        (lambda: Recipe(1, foresight=2), "foresight must be from 0 to 1"),
+        (lambda: Recipe(1, td_lambda=2), "td_lambda must be from 0 to 1"),
     ],
 )
 def test_bad_input_is_refused(call, message):

@@ -116,7 +116,7 @@ def test_the_optimiser_is_adamw():
 
 
 def test_examples_show_positions_with_the_moves_that_remained():
-    model, recipe = untrained("5T"), Recipe(1, added=0, removed=0, foresight=1)
+    model, recipe = untrained("5T"), Recipe(1, added=0, removed=0, td_lambda=1)
     batch, estimates = examples(model, recipe, 0, games=5, per_game=3)
     planes = np.array([image_to_planes(image) for image in batch.images])
     assert np.array_equal(planes[..., 0].sum(axis=(1, 2)), 36 + batch.stages)

@@ -19,13 +19,13 @@ from ...util.errors import CheckedFields, Positive, Share, whole, whole_number
 from ...util.files import FilePath
 from ...util.machine import hardware, worker_count
 from ...util.progress import progress_bar
-from ...util.tensors import Arrays, Header
+from ...util.tensors import Arrays
 from ...value.evaluator import Layers
 from ...value.model import compiled
 from ...value.training import descent
 from ...value.training.descent import Descent, layers_in
 from ...value.training.gradients import Loss
-from ...value.training.selfplay import perturbed
+from ...value.training.selfplay import perturbed, unpacked
 from ...value.training.start_table import fenced_cross, opening_from
 from . import policy
 from . import tree as trees
@@ -37,7 +37,7 @@ from .tree import TURN, Searcher
 _ROUND = 16
 _SHARDS = 2
 _SHARD_GAMES = 8
-_NOISE, _RECENT = 0.25, 0.4
+_NOISE = 0.25
 _STARTS, _GAMES, _BATCHES = range(3)  # What a seed's random numbers are for.
 _Few = Annotated[int, whole(0, 20)]
 
@@ -52,7 +52,7 @@ class Recipe(CheckedFields):
     added: _Few = 12  # A game begins from the cross with 1 to this many more dots,
     removed: _Few = 3  # up to this many fewer,
     random_moves: _Few = 8  # and up to this many random moves.
-    foresight: Share = 0.95  # TD(λ)'s λ.
+    td_lambda: Share = 0.95  # TD(λ)'s λ.
     policy_weight: Positive = 3.0  # Of the cross-entropy, beside the value's loss.
     reuse: Annotated[int, whole(1, 100)] = 8  # How often a game is learned from, on average.
     memory: Annotated[int, whole(1, 100_000)] = 5_000  # The most games kept.
@@ -87,7 +87,7 @@ def gradient_of(network: PolicyValueNet, game: Game, recipe: Recipe) -> Arrays:
     """For each parameter, the gradient of the loss on a finished game, as training finds it."""
     gradient, start = descent.no_gradient(network._arrays()), Game(game.variant, game.start)
     opening, moves = engine.fence(start._opening()), game._opening().played
-    loss = Loss(recipe.foresight, policy_weight=recipe.policy_weight)
+    loss = Loss(recipe.td_lambda, policy_weight=recipe.policy_weight)
     policy.learn(network._compiled(game), opening, moves, 0, loss, _as_layers(gradient))
     return gradient
 
@@ -108,7 +108,6 @@ class _Training(Descent):
         self.recipe = {"variant": self.variant, "seed": seed, **asdict(recipe)}
         self.recipe["initial_weights"] = fingerprint(network)
         self.state |= {"games": 0, "steps": 0, "since_point": [0] * 5}
-        self.replay_buffer: list[np.ndarray] = []  # See `_unpacked`.
 
     def steps(self) -> Iterator[None]:
         state, games = self.state, self.settings.games
@@ -126,7 +125,9 @@ class _Training(Descent):
                 yield
 
     def _play_and_learn(self, numbers: range) -> None:
-        self._remember([*self.threads.map(partial(self._play, self._network()), numbers)])
+        games = [*self.threads.map(partial(self._play, self._network()), numbers)]
+        self.remember(games, numbers.stop, self.settings.memory)
+        self.state["games"] = numbers.stop
         rng = np.random.default_rng(self.key(_BATCHES, self.state["games"]))
         while self.state["steps"] * _SHARDS * _SHARD_GAMES < self.settings.reuse * numbers.stop:
             self._learn(rng)
@@ -145,23 +146,12 @@ class _Training(Descent):
         sizes, searched = [len(dots), len(start.played)], tree.path[: tree.stage[TURN]]
         return np.concatenate([sizes, dots.ravel(), start.played, searched]).astype(np.int32)
 
-    def _remember(self, games: list[np.ndarray]) -> None:
-        state = self.state
-        state["games"] += len(games)
-        for game in games:
-            _dots, random_moves, moves = _unpacked(game)
-            state["positions"] += len(moves) - random_moves
-            self.tally(descent.GAMES, (1, len(moves)))
-        # The earlier games were played badly.
-        kept = min(self.settings.memory, int(_RECENT * state["games"]) + 10 * _ROUND)
-        self.replay_buffer = (self.replay_buffer + games)[-kept:]
-
     def _gradient(self, network: Network, games: list[np.ndarray], shard: Arrays) -> np.ndarray:
         trust, totals = descent.trust_after(self.state["steps"]), np.zeros(3)
-        td_lambda = 1.0 - trust * (1 - self.settings.foresight)
+        td_lambda = 1.0 - trust * (1 - self.settings.td_lambda)
         loss = Loss(td_lambda, policy_weight=self.settings.policy_weight)
         gradient = _as_layers(shard)
-        for dots, random_moves, moves in map(_unpacked, games):
+        for dots, random_moves, moves in map(unpacked, games):
             start = self.cross._replace(dots=dots)
             totals += policy.learn(network, start, moves, random_moves, loss, gradient)
         return totals
@@ -175,20 +165,6 @@ class _Training(Descent):
         totals = self.descend(partial(self._gradient, self._network()), batches, step, rate)
         state["steps"] = step
         self.tally(descent.POSITIONS, totals)
-
-    def snapshot(self) -> tuple[Arrays, Header]:
-        ends = np.cumsum([len(game) for game in self.replay_buffer])
-        return self.arrays | {"games": np.concatenate(self.replay_buffer), "ends": ends}, {}
-
-    def restore(self, arrays: Arrays, _header: Header) -> None:
-        self.replay_buffer = np.split(arrays.pop("games"), arrays.pop("ends")[:-1])
-        self.arrays = arrays
-
-
-def _unpacked(game: np.ndarray) -> tuple[np.ndarray, int, np.ndarray]:
-    """A stored game is its numbers of dots and of random moves, its dots, and then its moves."""
-    (dots, random_moves), rest = game[:2].tolist(), game[2:]
-    return rest[: 2 * dots].reshape(-1, 2).astype(np.int64), random_moves, rest[2 * dots :]
 
 
 def _after_random_moves(start: Opening, most: int, rng: np.random.Generator) -> Opening:

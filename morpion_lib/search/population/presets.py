@@ -9,7 +9,6 @@ import numpy as np
 from ...cnn.judging import Judge
 from ...core import engine
 from ...util.errors import Share, between, whole
-from ...value.model import GENERAL
 from .. import beam, beams
 from ..free.annealing import LineSet, new_line_set
 from ..search_state import (
@@ -130,7 +129,7 @@ class Learned(PolicyChildren):
     """Each pool gets one beam's game, and a policy completes its children."""
 
     waiting = LEADER_WAITS
-    model: Any = GENERAL
+    model: Any = None
     width: Annotated[int, whole(0, beam.WIDEST)] = 500
     noise: beam.Cost = 2.0
     patience: Patience = 300_000

@@ -1,7 +1,4 @@
-"""Demonstrations: long games, found by search from random openings, to learn from. Internal.
-
-`Recipe` and the checkpoints call one a lesson.
-"""
+"""Demonstrations: long games, found by search, to learn from. Internal."""
 
 import numpy as np
 
@@ -37,7 +34,7 @@ def key_of(key: int, number: int) -> int:
     return key ^ engine.random_bits(key, number, -1)
 
 
-def find_demonstration(
+def find_from_cross(
     cross: Opening, key: int, earlier: np.ndarray, weights: Weights, playouts: int, number: int
 ) -> np.ndarray:
     """Search one opening. The pool begins from a beam's game and the `earlier` demonstrations."""

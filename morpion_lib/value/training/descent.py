@@ -1,4 +1,4 @@
-"""What the trainings of the pattern networks share: shards, warm-up, curve and checkpoint."""
+"""What the trainings of the pattern networks share: replay, warm-up, curve and checkpoint."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -11,9 +11,11 @@ import numpy as np
 from ...core.lanes import aligned_zeros
 from ...util.tensors import Arrays, Header
 from . import optimiser
+from .selfplay import unpacked
 
 _RISING_STEPS = 50  # The learning rate rises over these,
 _DOUBTING_STEPS = 300  # and the value is trusted more and more over these.
+_RECENT, _FEWEST_KEPT = 0.4, 160  # Of the games so far; the earlier ones were played badly.
 # The entries of `since_point`. A network with no policy lacks the last.
 GAMES, MOVES, POSITIONS, ERROR, POLICY_LOSS = range(5)
 Gradient = Callable[[Any, Arrays], Any]  # Adds a batch's to a shard, and returns totals.
@@ -26,13 +28,22 @@ class Descent:
         self.arrays, self.threads = optimiser.with_means(weights), threads
         self.state: Header = {"positions": 0, "seconds": 0.0, "curve": []}
         self.shards = [no_gradient(weights) for _ in range(shards)]
+        self.replay_buffer: list[np.ndarray] = []  # Games, as `unpacked` reads them.
+
+    def remember(self, games: list[np.ndarray], so_far: int, memory: int) -> None:
+        for _dots, random_moves, moves in map(unpacked, games):
+            self.state["positions"] += len(moves) - random_moves
+            self.tally(GAMES, (1, len(moves)))
+        kept = min(memory, int(_RECENT * so_far) + _FEWEST_KEPT)
+        self.replay_buffer = (self.replay_buffer + games)[-kept:]
 
     def descend(self, gradient: Gradient, batches: Sequence, step: int, rate: float) -> list[float]:
         """Take step number `step`, from 1, with a batch for each shard. Returns their totals."""
         for shard in self.shards:
             for array in shard.values():
                 array.fill(0)
-        totals = np.sum([*self.threads.map(gradient, batches, self.shards)], axis=0)
+        each = self.threads.map if len(self.shards) > 1 else map
+        totals = np.sum([*each(gradient, batches, self.shards)], axis=0)
         for name in self.shards[0]:
             parts = [shard[name] for shard in self.shards]
             optimiser.descend(self.arrays, name, parts, rate, step)
@@ -59,9 +70,12 @@ class Descent:
             self.state[clock] += time.perf_counter() - began
 
     def snapshot(self) -> tuple[Arrays, Header]:
-        return self.arrays, {}
+        ends = np.cumsum([len(game) for game in self.replay_buffer], dtype=np.int64)
+        games = np.concatenate([np.zeros(0, np.int32), *self.replay_buffer])
+        return self.arrays | {"games": games, "ends": ends}, {}
 
     def restore(self, arrays: Arrays, _header: Header) -> None:
+        self.replay_buffer = np.split(arrays.pop("games"), arrays.pop("ends"))[:-1]
         self.arrays = arrays
 
 

@@ -1,10 +1,12 @@
 """The gradient of a whole game's loss, at about the cost of undoing its moves. Internal."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...core import engine, lanes
+from ...core.engine import Opening
 from ...core.kernels import inlined, kernel, lean
 from .. import evaluator
 from ..evaluator import OUTPUT_SCALE, WIDTH, Layers, Position, Weights, narrow, seen, wide
@@ -18,6 +20,7 @@ class Loss(NamedTuple):
     td_lambda: float
     optimism: float = 1.0  # The weight of an estimate that was too low.
     policy_weight: float = 0.0
+    weight: float = 1.0  # Of the value's loss.
 
 
 @inlined
@@ -79,7 +82,7 @@ def backward_game(
         _backward_move(weights, position, np.int64(position.played[turn]), weights.line, gradient)
         if turn >= episode.random_moves:
             error = evaluator.value_of(weights.layers, position.sums, turn) - position.values[turn]
-            slope = OUTPUT_SCALE * min(HUBER, max(-HUBER, error))
+            slope = loss.weight * OUTPUT_SCALE * min(HUBER, max(-HUBER, error))
             if error < 0:
                 slope *= loss.optimism
             _backward_head(weights.layers, position.sums, turn, np.float32(slope), gradient)
@@ -92,19 +95,28 @@ def backward_game(
 
 @kernel
 def learn(
-    weights: Weights,
-    settings: selfplay.Settings,
-    loss: Loss,
-    key: int,
-    games: np.ndarray,
-    gradient: Layers,
-) -> tuple[int, int, float]:
-    """Play `games` and add to `gradient`. Returns their moves, positions learned and error."""
-    position, error = evaluator.new_position(), 0.0
-    moves = positions = 0
-    for game in games:
-        episode = selfplay.play_episode(weights, position, settings, key, game)
-        moves += episode.score
-        positions += episode.score - episode.random_moves
+    weights: Weights, cross: Opening, games: np.ndarray, loss: Loss, gradient: Layers
+) -> tuple[int, float]:
+    """Add the gradient of some stored games, laid end to end, each after its length.
+
+    Returns the positions learned from, and their summed error.
+    """
+    position, positions, error = evaluator.new_position(), 0, 0.0
+    while len(games):
+        dots, random_moves, moves = selfplay.unpacked(games[1 : 1 + games[0]])
+        games = games[1 + games[0] :]
+        start = Opening(cross.board, cross.moves, dots, cross.played, cross.length, cross.reach)
+        evaluator.set_up(weights, position, start)
+        for turn, move in enumerate(moves):
+            position.played[turn] = move
+            lanes.store(position.sums, turn + 1, wide(position.sums, turn))
+            evaluator.draw(weights, position, np.int64(move), weights.line, turn + 1)
+        episode = selfplay.Episode(dots, random_moves, len(moves))
         error += backward_game(weights, position, episode, loss, gradient)
-    return moves, positions, error
+        positions += len(moves) - random_moves
+    return positions, error
+
+
+def end_to_end(games: Sequence[np.ndarray]) -> np.ndarray:
+    """Stored games as `learn` takes them. A kernel is slow to take a list."""
+    return np.concatenate([part for game in games for part in ([len(game)], game)], dtype=np.int32)

@@ -55,8 +55,8 @@ def _adam(
 ) -> None:
     rate, decay, correction = step
     slopes, real = parts[0].ravel(), np.float32
-    for part in parts[1:]:
-        slopes += part.ravel()
+    for part in range(1, len(parts)):
+        slopes += parts[part].ravel()
     flat = weights.ravel()
     first = momentum.ravel()
     second = squares.ravel()

@@ -11,12 +11,11 @@ from ...util.arguments import checked
 from ...util.errors import whole_number
 from ...util.tensors import Arrays
 from .. import evaluator
-from ..model import ValueModel
+from ..model import ValueModel, layers_of
 from . import demonstrations, gradients, selfplay
-from .learning import DEMONSTRATIONS, Recipe
+from .learning import EXAMPLES, Recipe
 from .start_table import StartTable, opening_from
 
-_EXAMPLES = DEMONSTRATIONS + 2  # A purpose that no training has, so these games are new.
 NO_DEMONSTRATIONS = np.zeros((0, demonstrations.COLUMNS), np.int32)
 
 
@@ -26,13 +25,13 @@ def examples(
 ) -> tuple[datasets.Batch, np.ndarray]:
     """Batch number `index` of positions from games from perturbed crosses, with estimates.
 
-    The batch's `counts` are the training targets: λ-returns, or with a `foresight` of 1 the moves
+    The batch's `counts` are the training targets: λ-returns, or with a `td_lambda` of 1 the moves
     that really remained.
     """
     seed, index = whole_number("seed", seed, 0), whole_number("index", index, 0)
     whole_number("games", games, 1, datasets.MAX_BATCH)
     whole_number("per_game", per_game, 1, datasets.MAX_BATCH // games)
-    key = engine.random_key(seed, _EXAMPLES, index)
+    key = engine.random_key(seed, EXAMPLES, index)
     position = evaluator.new_position()
     weights = model._weights
     settings = recipe._self_play_settings(StartTable(model.variant), NO_DEMONSTRATIONS)
@@ -45,7 +44,7 @@ def examples(
         game += 1
         if first == score:
             continue
-        selfplay.returns(weights, position, score, float(recipe.foresight))
+        selfplay.returns(weights, position, score, float(recipe.td_lambda))
         turns = rng.integers(first, score, per_game)
         history = np.tile(position.played[:score], (per_game, 1))
         images.extend(
@@ -63,13 +62,13 @@ def examples(
 
 @checked
 def training_game(model: ValueModel, recipe: Recipe, seed: int = 0) -> tuple[Game, Arrays]:
-    """One game of self-play from the plain cross, and its loss's gradient for each parameter."""
-    plain = replace(recipe, added=0, removed=0, random_moves=0)
-    settings = plain._self_play_settings(StartTable(model.variant), NO_DEMONSTRATIONS)
-    key, position = engine.random_key(seed, _EXAMPLES), evaluator.new_position()
-    score = selfplay.play_episode(model._weights, position, settings, key, 0).score
-    gradient = evaluator.Layers(*map(np.zeros_like, model.parameters.values()))
-    loss = gradients.Loss(float(recipe.foresight), float(recipe.optimism))
-    gradients.learn(model._weights, settings, loss, key, np.arange(1), gradient)
-    moves = map(Game(model.variant)._decode, position.played[:score].tolist())
+    """One game of the first output from the plain cross, and its loss's gradient by layer."""
+    plain, table = replace(recipe, added=0, removed=0, random_moves=0), StartTable(model.variant)
+    settings = plain._self_play_settings(table, NO_DEMONSTRATIONS)
+    weights, key = model._weights, engine.random_key(seed, EXAMPLES)
+    games = selfplay.play_games(weights, settings, key, np.arange(1))
+    gradient = evaluator.Layers(*map(np.zeros_like, layers_of(model.parameters)))
+    loss = gradients.Loss(float(recipe.td_lambda))
+    gradients.learn(weights, table.cross, gradients.end_to_end(games), loss, gradient)
+    moves = map(Game(model.variant)._decode, selfplay.unpacked(games[0])[2].tolist())
     return Game(model.variant, moves=moves), gradient._asdict()

@@ -29,6 +29,7 @@ class Settings(NamedTuple):
     dots: np.ndarray  # [start, dot, axis]
     sizes: np.ndarray  # [start] -> its dots
     cross: Opening  # It gives the rules and the fence.
+    imitating: bool  # Whether the moves that follow a demonstration are learned from.
     beta: float
 
 
@@ -36,7 +37,7 @@ class Episode(NamedTuple):
     """A training game. Its moves are in the position that played it."""
 
     dots: np.ndarray  # Of its start.
-    random_moves: int  # These come first, and are not learned from.
+    random_moves: int  # Or otherwise not its own. They come first, and are not learned from.
     score: int
 
 
@@ -104,7 +105,27 @@ def play_episode(
         choice = engine.weighted_choice(values, count, settings.beta, bits)
         count = play_move(weights, position, opening, turn, count, choice)
         turn += 1
-    return Episode(dots, int(min(random_moves, turn)), int(turn))
+    skipped = random_moves if settings.imitating else max(random_moves, followed)
+    return Episode(dots, int(min(skipped, turn)), int(turn))
+
+
+@kernel
+def play_games(weights: Weights, settings: Settings, key: int, games: np.ndarray) -> list:
+    """Play these games, and return each as `unpacked` reads it."""
+    position, played = evaluator.new_position(), []
+    for game in games:
+        dots, random_moves, score = play_episode(weights, position, settings, key, game)
+        sizes = np.array([len(dots), random_moves])
+        parts = sizes.astype(np.int32), dots.ravel().astype(np.int32), position.played[:score]
+        played.append(np.concatenate(parts))
+    return played
+
+
+@kernel
+def unpacked(game: np.ndarray) -> tuple[np.ndarray, int, np.ndarray]:
+    """A stored game is its numbers of dots and of random moves, its dots, and then its moves."""
+    end = 2 + 2 * game[0]
+    return game[2:end].astype(np.int64).reshape(-1, 2), np.int64(game[1]), game[end:]
 
 
 @lean

@@ -22,14 +22,13 @@ from ..evaluator import Position, Weights
 from ..model import ValueModel
 from ..playouts import play_move
 from . import selfplay
-from .learning import Recipe
+from .learning import TEACHING, Recipe
 from .samples import NO_DEMONSTRATIONS
 from .start_table import StartTable
 
 _PER_GAME = 8  # The positions taken from one game.
 _LAST_MOVES = 6  # Of a poor game.
 _GAMES = Recipe(1, added=1, removed=1, random_moves=24, noise=0.3)
-_TEACHING = 5  # A purpose that no training has, so these games are new.
 
 
 @checked
@@ -60,7 +59,7 @@ def teacher_feed(
     def begin(step: int) -> tuple:
         images = np.zeros((batch_size, SIDE, SIDE), bool)
         labels = np.empty((batch_size, 4 * SIZE**2), np.float32)
-        given = value._weights, settings, (engine.random_key(seed, _TEACHING, step), ahead, poor)
+        given = value._weights, settings, (engine.random_key(seed, TEACHING, step), ahead, poor)
         jobs = [
             threads.submit(_fill, *given, first, images[first:][:share], labels[first:][:share])
             for first in range(0, batch_size, share)
