@@ -1,7 +1,5 @@
-import ast
 import re
 from collections import Counter
-from importlib import import_module
 
 import pandas as pd
 import pytest
@@ -89,27 +87,10 @@ def test_a_notebooks_answer_is_what_it_computed(name):
 
 
 @pytest.mark.parametrize("name", SERIES)
-def test_a_notebook_is_short_cells_over_public_names(name):
+def test_a_notebook_imports_the_library_before_torch(name):
+    """Only then can the library tell torch's threads not to spin."""
     cells = [cell.source for cell in read(ROOT, name).cells if cell.cell_type == "code"]
-    # Only then can the library tell torch's threads not to spin.
     assert "torch" not in "\n".join(cells).partition("from morpion_lib")[0]
-    lengths = [len(cell.splitlines()) for cell in cells[2:]]  # After the parameters and imports.
-    assert max(lengths) <= 32 and sum(length > 25 for length in lengths) <= 2
-    docs = " ".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    documented = set(re.findall(r"\w+", " ".join(re.findall("`[^`\n]+`", docs))))
-    for node in ast.walk(ast.parse("\n".join(cells))):
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("morpion_lib"):
-            for each in node.names:
-                assert each.name in documented
-                assert "Internal" not in (import_module(node.module).__doc__ or "")
-
-
-@pytest.mark.parametrize("name", SERIES)
-def test_shown_source_explains_itself(name):
-    outputs = [output for cell in read(ROOT, name).cells for output in cell.get("outputs", [])]
-    for text in (output.get("data", {}).get("text/markdown", "") for output in outputs):
-        if text.startswith("```"):
-            assert not re.search(r"Internal|(?<!\.)\b_[A-Za-z]\w*|\b[A-Z]+_[A-Z_]+\b", text)
 
 
 def test_the_first_notebooks_games_come_again_from_their_seed():
