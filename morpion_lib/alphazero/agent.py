@@ -25,6 +25,8 @@ _FILE_NAMES = {"five-in-a-row": "practised_five-in-a-row"}  # Notebook 12 trains
 
 
 class Thought(NamedTuple):
+    """What an agent makes of a position."""
+
     move: int
     value: float  # For the player to move, from −1 to 1.
     probabilities: np.ndarray  # For each cell: its share of the visits, or the network's own.
@@ -43,6 +45,7 @@ class Agent:
 
     @property
     def provenance(self) -> dict[str, Any]:
+        """How the network was trained."""
         return getattr(self.network, "provenance", {})
 
     @provenance.setter
@@ -51,6 +54,7 @@ class Agent:
 
     @property
     def fingerprint(self) -> str:
+        """A short digest of the network's weights."""
         return fingerprint(self.network)
 
     def think(self, moves: Iterable[int] = (), simulations: int = 250) -> Thought:
@@ -71,10 +75,10 @@ class Agent:
         thoughts = []
         for batch in batches:
             found = search(batch, simulations)
-            rows = zip(found.moves, found.visit_counts, found.values, found.proven, strict=True)
-            for moves, visit_counts, value, proven in rows:
-                cells = np.bincount(moves, visit_counts, self.game.longest)
-                move = int(moves[visit_counts.argmax()])
+            rows = zip(found.moves, found.visit_shares, found.values, found.proven, strict=True)
+            for moves, visit_shares, value, proven in rows:
+                cells = np.bincount(moves, visit_shares, self.game.longest)
+                move = int(moves[visit_shares.argmax()])
                 thoughts.append(Thought(move, float(value), cells, bool(proven)))
         return thoughts
 
@@ -130,6 +134,7 @@ load_agent = Agent.load
 
 @checked
 def save_agent(agent: Agent, path: FilePath) -> None:
+    """The same as `agent.save(path)`."""
     agent.save(path)
 
 

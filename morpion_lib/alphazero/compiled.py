@@ -16,13 +16,13 @@ _load = loader(CHANNELS)
 
 
 class _Weights(NamedTuple):
-    filters: np.ndarray
-    biases: np.ndarray
-    policy: np.ndarray
+    filters: np.ndarray  # [layer × row offset × input channel × column offset, channel]
+    biases: np.ndarray  # [layer, channel]
+    policy: np.ndarray  # [1, channel] From a cell to its logit.
     policy_bias: float
-    hidden: np.ndarray  # These and the rest are the value's.
-    hidden_bias: np.ndarray
-    last: np.ndarray
+    hidden: np.ndarray  # [mean or greatest, channel, unit] The value's first layer.
+    hidden_bias: np.ndarray  # [unit]
+    last: np.ndarray  # [unit] From those to the value.
     last_bias: float
 
 

@@ -61,6 +61,7 @@ class Connect:
 
     @property
     def name(self) -> str:
+        """Such as "connect-4", or "4-in-a-row-4x5-gravity" for a game that has none."""
         own = f"{self.in_a_row}-in-a-row-{self.rows}x{self.columns}"
         if self.gravity:
             own += "-gravity"
@@ -92,6 +93,7 @@ class Connect:
         return stones.reshape(self.rows, self.columns)
 
     def legal_moves(self, moves: Iterable[int]) -> list[int]:
+        """The cells that may be played. There are none after a win."""
         stones = self.board(moves).ravel()
         playable = (stones == 0) & (not self._winner(stones))
         if self.gravity:

@@ -22,7 +22,7 @@ class Fours(NamedTuple):
     lines: np.ndarray  # [line] -> its cells
     through: np.ndarray  # [cell] -> its lines, then NONE
     most_tried: int
-    sums: np.ndarray  # [line]
+    sums: np.ndarray  # [line] -> the sum of its stones
     stack: np.ndarray  # [depth] -> the four played, the reply, and the reply's own threat
 
 

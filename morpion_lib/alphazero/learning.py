@@ -56,23 +56,23 @@ def train(
 
 
 def losses(
-    network: nn.Module, planes: torch.Tensor, visit_counts: torch.Tensor, values: torch.Tensor
+    network: nn.Module, planes: torch.Tensor, visit_shares: torch.Tensor, values: torch.Tensor
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """For each position: the policy's cross-entropy, and the value's squared error."""
     logits, estimates = network(planes)
-    return F.cross_entropy(logits, visit_counts, reduction="none"), (estimates - values) ** 2
+    return F.cross_entropy(logits, visit_shares, reduction="none"), (estimates - values) ** 2
 
 
 def turned(game: Connect, examples: Arrays, symmetries: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The planes and the visit counts of all moves, each position under its own symmetry."""
+    """The planes and the shares of the visits, each position under its own symmetry."""
     size, cells = len(symmetries), game.symmetries.shape[1]
     planes = np.unpackbits(examples["planes"], axis=1, count=int(np.prod(game.shape)))
-    visit_counts = np.zeros((size, cells), np.float32)
+    visit_shares = np.zeros((size, cells), np.float32)
     rows, edges = np.nonzero(examples["shares"])
-    visit_counts[rows, examples["moves"][rows, edges]] = examples["shares"][rows, edges]
+    visit_shares[rows, examples["moves"][rows, edges]] = examples["shares"][rows, edges]
     order = game.symmetries[symmetries][:, None]
     seen = np.take_along_axis(planes.reshape(size, -1, cells), order, axis=2)
-    return seen.reshape(size, *game.shape), np.take_along_axis(visit_counts, order[:, 0], axis=1)
+    return seen.reshape(size, *game.shape), np.take_along_axis(visit_shares, order[:, 0], axis=1)
 
 
 class _Training:
@@ -167,10 +167,10 @@ class _Training:
         places = (known - 1 - rng.integers(window, size=_BATCH)) % recipe.memory
         examples = {name: array[places] for name, array in self.replay_buffer.items()}
         symmetries = rng.integers(len(self.game.symmetries), size=_BATCH)
-        planes, visit_counts = turned(self.game, examples, symmetries)
+        planes, visit_shares = turned(self.game, examples, symmetries)
         wanted, values, weights = (
             torch.from_numpy(array).to(self.device)
-            for array in (visit_counts, examples["value"], np.sqrt(examples["effort"]))
+            for array in (visit_shares, examples["value"], np.sqrt(examples["effort"]))
         )
         with torch.autocast("cpu", enabled=self.dtype == torch.bfloat16):
             policy, value = losses(

@@ -20,11 +20,11 @@ _FULL_BATCH = 0.9
 class SearchResult(NamedTuple):
     """What the search found: a row for each position, padded to the game's width."""
 
-    moves: np.ndarray
-    visit_counts: np.ndarray  # They sum to 1, and leave out the moves proven worse.
-    values: np.ndarray  # Of the most visited move.
-    proven: np.ndarray
-    planes: np.ndarray
+    moves: np.ndarray  # [position, edge] The cell.
+    visit_shares: np.ndarray  # [position, edge] They sum to 1, without the moves proven worse.
+    values: np.ndarray  # [position] Of the most visited move.
+    proven: np.ndarray  # [position] Whether that value is exact.
+    planes: np.ndarray  # [position, plane, row, column] What the network saw.
 
 
 class Search:
@@ -95,11 +95,11 @@ class Search:
         lost = proofs <= -WIN
         good = offered & np.where(proven[:, None], proofs == trees.proven[:size, None], ~lost)
         # The prior breaks ties.
-        visit_counts = good * (visits + 1e-3 * priors.astype(float) + 1e-9)
-        visit_counts /= visit_counts.sum(axis=1, keepdims=True).clip(1e-30)
-        best = np.arange(size), visit_counts.argmax(axis=1)
+        visit_shares = good * (visits + 1e-3 * priors.astype(float) + 1e-9)
+        visit_shares /= visit_shares.sum(axis=1, keepdims=True).clip(1e-30)
+        best = np.arange(size), visit_shares.argmax(axis=1)
         tries = visits[best]
         means = np.where(tries, totals[best] / tries.clip(1), trees.estimates[:size, 0])
         values = np.where(np.isnan(proofs[best]), means, proofs[best])
         values = np.where(proven, trees.proven[:size], values)
-        return SearchResult(moves * offered, visit_counts, values, proven, planes)
+        return SearchResult(moves * offered, visit_shares, values, proven, planes)

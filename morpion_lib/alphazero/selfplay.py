@@ -67,12 +67,12 @@ def play_a_move(
     found = search([episode.moves for episode in episodes], simulations, rng)
     packed = np.packbits(found.planes.reshape(len(episodes), -1), axis=1)
     for index, episode in enumerate(episodes):
-        visit_counts = found.visit_counts[index]
-        choice = best = visit_counts.argmax()
+        visit_shares = found.visit_shares[index]
+        choice = best = visit_shares.argmax()
         if len(episode.rows) < recipe.sampled_moves:
-            choice = rng.choice(len(visit_counts), p=visit_counts)
+            choice = rng.choice(len(visit_shares), p=visit_shares)
         effort = 1 if found.proven[index] else simulations / recipe.simulations
-        row: list[Any] = [packed[index], found.moves[index], visit_counts, effort, choice == best]
+        row: list[Any] = [packed[index], found.moves[index], visit_shares, effort, choice == best]
         row += [found.values[index], 0]
         episode.rows.append(dict(zip(row_shapes(game), row, strict=True)))
         episode.moves.append(int(found.moves[index, choice]))
@@ -84,7 +84,7 @@ def play_a_move(
         last_values[is_drawn] = 0
     for index in np.flatnonzero(~np.isnan(last_values)).tolist():
         examples = stacked(game, episodes[index].rows)
-        compute_targets(examples, last_values[index], recipe.foresight)
+        compute_targets(examples, last_values[index], recipe.td_lambda)
         yield index, examples
 
 

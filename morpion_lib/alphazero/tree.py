@@ -17,42 +17,42 @@ _FPU_REDUCTION = 0.1  # First-play urgency: an untried move is valued this far b
 
 
 class Trees(NamedTuple):
-    """The first index is the tree. Node 0 is its root."""
+    """Node 0 is a tree's root, and an edge is one of a node's moves."""
 
-    moves: np.ndarray  # [tree, node, edge], as are the next five
-    priors: np.ndarray
-    visits: np.ndarray
-    totals: np.ndarray
-    proofs: np.ndarray
-    children: np.ndarray  # 0 for none
-    counts: np.ndarray  # [tree, node] -> its edges
-    estimates: np.ndarray  # [tree, node] -> the network's value
-    search_path: np.ndarray  # [tree, step] -> the node and the edge on the way to the leaf
-    steps: np.ndarray  # [tree], as are the rest
-    nodes: np.ndarray
-    simulations: np.ndarray
-    proven: np.ndarray  # The root's value.
-    status: np.ndarray
+    moves: np.ndarray  # [tree, node, edge] The cell played.
+    priors: np.ndarray  # [tree, node, edge] The policy's probability.
+    visits: np.ndarray  # [tree, node, edge] The simulations that took it.
+    totals: np.ndarray  # [tree, node, edge] The sum of their returns.
+    proofs: np.ndarray  # [tree, node, edge] Its exact value, or NaN.
+    children: np.ndarray  # [tree, node, edge] The node that it leads to, or 0 for none yet.
+    counts: np.ndarray  # [tree, node] The number of edges.
+    estimates: np.ndarray  # [tree, node] The network's value.
+    search_path: np.ndarray  # [tree, step, 2] The node and the edge, on the way to the leaf.
+    steps: np.ndarray  # [tree] The length of that path.
+    nodes: np.ndarray  # [tree] The number in use.
+    simulations: np.ndarray  # [tree] The number done.
+    proven: np.ndarray  # [tree] The root's exact value, or NaN.
+    status: np.ndarray  # [tree] RUNNING, WAITING for the network, or DONE.
 
 
 class Leaves(NamedTuple):
     """One position for each tree. The game fills in all but the first two."""
 
-    paths: np.ndarray
-    lengths: np.ndarray
-    moves: np.ndarray  # Those worth trying. If the value is exact, all are equally good.
-    counts: np.ndarray
-    exact: np.ndarray
-    keys: np.ndarray
-    planes: np.ndarray
+    paths: np.ndarray  # [tree, turn] The cells played, from the empty board on.
+    lengths: np.ndarray  # [tree] Their number.
+    moves: np.ndarray  # [tree, edge] Those worth trying. If the value is exact, all are as good.
+    counts: np.ndarray  # [tree] Their number.
+    exact: np.ndarray  # [tree] The value, if the rules tell it, or NaN.
+    keys: np.ndarray  # [tree] The position's hash.
+    planes: np.ndarray  # [tree, plane, row, column] What the network sees.
 
 
 class Cache(NamedTuple):
     """The network's answers, by the low bits of a position's key."""
 
-    keys: np.ndarray
-    values: np.ndarray
-    priors: np.ndarray
+    keys: np.ndarray  # [slot] The whole key, or 0 for none.
+    values: np.ndarray  # [slot]
+    priors: np.ndarray  # [slot, edge]
 
 
 def new_trees(trees: int, simulations: int, width: int, longest: int) -> Trees:

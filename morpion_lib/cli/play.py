@@ -20,12 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--player", required=True, type=str.lower, choices=PLAYERS)
     add("--games", required=True, type=int, metavar="N", help="how many to play")
     add("--out", required=True, metavar="CSV", help="gets one score a row")
-    add(
-        "--beta", type=float, metavar="B", help="greed (default 10, or 5 for value); not for random"
-    )
-    add(
-        "--model", metavar="FILE", help="weights for network, image or value; or general, for value"
-    )
+    add("--beta", type=float, metavar="B", help="greed: default 10, or 5 for value")
+    add("--model", metavar="FILE", help="weights for network, image or value")
     add("--variant", default="5T", help="5T (default), 5D, 4T or 4D")
     add("--start", default="cross", help="cross (default), pipe, or a file of dots")
     add("--seed", type=int, default=0, metavar="S", help="default 0")

@@ -7,15 +7,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("notebook", metavar="NOTEBOOK", help="number, name or file")
     add("--out", required=True, metavar="DIR", help="gets NAME.md and NAME_files")
-    add(
-        "--no-code",
-        action="store_true",
-        help="leave out the code, and all that is about running it",
-    )
+    add("--no-code", action="store_true", help="leave out the code and its notices")
     add("--date", metavar="YYYY-MM-DD", help="for the front matter")
-    add(
-        "--jekyll", action="store_true", help="write each $formula$ as $$formula$$, as Jekyll needs"
-    )
+    add("--jekyll", action="store_true", help="write each $formula$ as $$formula$$")
 
 
 def main(options: Namespace) -> int:

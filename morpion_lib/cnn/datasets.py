@@ -26,10 +26,12 @@ POLICY_SHAPE = (4, drawing.SIZE, drawing.SIZE)  # [direction, row, column] of a 
 
 
 class Batch(NamedTuple):
+    """Positions, and what a network may learn about them."""
+
     images: np.ndarray  # (positions, height, width) booleans, by default each at the top left
-    counts: np.ndarray  # legal moves, or whatever other labels are learned
+    counts: np.ndarray  # (positions,): legal moves, or whatever other labels are learned
     middles: np.ndarray  # (positions, rows, columns): legal moves with their line's middle there
-    stages: np.ndarray  # moves played
+    stages: np.ndarray  # (positions,): moves played
 
 
 Feed = Callable[[int], Batch]

@@ -51,6 +51,7 @@ def to_planes(game: Game, size: int | None = 32) -> np.ndarray:
 
 @checked
 def planes_to_image(planes: np.ndarray) -> np.ndarray:
+    """From (rows, columns, 5) to (3 rows - 2, 3 columns - 2)."""
     if planes.ndim != 3 or planes.shape[2] != 5 or not planes.size:
         raise MorpionError(f"planes have shape (rows, columns, 5), not {planes.shape}")
     rows, columns, _ = planes.shape
@@ -65,6 +66,7 @@ def planes_to_image(planes: np.ndarray) -> np.ndarray:
 
 @checked
 def image_to_planes(image: np.ndarray) -> np.ndarray:
+    """The inverse of `planes_to_image`."""
     if image.ndim != 2 or image.shape[0] % 3 != 1 or image.shape[1] % 3 != 1:
         raise MorpionError(f"an image has shape (3 rows - 2, 3 columns - 2), not {image.shape}")
     planes = _planes(image)

@@ -37,12 +37,12 @@ _PIXEL_STEPS = np.array([dy * 3 + dx for dx, dy in engine.STEPS])
 class Weights(NamedTuple):
     """Channels are padded with zeros to a multiple of `_LANES`."""
 
-    first: np.ndarray  # [nine pixels, channel]
+    first: np.ndarray  # [nine pixels, channel] Layer 0's output for each pattern.
     layers: np.ndarray  # [layer, corner, input channel, channel]
     biases: np.ndarray  # [layer, channel]
-    detect: np.ndarray  # [input channel, channel]
-    detect_bias: np.ndarray
-    weigh: np.ndarray
+    detect: np.ndarray  # [channel, unit] The head's first layer.
+    detect_bias: np.ndarray  # [unit]
+    weigh: np.ndarray  # [unit] From those to the cell's share.
 
 
 class _Memory(NamedTuple):
@@ -50,12 +50,12 @@ class _Memory(NamedTuple):
     vectors: np.ndarray  # [layer, slot, channel]
     share: np.ndarray  # [slot of the top layer] -> its share of the count
     keys: np.ndarray  # [layer, bucket] -> four slots of the layer below
-    slots: np.ndarray  # [layer, bucket]
+    slots: np.ndarray  # [layer, bucket] -> the slot that has their vector
     used: np.ndarray  # [layer] -> slots in use
     sight: np.ndarray  # [direction, i] -> a cell that can see a line, from the line's first dot
     sight_ends: np.ndarray  # [direction, layer] -> how many of those concern the layer
     undo: np.ndarray  # [layer, i] -> the slot that the last move replaced
-    sums: np.ndarray
+    sums: np.ndarray  # [channel] Scratch.
 
 
 def weights_of(network: "GridNet") -> Weights:

@@ -148,6 +148,7 @@ def as_tensors(arrays: Arrays, device: torch.device) -> dict[str, torch.Tensor]:
 
 
 def training_device() -> torch.device:
+    """The one that MORPION_DEVICE names, or else a GPU if there is one."""
     if asked := os.environ.get("MORPION_DEVICE"):
         try:
             return torch.empty(0, device=asked.strip().lower()).device

@@ -53,6 +53,7 @@ class Game:
 
     @property
     def variant(self) -> str:
+        """ "5T", "5D", "4T" or "4D", whatever the start."""
         return self._rules.variant
 
     @property
@@ -62,6 +63,7 @@ class Game:
 
     @property
     def score(self) -> int:
+        """The number of moves played."""
         return len(self._played)
 
     @property
@@ -76,9 +78,11 @@ class Game:
 
     @property
     def is_over(self) -> bool:
+        """Whether no move is left."""
         return not len(self._legal)
 
     def legal_moves(self) -> list[Move]:
+        """A dot that completes several lines is a move for each."""
         return [*map(_decoded, self._legal.tolist(), repeat(self._rules.origin))]
 
     @checked

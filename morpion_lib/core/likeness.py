@@ -46,6 +46,8 @@ class Likeness(NamedTuple):
 
 
 class Family(NamedTuple):
+    """A long game, and the shorter ones that lie near it."""
+
     best: Game
     members: list[int]  # Indices among the games given, longest first.
 

@@ -17,8 +17,8 @@ class Games(NamedTuple):
 
     key: int
     first: int  # The number of the first, which with the key decides its random bits.
-    scores: np.ndarray  # `OFF_BOARD` for a game that outgrew the board.
-    history: np.ndarray  # Game i leaves its moves in row i % len(history).
+    scores: np.ndarray  # [game] `OFF_BOARD` for a game that outgrew the board.
+    history: np.ndarray  # [row, turn] Game i leaves its moves in row i % len(history).
 
 
 @kernel

@@ -153,3 +153,16 @@ def compare(ours: pd.Series, theirs: pd.Series) -> str:
     """The mean lead of some scores over others on the same seeds, with its interval and verdict."""
     lead = stats.mean((ours - theirs).dropna())
     return f"{lead:+.1f}, {verdict(lead)}"
+
+
+@checked
+def who_wins(scores: pd.DataFrame, ours: str, theirs: str) -> str:
+    """`compare` as a sentence, for two columns of a table such as `scores_at` gives."""
+    if missing := [name for name in (ours, theirs) if name not in scores.columns]:
+        raise MorpionError(f"the race has no entry {brief(missing[0])}")
+    leads = (scores[ours] - scores[theirs]).dropna()
+    if verdict(lead := stats.mean(leads)) == "behind":
+        return f"*{ours}* loses to *{theirs}* by {stats.mean(-leads):.1f} moves"
+    if verdict(lead) == "ahead":
+        return f"*{ours}* beats *{theirs}* by {lead:.1f} moves"
+    return f"*{ours}* and *{theirs}* are too close to call on {len(leads)} seeds"

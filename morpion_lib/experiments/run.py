@@ -120,10 +120,10 @@ class Run:
 
     @checked
     def save_game(self, game: Game, name: str) -> None:
+        """Keep a game as `data/records/NAME.msr` in this run's folder."""
         if _file_name(name).startswith("best_") and paths.find(f"data/records/{name}.msr"):
             raise MorpionError(f"{name} is a record, which only `keep_if_better` may replace")
-        records.save(game, path := self._destination.target(f"data/records/{name}.msr"))
-        print(f"Saved as {paths.shown(path)}.")
+        records.save(game, self._destination.target(f"data/records/{name}.msr"))
 
     def best_game(self, variant: str, start: Start = "cross") -> Game:
         """The longest game on file, in this run's folder or committed; else an unplayed one."""

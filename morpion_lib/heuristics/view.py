@@ -26,6 +26,8 @@ class Move(NamedTuple):
 
 
 class Position(NamedTuple):
+    """Its methods are the functions below."""
+
     score: int
     legal_count: int
     # The rest is the engine's.
@@ -50,6 +52,7 @@ def pointer(_context: Any, address: Any) -> Any:
 
 @_method
 def has_dot(position: Position, x: int, y: int) -> bool:
+    """Whether there is a dot at (x, y). Off the board there is none."""
     x, y = x + position.left, y + position.top
     board = carray(pointer(position.board_address), 2 * BLOCKED, np.int64)
     return 0 <= x < SIZE and 0 <= y < SIZE and (board[y] >> x) & 1 == 1
@@ -97,6 +100,7 @@ def has_segment(position: Position, x: int, y: int, dx: int, dy: int) -> bool:
 
 @_method
 def legal_move(position: Position, index: int) -> Move:
+    """One of the `legal_count` legal moves."""
     if not -position.legal_count <= index < position.legal_count:
         raise IndexError("there is no legal move with that index")
     code: Any = np.int64(

@@ -12,8 +12,8 @@ MAXIMUM, SIGNAL = 1.0, 0.5  # An upper division's most activity, and the current
 class Bundles(NamedTuple):
     """The connections by the node at one end: `order[starts[node] : starts[node + 1]]`."""
 
-    order: np.ndarray
-    starts: np.ndarray
+    order: np.ndarray  # [connections] Their indices, sorted by that node.
+    starts: np.ndarray  # [nodes + 1] Where each node's begin.
 
 
 class Limits(NamedTuple):

@@ -199,6 +199,7 @@ def _plain(state: Any, depth: int = 0) -> Any:
 
 @checked
 def save_neurosolver(network: Neurosolver, path: FilePath) -> None:
+    """Write it atomically. Its states must be text, numbers, None or tuples of them."""
     with naming(path):
         header = {"settings": network.settings, "states": list(map(_plain, network._states))}
     arrays = {name: getattr(network, f"_{name}").copy() for name in _ARRAYS}
@@ -206,6 +207,7 @@ def save_neurosolver(network: Neurosolver, path: FilePath) -> None:
 
 
 def load_neurosolver(path: FilePath) -> Neurosolver:
+    """Read what `save_neurosolver` wrote."""
     arrays, header = read_arrays(path, _KIND)
     with naming(path):
         network = Neurosolver(**header["settings"])

@@ -23,6 +23,7 @@ Policy = Callable[[str], Sequence[float]]
 
 @cache
 def swapped(board: str) -> str:
+    """With X and O exchanged."""
     return board.translate(_SWAP)
 
 
@@ -87,6 +88,7 @@ def fault(path: Sequence[str], first: str | None = X) -> str:
 
 
 def at_random(board: str) -> list[float]:
+    """The policy that gives every empty cell the same weight."""
     return [mark == "0" for mark in board]
 
 

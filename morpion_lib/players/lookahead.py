@@ -13,12 +13,12 @@ DEEPEST = 4
 
 
 class _Levels(NamedTuple):
-    """Row i is the position i moves ahead."""
+    """The position at each depth ahead."""
 
-    boards: np.ndarray
-    lists: np.ndarray  # Its legal moves,
-    counts: np.ndarray  # how many there are,
-    tried: np.ndarray  # and how many have been tried.
+    boards: np.ndarray  # [depth, word] The engine's board.
+    lists: np.ndarray  # [depth, i] Its legal moves.
+    counts: np.ndarray  # [depth] Their number.
+    tried: np.ndarray  # [depth] How many have been tried.
 
 
 @kernel

@@ -10,6 +10,7 @@ from .files import FilePath, as_path, naming
 from .tensors import Arrays, Checksum, Header, read_arrays, sha256, write_arrays
 
 CURVE_POINTS = 40  # Of a training's learning curve.
+_EARLIER_NAMES = {"td_lambda": "foresight"}  # Of settings, in the checkpoints of earlier releases.
 
 
 class Checkpoint:
@@ -54,6 +55,9 @@ def run_to_end(training: Training, path: FilePath | None) -> None:
     checkpoint = Checkpoint(path, training.kind)
     if stored := checkpoint.load():
         recipe, training.state = stored[1]["recipe"], stored[1]["state"]
+        for name, earlier in _EARLIER_NAMES.items():
+            if name in training.recipe and earlier in recipe:
+                recipe[name] = recipe.pop(earlier)
         for name in training.recipe | recipe:
             if (theirs := recipe.get(name)) != (ours := training.recipe.get(name)):
                 raise MorpionError(f"{path}: the checkpoint has {name} {theirs}, not {ours}")

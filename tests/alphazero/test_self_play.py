@@ -136,7 +136,7 @@ def test_a_turned_example_is_the_example_of_the_turned_game(game):
 
 
 @pytest.mark.parametrize(
-    ("foresight", "greedy", "wanted"),
+    ("td_lambda", "greedy", "wanted"),
     [
         (1, [1, 0, 1], [1, -1, 1]),
         (0, [1, 1, 1], [0.2, 0.4, 0.6]),
@@ -144,9 +144,9 @@ def test_a_turned_example_is_the_example_of_the_turned_game(game):
         (0.5, [1, 0, 1], [-0.1, 0.4, 0.8]),
     ],
 )
-def test_the_values_to_learn(foresight, greedy, wanted):
+def test_the_values_to_learn(td_lambda, greedy, wanted):
     examples = {"value": np.array([0.2, 0.4, 0.6]), "greedy": greedy, "outcome": np.zeros(3)}
-    selfplay.compute_targets(examples, -1, foresight)
+    selfplay.compute_targets(examples, -1, td_lambda)
     assert examples["value"] == pytest.approx(wanted)
 
 
@@ -162,7 +162,7 @@ def test_an_agent_comes_back_from_its_file():
 
 
 @pytest.mark.parametrize(
-    "field", [{"games": 0}, {"simulations": 10**6}, {"foresight": 2}, {"reuse": 0}, {"memory": "9"}]
+    "field", [{"games": 0}, {"simulations": 10**6}, {"td_lambda": 2}, {"reuse": 0}, {"memory": "9"}]
 )
 def test_a_bad_recipe_is_refused_by_name(field):
     with pytest.raises(MorpionError, match=f"{next(iter(field))} must be"):

@@ -48,7 +48,7 @@ def plain_puct(game, root, simulations):
 def test_the_visits_are_those_of_plain_puct():
     game = Connect(7, 7, 7, gravity=True)
     found = Search(game, made_up, 1, 200, 1.5)([[]], 200)
-    assert (200 * found.visit_counts[0]).round().tolist() == (plain_puct(game, [], 200).tolist())
+    assert (200 * found.visit_shares[0]).round().tolist() == (plain_puct(game, [], 200).tolist())
 
 
 def openings(count):
@@ -71,22 +71,22 @@ def test_neither_the_batch_nor_the_cache_changes_a_search():
     positions, search = openings(30), Search(CONNECT_4, counted, 30, 60, 1.5)
     together = search(positions, 60)
     first, again = len(evaluated), search(positions[::-1], 60)
-    assert np.array_equal(together.visit_counts, again.visit_counts[::-1])
+    assert np.array_equal(together.visit_shares, again.visit_shares[::-1])
     assert len(evaluated) - first < first / 4
     for index, moves in enumerate(positions):
         alone = Search(CONNECT_4, made_up, 1, 60, 1.5)([moves], 60)
-        assert np.array_equal(alone.visit_counts[0], together.visit_counts[index])
+        assert np.array_equal(alone.visit_shares[0], together.visit_shares[index])
         assert alone.values[0] == together.values[index]
 
 
 def test_noise_is_seeded_and_keeps_to_the_moves_on_offer():
     search = Search(CONNECT_4, made_up, 30, 40, 1.5)
     one, same, other = (search(openings(30), 40, np.random.default_rng(n)) for n in (1, 1, 2))
-    assert np.array_equal(one.visit_counts, same.visit_counts) and not np.array_equal(
-        one.visit_counts, other.visit_counts
+    assert np.array_equal(one.visit_shares, same.visit_shares) and not np.array_equal(
+        one.visit_shares, other.visit_shares
     )
     offered = CONNECT_4._leaves(openings(30)).counts
-    assert np.array_equal((one.visit_counts > 0).sum(axis=1) <= offered, [True] * 30)
+    assert np.array_equal((one.visit_shares > 0).sum(axis=1) <= offered, [True] * 30)
 
 
 @pytest.mark.parametrize("game", [Connect(3, 3, 3), Connect(3, 4, 3, gravity=True)], ids=repr)
@@ -95,5 +95,5 @@ def test_what_is_proven_is_true_whatever_the_network(game):
     found = Search(game, made_up, len(table), 400, 1.5)([moves for moves, _ in table], 400)
     assert found.proven.mean() > 0.95
     for index in np.flatnonzero(found.proven):
-        results, good = table[index][1], found.moves[index, found.visit_counts[index] > 0]
+        results, good = table[index][1], found.moves[index, found.visit_shares[index] > 0]
         assert {results[move] for move in good} == {found.values[index]} == {max(results.values())}

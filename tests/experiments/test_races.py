@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 
-from morpion_lib import Game, WeightedPlayer, play_games
+from morpion_lib import Game, MorpionError, WeightedPlayer, play_games
 from morpion_lib.experiments import races, tabulate
 from morpion_lib.experiments.races import SelfTimed, plot_race, race, scores_at
 from morpion_lib.search import hunt
@@ -80,6 +80,16 @@ def test_the_plot_shows_the_mean_of_the_best_scores_so_far():
     assert 0.1 <= seconds[0] < 0.12 and seconds[-1] == 10
     assert means.tolist() == [11 if moment < 1 else 30 for moment in seconds]
     assert races.compare(pd.Series([3, 4, 5]), pd.Series([1, 2, 3])) == "+2.0 (+2.0 to +2.0), ahead"
+
+
+def test_a_race_is_told_in_words():
+    scores = pd.DataFrame({"a": [11, 12, 13, 99], "b": [1, 1, 1, None], "c": [1, 2, 0, None]})
+    by = "by 11.0 (8.5 to 13.5) moves"  # Student's t for two degrees of freedom is 4.30.
+    assert races.who_wins(scores, "a", "b") == f"*a* beats *b* {by}"
+    assert races.who_wins(scores, "b", "a") == f"*b* loses to *a* {by}"
+    assert races.who_wins(scores, "b", "c") == "*b* and *c* are too close to call on 3 seeds"
+    with pytest.raises(MorpionError, match="no entry 'd'"):
+        races.who_wins(scores, "a", "d")
 
 
 def test_the_plotted_best_never_falls_when_the_best_run_ends_first():
