@@ -24,8 +24,7 @@ PLAYOUTS = 30_000
 
 NOT_REPLAYED = {
     "its notebook computes it on every run, and never reads it": "01_random 01_random_test "
-    "03_confusion 04_by_stage 05_exact_sweep 05_sweep 06_scores",
-    "it has only times": "15_build",
+    "03_confusion 04_by_stage 05_sweep 06_scores",
     "it needs networks that take minutes to train, and are not kept": "02_feeds 10_recipes",
     "its games depend on how the processor rounds": "11_sweep 11_scores",
     "it needs outside data": "08_published 12_connect_4",
