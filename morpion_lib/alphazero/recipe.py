@@ -11,6 +11,8 @@ Count = Annotated[int, whole(0, 1000)]
 
 @dataclass(frozen=True)
 class Recipe(CheckedFields):
+    """How self-play trains an agent for a connect game."""
+
     games: Annotated[int, whole(1, 10**9)]
     simulations: Annotated[int, whole(1, MAX_SIMULATIONS)] = 250
     full_searches: Share = 0.25  # The share of moves that get them all. The others get a sixth.
@@ -24,4 +26,4 @@ class Recipe(CheckedFields):
     learning_rate: Positive = 0.002
     at_once: Annotated[int, whole(1, 4096)] = 128  # Games under way.
     draws_after: Count | None = None  # After so many moves, a level game may be called a draw.
-    most_fours: Count | None = None  # That the search tries for a position, if not the usual 100.
+    most_fours: Count | None = None  # Threats tried for a five-in-a-row position, if not 100.
