@@ -156,7 +156,7 @@ def test_value_model_1(value_1):
 
 
 def test_value_checkpoint_1_resumes(value_1):
-    recipe = Recipe(6, lessons=16, lesson_playouts=1200)
+    recipe = Recipe(6, demonstrations=16, demonstration_playouts=1200)
     resumed = train_value(recipe, variant="5D", checkpoint=value_1 / "checkpoint")
     stored = load_value(value_1 / "model")
     assert resumed.provenance["curve"][:3] == stored.provenance["curve"][:3]  # With their times.

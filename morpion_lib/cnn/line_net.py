@@ -19,12 +19,10 @@ class LineNet(nn.Module):
 
     task = "play"
 
-    def __init__(self, channels: int = 32, rounds: int = 4) -> None:
+    def __init__(self, channels: int = 48, rounds: int = 6) -> None:
         super().__init__()
-        size, rounds = (
-            whole_number("channels", channels, 1, 512),
-            whole_number("rounds", rounds, 1, 64),
-        )
+        size = whole_number("channels", channels, 1, 512)
+        rounds = whole_number("rounds", rounds, 1, 64)
         self.architecture = {"channels": size, "rounds": rounds}
         self.provenance: dict[str, Any] = {}  # How it was trained.
         self.read = two_layers(17, size, size)
@@ -35,20 +33,18 @@ class LineNet(nn.Module):
         self.value = two_layers(size, size, 1)
 
     def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        found = open_lines(images)
-        lines = self.read(found.pixels) + self.read(found.pixels.flip(1))  # Alike from either end.
+        places, pixels, cells, segments, grids = open_lines(images)
+        lines = self.read(pixels) + self.read(pixels.flip(1))  # The same from either end.
         for number, (at_cell, at_line) in enumerate(zip(self.at_cell, self.at_line, strict=True)):
-            crossing = found.cells.spread(at_cell(found.cells.gather(lines) / 4).relu())
-            overlapping = found.segments.spread(found.segments.gather(lines)) / 8
+            # The divisors keep these sums near 1.
+            crossing = cells.spread(at_cell(cells.gather(lines) / 4).relu())
+            overlapping = segments.spread(segments.gather(lines)) / 8
             lines = lines + at_line(torch.cat([lines, crossing, overlapping], dim=1))
             if number == len(self.at_line) // 2 - 1:  # Each line is told about the whole grid.
-                lines = lines + found.grids.spread(
-                    self.overview(found.grids.gather(lines.relu()) / 64)
-                )
+                lines = lines + grids.spread(self.overview(grids.gather(lines.relu()) / 64))
         logits = images.new_zeros(len(images), 4, _SIDE, _SIDE)
-        logits[found.places] = self.policy(lines)[:, 0].to(logits.dtype)
-        value = 10 * self.value(found.grids.gather(lines.relu()) / 64)[:, 0]
-        return F.pad(logits, [-_MARGIN] * 4), value
+        logits[places] = self.policy(lines)[:, 0].to(logits.dtype)
+        return F.pad(logits, [-_MARGIN] * 4), 10 * self.value(grids.gather(lines.relu()) / 64)[:, 0]
 
 
 def two_layers(inputs: int, hidden: int, outputs: int) -> nn.Module:
@@ -93,11 +89,13 @@ class _Sums(torch.autograd.Function):
 
 
 class OpenLines(NamedTuple):
+    """The lines that could yet be drawn, in a stack of images."""
+
     places: tuple[torch.Tensor, ...]  # Each [line]: its image, direction, middle row and column.
     pixels: torch.Tensor  # [line, 17] The nine cells round its middle, and the segments between.
-    cells: Links  # to the empty cells that it crosses
-    segments: Links
-    grids: Links
+    cells: Links  # to its empty cells
+    segments: Links  # to its four segments
+    grids: Links  # to its image
 
 
 def open_lines(images: torch.Tensor) -> OpenLines:
@@ -110,6 +108,7 @@ def open_lines(images: torch.Tensor) -> OpenLines:
     along, directions = torch.arange(-8, 9, device=device), torch.arange(4, device=device)[:, None]
     sight = 5 * steps * (along // 2) + (1 + directions) * (along % 2)  # [direction, 17]
 
+    # A line's number is 4 * its middle cell + its direction. Each dot counts for 20 lines.
     dots = planes[0].flatten().nonzero()[:, :, None]
     through = 4 * (dots + steps * along[6:11]) + directions
     (found,) = (through.flatten().bincount() >= 2).nonzero(as_tuple=True)

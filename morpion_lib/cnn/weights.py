@@ -18,6 +18,7 @@ from ..util.errors import MorpionError, brief
 from ..util.files import FilePath, naming
 from ..util.machine import has_bfloat16
 from ..util.tensors import Arrays, Header, read_arrays, write_arrays
+from .line_net import LineNet
 from .move_net import MoveNet
 from .networks import GridNet, is_plain
 
@@ -28,7 +29,8 @@ _COMPILED = "_orig_mod"  # Where `torch.compile` keeps the module that it wraps.
 def save_network(network: torch.nn.Module, path: FilePath) -> None:
     """Write any module's weights and provenance, and the architecture of ours, atomically."""
     network = getattr(network, _COMPILED, network)
-    write_module(path, "network", network, is_plain(network) or is_plain(network, MoveNet), {})
+    is_ours = any(is_plain(network, kind) for kind in (GridNet, LineNet, MoveNet))
+    write_module(path, "network", network, is_ours, {})
 
 
 @checked
@@ -39,6 +41,8 @@ def load_network(path: FilePath, into: Any = None) -> Any:
 
 def _build(header: Header) -> torch.nn.Module:
     architecture = header["architecture"]
+    if "rounds" in architecture:
+        return LineNet(**architecture)
     return MoveNet(**architecture) if "dilations" in architecture else GridNet(**architecture)
 
 

@@ -1,6 +1,7 @@
 """A reader's network as a player and in a beam, and our image player, which is one more such."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import numpy as np
 import pytest
@@ -11,12 +12,14 @@ from torch import nn
 from morpion_lib import Game, ImagePlayer, ModelPlayer, MorpionError, play_game, play_games
 from morpion_lib.cli import main
 from morpion_lib.cnn.datasets import positions_of, to_images
-from morpion_lib.cnn.encoding import orient, to_image
+from morpion_lib.cnn.encoding import image_to_planes, orient, to_image
 from morpion_lib.cnn.judging import Judge
+from morpion_lib.cnn.line_net import LineNet, open_lines
 from morpion_lib.cnn.move_net import MoveNet
 from morpion_lib.cnn.networks import predict
 from morpion_lib.cnn.training import evaluate, train
 from morpion_lib.cnn.weights import find_network, load_network, save_network
+from morpion_lib.core.engine import STEPS
 from morpion_lib.environment import MorpionEnv
 from morpion_lib.search import beam, hunt, image_beam
 from morpion_lib.search.search_state import Task
@@ -199,9 +202,41 @@ def test_a_module_that_does_not_fit_gets_one_clear_error(module, message):
         hunt("beam", model=module, playouts=100)
 
 
-def test_a_position_gets_the_same_answer_in_any_batch_and_however_it_is_turned():
+def test_the_open_lines_and_their_links_are_those_of_a_plain_search():
+    game = after(30, 30)
+    image = torch.tensor(to_images([game])[0]).float()
+    found, planes = open_lines(image), image_to_planes(image[0].numpy().astype(bool))
+    wanted = []
+    for (direction, (dx, dy)), y, x in product(enumerate(STEPS), range(2, 30), range(2, 30)):
+        cells = [(y + n * dy, x + n * dx) for n in range(-2, 3)]
+        empty = {cell for cell in cells if not planes[cell][0]}
+        if len(empty) <= 3 and not any(planes[cell][1 + direction] for cell in cells[:4]):
+            wanted.append(((y, x, direction), empty, {(direction, cell) for cell in cells[:4]}))
+    wanted.sort()
+    _, directions, rows, columns = (each.tolist() for each in found.places)
+    ours = [(y - 5, x - 5, d) for y, x, d in zip(rows, columns, directions, strict=True)]
+    assert ours == [line[0] for line in wanted]
+    for column, links in ((1, found.cells), (2, found.segments)):
+        shared = [[len(a[column] & b[column]) for a in wanted] for b in wanted]
+        assert links.spread(links.gather(torch.eye(len(wanted)))).tolist() == shared
+    rows = torch.rand(len(wanted), 1, dtype=torch.float64, requires_grad=True)
+    assert torch.autograd.gradcheck(lambda x: found.cells.spread(found.cells.gather(x) ** 2), rows)
+
+
+def test_a_line_net_takes_a_blank_image_and_half_precision():
+    images = np.concatenate([np.zeros((1, 94, 94), bool), to_images([Game()])[0]])
+    network = LineNet(8, 2)
+    assert not predict(network, images[:1])[0].any()
+    with torch.autocast("cpu", torch.bfloat16):
+        logits, values = network(torch.tensor(images).float())
+    (logits.sum() + values.sum()).backward()
+    assert np.allclose(logits.detach(), predict(network, images)[0], atol=0.05)
+
+
+@pytest.mark.parametrize("kind", [MoveNet, LineNet])
+def test_a_position_gets_the_same_answer_in_any_batch_and_however_it_is_turned(kind):
     torch.manual_seed(0)
-    network, games = MoveNet(8), [after(moves, moves) for moves in (9, 30, 55)]
+    network, games = kind(8), [after(moves, moves) for moves in (9, 30, 55)]
     images = to_images(games)[0]
     logits, values = predict(network, images)
     alone = predict(network, images[:1])
@@ -217,9 +252,10 @@ def test_a_position_gets_the_same_answer_in_any_batch_and_however_it_is_turned()
         assert np.allclose(same_values, values, atol=1e-5)
 
 
-def test_a_move_net_of_another_size_comes_back_from_its_file_and_searches(tmp_path):
-    save_network(network := MoveNet(4, [1, 3]), file := tmp_path / "mine.safetensors")
-    assert load_network(file).architecture == {"channels": 4, "dilations": [1, 3]}
+@pytest.mark.parametrize(("kind", "size"), [(MoveNet, [1, 3]), (LineNet, 2)])
+def test_a_policy_of_another_size_comes_back_from_its_file_and_searches(tmp_path, kind, size):
+    save_network(network := kind(4, size), file := tmp_path / "mine.safetensors")
+    assert [*load_network(file).architecture.values()] == [4, size]
     assert play_game(ImagePlayer(file)) == play_game(ModelPlayer(network))
     assert main(f"search --method beam --model {file} --playouts 99 --out {tmp_path}".split()) == 0
 
@@ -232,4 +268,4 @@ def test_the_image_player_is_its_network_in_a_model_player():
 
 def test_the_image_player_plays_better_than_exact_look_ahead():
     scores = [game.play_out(ImagePlayer()).score for game in load_test()[:24]]
-    assert np.mean(scores) > 72  # Looking four moves ahead averages under 70.
+    assert np.mean(scores) > 80  # Looking four moves ahead averages under 70.

@@ -30,7 +30,7 @@ def test_training_games_begin_from_the_given_starts_and_never_the_cross(policy):
         policy and policy._odds(),
     )
     rows = [demonstrations.find_from_start(*table.game(n), odds, n, weights, 500) for n in (1, 2)]
-    settings = Recipe(1, added=0, removed=0)._self_play_settings(table, np.array(rows), 1)
+    settings = Recipe(1, added=0, removed=0)._self_play_settings(table, np.array(rows[::-1]))
     met = set()
     for number in range(20):
         position = evaluator.new_position()
@@ -45,7 +45,9 @@ def test_training_games_begin_from_the_given_starts_and_never_the_cross(policy):
 
 def test_a_demonstration_is_no_shorter_than_the_game_given_with_its_start():
     game, recipe = hunt("repair", start="pipe", playouts=20_000).best, Recipe(2, 1, 10)
-    assert train_value(recipe, starts=[game]).provenance["lesson_scores"][0] >= game.score > 115
+    assert (
+        train_value(recipe, starts=[game]).provenance["demonstration_scores"][0] >= game.score > 115
+    )
 
 
 def test_a_checkpoint_is_for_its_own_starts_and_policy(tmp_path):

@@ -17,6 +17,7 @@ from morpion_lib import (
 from morpion_lib.core import engine
 from morpion_lib.core.rules import VARIANTS
 from morpion_lib.value import ValueModel, evaluator
+from morpion_lib.value.model import layers_of
 from morpion_lib.value.network import PatternNet, patterns_of
 from morpion_lib.value.patterns import pattern_numbers
 from morpion_lib.value.training import demonstrations, gradients, selfplay
@@ -81,10 +82,10 @@ def test_a_turned_grid_has_the_same_value():
         assert model.estimate(turned) == model.estimate(game)
 
 
-def practised(model, recipe, number, known=NO_DEMONSTRATIONS):
+def self_played(model, recipe, number, known=NO_DEMONSTRATIONS, optimistic=True):
     position, settings = (
         evaluator.new_position(),
-        recipe._self_play_settings(StartTable(model.variant), known),
+        recipe._self_play_settings(StartTable(model.variant), known, optimistic),
     )
     dots, random, score = selfplay.play_episode(model._weights, position, settings, 7, number)
     left, top = Game(model.variant)._rules.origin
@@ -99,7 +100,7 @@ def test_the_gradient_is_that_of_torch(variant):
     model, recipe = untrained(variant), Recipe(1, added=3)
     network = PatternNet(model).double()
     for number in range(2):
-        game, random = practised(model, recipe, number)
+        game, random = self_played(model, recipe, number)
         outputs = [
             network(patterns_of(game.copy().undo(n))) for n in range(1, game.score - random + 1)
         ]
@@ -109,9 +110,10 @@ def test_the_gradient_is_that_of_torch(variant):
             loss = torch.nn.functional.huber_loss(output, output.new_tensor(target), delta=16)
             (loss * (3 if output < target else 1)).backward()
             later = max(1, output.item())
-    ours = evaluator.Layers(*map(np.zeros_like, model.parameters.values()))
+    ours = evaluator.Layers(*map(np.zeros_like, layers_of(model.parameters)))
     settings = recipe._self_play_settings(StartTable(variant), NO_DEMONSTRATIONS)
-    gradients.learn(model._weights, settings, gradients.Loss(0.8, 3.0), 7, np.arange(2), ours)
+    games = gradients.end_to_end(selfplay.play_games(model._weights, settings, 7, np.arange(2)))
+    gradients.learn(model._weights, settings.cross, games, gradients.Loss(0.8, 3.0), ours)
     for name, mine in ours._asdict().items():
         theirs = network.layers[name].grad.numpy()
         assert theirs.any() and np.abs(mine - theirs).max() < 1e-4 * np.abs(theirs).max()
@@ -119,32 +121,37 @@ def test_the_gradient_is_that_of_torch(variant):
 
 def test_training_games_begin_from_perturbed_crosses():
     model, cross = untrained("5T"), set(Game().start)
-    games = [practised(model, Recipe(1), number) for number in range(150)]
+    games = [self_played(model, Recipe(1), number) for number in range(150)]
     assert all(game.is_over for game, _ in games)
     assert {len(set(game.start) - cross) for game, _ in games} == set(range(1, 13))
     assert {len(cross - set(game.start)) for game, _ in games} == set(range(4))
     assert {random for _, random in games} == set(range(13))
-    plain, random = practised(model, Recipe(1, added=0, removed=0, random_moves=0), 0)
+    plain, random = self_played(model, Recipe(1, added=0, removed=0, random_moves=0), 0)
     assert (set(plain.start), random) == (cross, 0)
 
 
-def test_a_taught_game_keeps_to_its_lesson_for_a_while():
+def test_a_taught_game_keeps_to_its_demonstration_for_a_while():
     model, cross, known = untrained("5T"), fenced_cross("5T"), NO_DEMONSTRATIONS
     for number in range(2):
-        row = demonstrations.find_demonstration(cross, 3, known, model._weights, 3000, number)
+        row = demonstrations.find_from_cross(cross, 3, known, model._weights, 3000, number)
         known = row[None]
-    lesson = Game(moves=map(Game()._decode, row[2 : 2 + row[1]].tolist()))
-    assert lesson.is_over and lesson._played[: row[0]] == list(
+    demonstration = Game(moves=map(Game()._decode, row[2 : 2 + row[1]].tolist()))
+    assert demonstration.is_over and demonstration._played[: row[0]] == list(
         demonstrations.opening_of(cross, 3, 1).played
     )
-    lines, kept = {tuple(lesson.line(move)) for move in lesson.history}, []
+    lines, kept = {tuple(demonstration.line(move)) for move in demonstration.history}, []
     for number in range(30):
-        game, random = practised(model, Recipe(1, taught=1), number, known)
-        assert random == row[0] and game.history[:random] == lesson.history[:random]
+        game, random = self_played(model, Recipe(1, taught=1), number, known)
+        assert random == row[0] and game.history[:random] == demonstration.history[:random]
         kept.append(
             [*(tuple(game.line(move)) in lines for move in game.history), False].index(False)
         )
-    assert min(kept) < 0.4 * lesson.score and max(kept) > 0.8 * lesson.score
+    assert min(kept) < 0.4 * demonstration.score and max(kept) > 0.8 * demonstration.score
+    # The first output learns only from its own moves.
+    own = [self_played(model, Recipe(1, taught=1), n, known, False) for n in range(60)]
+    late = [(game, first) for game, first in own if first > 12]
+    assert 5 < len(late) < 25
+    assert all(tuple(g.line(move)) in lines for g, first in late for move in g.history[:first])
 
 
 @pytest.mark.parametrize("variant", ["5T", "4D"])

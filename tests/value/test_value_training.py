@@ -15,6 +15,8 @@ from values import untrained
 from morpion_lib import Game, MorpionError, RandomPlayer, ValuePlayer, play_games
 from morpion_lib.cli import main
 from morpion_lib.cnn.encoding import image_to_planes
+from morpion_lib.search import hunt
+from morpion_lib.testbed import load_test
 from morpion_lib.util import paths
 from morpion_lib.util.tensors import read_arrays, write_arrays
 from morpion_lib.value import find_value, load_value, save_value
@@ -22,7 +24,7 @@ from morpion_lib.value.training import examples
 from morpion_lib.value.training.learning import Recipe, train_value
 from morpion_lib.value.training.optimiser import _adam, _Step
 
-SMALL = Recipe(60, lessons=12, lesson_playouts=1500)
+SMALL = Recipe(60, demonstrations=12, demonstration_playouts=1500)
 
 
 @pytest.fixture(autouse=True)
@@ -41,10 +43,20 @@ def test_a_short_training_beats_random_play():
     assert ours.mean() > chance.mean() + 10
 
 
+def test_the_optimistic_output_expects_more_and_serves_the_beam():
+    value, positions = find_value("5T"), load_test()[:24]
+    gaps = [value.estimate(game, optimistic=True) - value.estimate(game) for game in positions]
+    assert min(gaps) > 0
+    game = positions[0].copy()
+    while moves := game.legal_moves():
+        game.play(moves[value.estimates(game, optimistic=True).argmax()])
+    assert hunt("beam", from_game=positions[0], noise=0, playouts=1).best.score == game.score
+
+
 def test_workers_change_nothing_and_the_seed_does(small):
     assert train_value(SMALL, variant="5D", workers=3).fingerprint == small.fingerprint
     assert train_value(SMALL, variant="5D", seed=1).fingerprint != small.fingerprint
-    assert len(small.provenance["lesson_scores"]) == 12
+    assert len(small.provenance["demonstration_scores"]) == 12
 
 
 def test_training_goes_on_from_a_model_and_leaves_it_as_it_was(small):
@@ -93,7 +105,7 @@ def test_a_checkpoint_of_another_recipe_or_a_damaged_one_is_refused():
 
 
 @pytest.mark.parametrize(
-    "field", [{"steps": 0}, {"added": 21}, {"taught": 1.5}, {"noise": 0}, {"lessons": "9"}]
+    "field", [{"steps": 0}, {"added": 21}, {"taught": 1.5}, {"noise": 0}, {"reuse": "9"}]
 )
 def test_a_bad_recipe_is_refused_by_name(field):
     with pytest.raises(MorpionError, match=f"{next(iter(field))} must be"):

@@ -37,7 +37,7 @@ def page(page, host):
 
 @pytest.mark.parametrize("variant", ["5T", "5D", "4T", "4D"])
 def test_the_rules_and_the_value_are_pythons(page, variant):
-    value = find_value(variant, practised=True) if variant[0] == "5" else None
+    value = find_value(variant) if variant[0] == "5" else None
     starts = ["cross", "pipe", FREE.start] if value else ["cross"]
     games = [Game(variant, start).play_out(seed=seed) for start in starts for seed in range(6)]
     for whole in games + [RECORD, FREE] * (variant == "5T"):
