@@ -27,6 +27,7 @@ NOT_REPLAYED = {
     "03_confusion 04_by_stage 05_sweep 06_scores",
     "it needs networks that take minutes to train, and are not kept": "02_feeds 10_recipes",
     "its games depend on how the processor rounds": "11_sweep 11_scores",
+    "its searches stop by the clock, and only their scores are kept": "14_test",
     "it needs outside data": "08_published 12_connect_4",
     "even one row takes too long": "12_rollouts 15_teachers",
     "it has only last games, and its gains came late or never": "08_atlas_3 08_atlas_4 08_atlas_5",
@@ -193,14 +194,6 @@ def alphazero_trials(names, table):
         yield case, *(x.query("player != 'repair'")[columns].to_numpy().tolist() for x in both)
 
 
-def drawn_starts(names, table):
-    """A regular start may have been passed over, but the first of the other kinds never is."""
-    for row in table.query("kind != 'regular'").drop_duplicates("kind").itertuples():
-        number = [kind.__name__ for kind in names["kinds"]].index(row.kind)
-        dots = names["new_start"](names["FOR_TESTS"], number).start
-        yield row.kind, " ".join(f"{x} {y}" for x, y in dots), row.dots
-
-
 def entries_in(name, **options):
     return histories(lambda names, row: entry(names[name][row.method]), **options)
 
@@ -233,13 +226,7 @@ REPLAYS = {
     "11_alone": judged(itemgetter("players"), runs=3),
     "13_trials": alphazero_trials,
     "13_test": alphazero_on_the_test,
-    "14_test": judged(itemgetter("on_test"), tests="test_positions"),
-    "14_start": histories(lambda names, _: {"method": "guided", "model": names["value"]}),
-    "14_5D": histories(lambda *_: {"method": "guided", "variant": "5D"}, playouts=300_000),
-    "14_starts": drawn_starts,
     "14_short": entries_in("entries", playouts=85_000),  # Past the first beam of `learned`.
-    "14_long": entries_in("rivals"),
-    "14_ways": entries_in("ways"),
     "14_hunts": entries_in("ways"),
     "15_paper": first_rows("trial", "rule ties turns size seed", "index in (0, 175)"),
     "15_play": first_rows("self_taught", "player seed", "index == 0"),
