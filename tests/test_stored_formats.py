@@ -153,6 +153,7 @@ def test_value_model_1(value_1):
     model = load_value(value_1 / "model")
     assert model.estimate(Game("5D")) == pytest.approx(float((value_1 / "estimate").read_text()))
     assert model.provenance["steps"] == len(model.provenance["curve"]) == 6
+    assert model.estimate(Game("5D"), optimistic=True) == model.estimate(Game("5D"))
 
 
 def test_value_checkpoint_1_resumes(value_1):
@@ -161,6 +162,18 @@ def test_value_checkpoint_1_resumes(value_1):
     stored = load_value(value_1 / "model")
     assert resumed.provenance["curve"][:3] == stored.provenance["curve"][:3]  # With their times.
     assert resumed.provenance["steps"] == len(resumed.provenance["curve"]) == 6
+
+
+def test_value_model_2_and_its_checkpoint(tmp_path):
+    shutil.unpack_archive(FIXTURES / "value-2.tar.xz", tmp_path, filter="data")
+    model, then = load_value(tmp_path / "model"), (tmp_path / "estimate").read_text().split()
+    now = [model.estimate(Game("5D"), optimistic=each) for each in (False, True)]
+    assert now == pytest.approx([*map(float, then)], abs=1e-4)
+    recipe = Recipe(6, demonstrations=16, demonstration_playouts=1200)
+    curve = train_value(recipe, variant="5D", checkpoint=tmp_path / "checkpoint").provenance[
+        "curve"
+    ]
+    assert len(curve) == 6 and curve[:3] == model.provenance["curve"][:3]
 
 
 @pytest.mark.parametrize("method", ["beam", "guided"])
