@@ -120,10 +120,10 @@ class Run:
 
     @checked
     def save_game(self, game: Game, name: str) -> None:
+        """Keep a game as `data/records/NAME.msr` in this run's folder."""
         if _file_name(name).startswith("best_") and paths.find(f"data/records/{name}.msr"):
             raise MorpionError(f"{name} is a record, which only `keep_if_better` may replace")
-        records.save(game, path := self._destination.target(f"data/records/{name}.msr"))
-        print(f"Saved as {paths.shown(path)}.")
+        records.save(game, self._destination.target(f"data/records/{name}.msr"))
 
     def best_game(self, variant: str, start: Start = "cross") -> Game:
         """The longest game on file, in this run's folder or committed; else an unplayed one."""
@@ -215,10 +215,10 @@ class Run:
         path = weights.network_file(name, self.setting.get("variant", "5T"), self.folder)
         return stored.read(path, weights.load_network)
 
-    def earlier_value(self, *, practised: bool = False) -> Any:
+    def earlier_value(self) -> Any:
         """Notebook 10's value for this variant: this run's if it has one."""
         variant = self.setting.get("variant", "5T")
-        path = research("value_file")(variant, self.folder, practised=practised)
+        path = research("value_file")(variant, self.folder)
         return stored.read(path, research("ValueModel").load)
 
     def earlier_agent(self, name: str) -> Any:

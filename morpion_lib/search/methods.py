@@ -125,7 +125,7 @@ def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool)
         shown["model"], arrays["model"] = fingerprint(network), Judge(network)
     elif "model" in shown:
         model = model_for(origin, shown["model"])
-        shown["model"], arrays["model"] = model.fingerprint, model._weights
+        shown["model"], arrays["model"] = model.fingerprint, model._optimistic
     if "policy" in shown:
         policy = policy_for(origin, shown["policy"])
         shown["policy"], arrays["policy"] = policy.fingerprint, policy._odds()
