@@ -221,7 +221,7 @@ REPLAYS = {
     "11_alone": judged(itemgetter("players"), runs=3),
     "13_trials": alphazero_trials,
     "13_test": alphazero_on_the_test,
-    "14_short": entries_in("entries", playouts=85_000),  # Past the first beam of `learned`.
+    "14_short": entries_in("rivals", playouts=85_000),  # Past the first beam of `learned`.
     "14_hunts": entries_in("ways"),
     "15_paper": first_rows("trial", "rule ties turns size seed", "index in (0, 175)"),
     "15_play": first_rows("self_taught", "player seed", "index == 0"),
