@@ -13,7 +13,7 @@ from ..heuristics.scoring import NO_SCORER, Scorer
 from ..players.kinds import as_player
 from ..util.digests import digest, plain
 from ..util.errors import MorpionError, brief, finite_number, one_of
-from ..util.paths import general_model
+from ..util.paths import policy_file
 from ..value.completion import policy_for
 from ..value.model import blank_weights, model_for
 from .beams import Beams
@@ -88,7 +88,7 @@ def default_method(origin: Game, is_free: bool, seconds: float) -> tuple[str, di
 def shipped_policy(origin: Game) -> Path:
     """The one that suits `redraw` from this position."""
     name = "cross_completion" if origin == Game("5T") else "completion"
-    return general_model(name, origin.variant)
+    return policy_file(name, origin.variant)
 
 
 def usual_options(settings: Mapping[str, Any]) -> dict[str, Any]:

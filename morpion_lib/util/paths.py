@@ -44,8 +44,8 @@ def find_model(name: str, variant: str, *first: Path) -> list[Path]:
     return find(model_file(name), *first, home() / "runs" / f"variant-{variant}")
 
 
-def general_model(name: str, variant: str) -> Path:
-    """The file of one of notebook 14's models."""
+def policy_file(name: str, variant: str) -> Path:
+    """The file of one of notebook 14's completion policies."""
     if found := find_model(f"{name}_{variant}", variant):
         return found[0]
     if variant[0] != "5":

@@ -73,7 +73,7 @@ def save_policy(policy: CompletionPolicy, path: FilePath) -> None:
 def policy_for(game: Game, policy: Any) -> CompletionPolicy:
     """What a `policy` argument means: a `CompletionPolicy`, its file, or None for the default."""
     if policy is None:
-        policy = paths.general_model("completion", game.variant)
+        policy = paths.policy_file("completion", game.variant)
     if isinstance(policy, str | Path):
         loaded = load_policy(policy)
         with naming(policy):
