@@ -1,7 +1,4 @@
-"""Write the test positions for 5T, each with the best game that `hunt` finds in so many seconds.
-
-The positions always come out the same; the games depend on the machine.
-"""
+"""Write the test for 5T: each position, with the best game of so many playouts of `redraw`."""
 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
@@ -14,14 +11,14 @@ from morpion_lib import testbed
 from morpion_lib.search import hunt
 from morpion_lib.util import paths
 from morpion_lib.util.files import write_file
-from morpion_lib.util.machine import cores, hardware
+from morpion_lib.util.machine import cores
 
 POSITIONS = testbed.draw_test("5T")
 
 
-def row(seconds: float, number: int) -> dict:
+def row(playouts: int, number: int) -> dict:
     game = POSITIONS[number]
-    best = hunt(from_game=game, seconds=seconds, seed=number, progress=False).best
+    best = hunt("redraw", from_game=game, playouts=playouts, seed=number, progress=False).best
     return {
         "kind": game.kind,
         "dots": " ".join(f"{x} {y}" for x, y in game.start),
@@ -30,16 +27,18 @@ def row(seconds: float, number: int) -> dict:
     }
 
 
-def write(rows: list[dict], seconds: float, machine: str) -> None:
-    note = f"# Each game took {seconds:g} s on one core, seeded by its row's number; {machine}.\n"
+def write(rows: list[dict], playouts: int) -> None:
+    note = (
+        f"# Each game is the best of {playouts} playouts of redraw, seeded by its row's number.\n"
+    )
     table = pd.DataFrame(rows).to_csv(index=False, lineterminator="\n")
     write_file(paths.SHIPPED / testbed.TEST_FILE, (note + table).encode())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("seconds", type=float, help="for each of the 100 positions")
-    seconds = parser.parse_args().seconds
+    parser.add_argument("playouts", type=int, help="for each of the 100 positions")
+    playouts = parser.parse_args().playouts
     with ProcessPoolExecutor(cores(), get_context("spawn")) as processes:
-        found = list(processes.map(partial(row, seconds), range(len(POSITIONS))))
-    write(found, seconds, hardware())
+        found = list(processes.map(partial(row, playouts), range(len(POSITIONS))))
+    write(found, playouts)

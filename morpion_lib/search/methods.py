@@ -70,7 +70,7 @@ def default_method(origin: Game, is_free: bool, seconds: float) -> tuple[str, di
     if is_free:
         quick, seconds_ahead = "pool", 10 if origin.variant == "5T" else 5
     elif origin.variant in ("5T", "5D") and origin.start == Game(origin.variant).start:
-        quick, seconds_ahead = "guided", 15
+        quick, seconds_ahead = "guided", 0.5
     elif origin.variant == "5T" and seconds < 1:
         return "learned", {"width": 0}  # Its beam might not end in time.
     elif origin.variant == "5T":

@@ -38,7 +38,7 @@ def _play(player: str, game: Game, seed: int) -> Game:
     return game.play_out(PLAYERS[player][0](game.variant), seed)
 
 
-def _search(method: str, game: Game, seed: int) -> Game:
+def _search(method: str | None, game: Game, seed: int) -> Game:
     return hunt(method, seconds=SEARCH_SECONDS, from_game=game, seed=seed, progress=False).best
 
 
@@ -46,6 +46,6 @@ def usual_finishers(game: Game) -> dict[str, Finisher]:
     finishers: dict[str, Finisher] = {f"{name} player": partial(_play, name) for name in PLAYERS}
     strongest, _ = default_method(game, False, SEARCH_SECONDS)
     for method in dict.fromkeys(["pool", "guided", "learned", strongest]):
-        advice = " ★" if method == strongest else ""
-        finishers[f"{method} search, {SEARCH_SECONDS} s{advice}"] = partial(_search, method)
+        advice, chosen = (" ★", None) if method == strongest else ("", method)
+        finishers[f"{method} search, {SEARCH_SECONDS} s{advice}"] = partial(_search, chosen)
     return finishers

@@ -98,7 +98,7 @@ def test_every_hint_and_finisher_works():
 
 @pytest.mark.parametrize(
     ("variant", "start", "method"),
-    [("5T", "cross", "guided"), ("5T", "pipe", "learned"), ("4D", "cross", "redraw")],
+    [("5T", "cross", "redraw"), ("5T", "pipe", "learned"), ("4D", "cross", "redraw")],
 )
 def test_one_search_is_recommended_for_the_start(variant, start, method):
     names = Board(Game(variant, start))._view["finishers"]
