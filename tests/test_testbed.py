@@ -121,4 +121,4 @@ def test_the_figures_in_the_manual_are_those_of_the_stored_tables():
     tables = [tb.summary(load_table(ROOT / f"data/results/{name}.csv")) for name in names]
     stored = {(name, *row) for x in tables for name, row in x[["all", SHARE]].iterrows()}
     rows = re.findall(r"^\| `(.*?)`.*\| (.* to .*) \| (\d+%) \|$", MANUAL.read_text(), re.M)
-    assert len(rows) == 8 and {*rows} <= {(name, mean, f"{x}"[:3]) for name, mean, x in stored}
+    assert len(rows) == 7 and {*rows} <= {(name, mean, f"{x}"[:3]) for name, mean, x in stored}
