@@ -302,6 +302,11 @@ def test_pattern_self_play_checkpoint_1_resumes(learned_1):
     assert len(network.provenance["curve"]) > 1
 
 
+def test_network_1_of_a_move_net():
+    network = load_network(FIXTURES / "network-1-move-net.safetensors")
+    assert predict(network, CROSS)[1] == pytest.approx([5.48136], abs=1e-4)
+
+
 def test_network_1_of_a_readers_module():
     network = load_network(FIXTURES / "network-1-module.safetensors", into=torch.nn.Linear(2, 1))
     assert network.weight.tolist() == [[-4 / 64, 3 / 64]]

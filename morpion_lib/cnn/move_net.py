@@ -1,4 +1,4 @@
-"""The network that chooses a move from a grid's image."""
+"""A convolutional network that chooses a move from a grid's image. `LineNet` plays better."""
 
 from collections.abc import Sequence
 from typing import Any

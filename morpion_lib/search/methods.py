@@ -67,6 +67,7 @@ def default_method(origin: Game, is_free: bool, seconds: float) -> tuple[str, di
     Redrawing waits for its first pools to end. Until then a quicker method leads, for roughly as
     long as it does in the notebooks' races.
     """
+    seconds_ahead: float
     if is_free:
         quick, seconds_ahead = "pool", 10 if origin.variant == "5T" else 5
     elif origin.variant in ("5T", "5D") and origin.start == Game(origin.variant).start:

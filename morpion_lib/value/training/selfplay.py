@@ -1,6 +1,6 @@
 """The games that a value trains on. Internal."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -106,7 +106,7 @@ def play_episode(
         count = play_move(weights, position, opening, turn, count, choice)
         turn += 1
     skipped = random_moves if settings.imitating else max(random_moves, followed)
-    return Episode(dots, int(min(skipped, turn)), int(turn))
+    return Episode(dots, min(int(skipped), int(turn)), int(turn))
 
 
 @kernel
@@ -122,7 +122,7 @@ def play_games(weights: Weights, settings: Settings, key: int, games: np.ndarray
 
 
 @kernel
-def unpacked(game: np.ndarray) -> tuple[np.ndarray, int, np.ndarray]:
+def unpacked(game: np.ndarray) -> tuple[np.ndarray, Any, np.ndarray]:
     """A stored game is its numbers of dots and of random moves, its dots, and then its moves."""
     end = 2 + 2 * game[0]
     return game[2:end].astype(np.int64).reshape(-1, 2), np.int64(game[1]), game[end:]
