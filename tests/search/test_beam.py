@@ -5,7 +5,7 @@ import pytest
 from plain_search import longest
 from values import untrained
 
-from morpion_lib import Game, MorpionError, ValuePlayer
+from morpion_lib import Game, MorpionError
 from morpion_lib.core.rules import VARIANTS
 from morpion_lib.search import beam, beams, hunt
 from morpion_lib.search.hunts.plan import Budget, make_plan
@@ -62,7 +62,10 @@ def test_the_first_beam_without_noise_is_greedy_play():
     origin = Game().play_out(seed=1)
     origin.undo(origin.score - 9)
     found = hunt("beam", noise=0, playouts=1, from_game=origin).best
-    assert found.score == origin.play_out(ValuePlayer(find_value(), 1e9)).score
+    value = find_value()
+    while moves := origin.legal_moves():
+        origin.play(moves[value.estimates(origin, optimistic=True).argmax()])
+    assert found.score == origin.score
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

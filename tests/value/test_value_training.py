@@ -15,7 +15,6 @@ from values import untrained
 from morpion_lib import Game, MorpionError, RandomPlayer, ValuePlayer, play_games
 from morpion_lib.cli import main
 from morpion_lib.cnn.encoding import image_to_planes
-from morpion_lib.search import hunt
 from morpion_lib.testbed import load_test
 from morpion_lib.util import paths
 from morpion_lib.util.tensors import read_arrays, write_arrays
@@ -43,14 +42,10 @@ def test_a_short_training_beats_random_play():
     assert ours.mean() > chance.mean() + 10
 
 
-def test_the_optimistic_output_expects_more_and_serves_the_beam():
+def test_the_optimistic_output_expects_more():
     value, positions = find_value("5T"), load_test()[:24]
     gaps = [value.estimate(game, optimistic=True) - value.estimate(game) for game in positions]
     assert min(gaps) > 0
-    game = positions[0].copy()
-    while moves := game.legal_moves():
-        game.play(moves[value.estimates(game, optimistic=True).argmax()])
-    assert hunt("beam", from_game=positions[0], noise=0, playouts=1).best.score == game.score
 
 
 def test_workers_change_nothing_and_the_seed_does(small):

@@ -105,8 +105,8 @@ def play_episode(
         choice = engine.weighted_choice(values, count, settings.beta, bits)
         count = play_move(weights, position, opening, turn, count, choice)
         turn += 1
-    skipped = random_moves if settings.imitating else max(random_moves, followed)
-    return Episode(dots, min(int(skipped), int(turn)), int(turn))
+    skipped = max(int(random_moves), 0 if settings.imitating else int(followed))
+    return Episode(dots, min(skipped, int(turn)), int(turn))
 
 
 @kernel
