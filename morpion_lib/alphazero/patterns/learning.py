@@ -21,9 +21,9 @@ from ...util.machine import hardware, worker_count
 from ...util.progress import progress_bar
 from ...util.tensors import Arrays
 from ...value.evaluator import Layers
-from ...value.model import compiled
+from ...value.model import compiled, layers_of
 from ...value.training import descent
-from ...value.training.descent import Descent, layers_in
+from ...value.training.descent import Descent
 from ...value.training.gradients import Loss
 from ...value.training.selfplay import perturbed, unpacked
 from ...value.training.start_table import fenced_cross, opening_from
@@ -93,7 +93,7 @@ def gradient_of(network: PolicyValueNet, game: Game, recipe: Recipe) -> Arrays:
 
 
 def _as_layers(arrays: Arrays) -> tuple[Layers, Head]:
-    return layers_in(arrays, Layers), layers_in(arrays, Head)
+    return layers_of(arrays), Head(*(arrays[name] for name in Head._fields))
 
 
 class _Training(Descent):

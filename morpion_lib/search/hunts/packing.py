@@ -23,7 +23,7 @@ class SearchCheckpoint(Checkpoint):
             packed[f"{name}.blocks"] = blocks[starts]
             packed[f"{name}.repeats"] = np.diff(starts, append=len(blocks)).astype(np.int32)
             layout[name] = [array.dtype.name, list(array.shape)]
-        super().save(packed, header | {"format": 3, "layout": layout})
+        super().save(packed, header | {"layout": layout})
 
     def load(self) -> tuple[Arrays, Header] | None:
         if not (stored := super().load()):

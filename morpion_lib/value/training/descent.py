@@ -83,11 +83,6 @@ def no_gradient(weights: Arrays) -> Arrays:
     return {name: aligned_zeros(*array.shape) for name, array in weights.items()}
 
 
-def layers_in(arrays: Arrays, kind: Any) -> Any:
-    """Some of the arrays, as the named tuple that a kernel takes."""
-    return kind(*(arrays[name] for name in kind._fields))
-
-
 def rate_at(step: int, left: float) -> float:
     """The share of the learning rate to use, with a share `left` of the training to come."""
     return min(step / _RISING_STEPS, left)
