@@ -32,8 +32,9 @@ def test_each_entry_gets_the_time_and_the_seeds_and_plays_its_usual_games():
 
 def test_each_position_gets_a_run():
     positions = [Game().play_out(seed=seed).undo() for seed in range(3)]
-    table = race(["random"], seconds=0.01, positions=positions)
-    assert (scores_at(table, 0.01)["random"] > [game.score for game in positions]).all()
+    race(["random"], playouts=3, positions=positions, workers=1, on_game=(games := []).append)
+    for game, position in zip(games, positions, strict=True):
+        assert game.is_over and game.history[: position.score] == position.history
 
 
 def test_a_run_that_meets_its_goal_stays_in_the_race():

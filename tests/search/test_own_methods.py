@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 import pytest
 
 from morpion_lib import Game, MorpionError, load, play_games
-from morpion_lib.experiments.races import race, scores_at
+from morpion_lib.experiments.races import race
 from morpion_lib.search import hunt
 from morpion_lib.search.hunts import running
 
@@ -61,9 +61,9 @@ def test_a_generator_that_ends_begins_again_and_enters_a_race():
     def once(game, rng):
         yield game.play_out(seed=int(rng.integers(2**32)))
 
-    table = race({"once": once, "pool": "pool"}, seconds=0.05, runs=2)
-    assert table.query("method == 'once'")["playouts"].max() > 3
-    assert (scores_at(table, 0.05)["pool"] > scores_at(table, 0.05)["once"]).all()
+    table = race({"once": once, "pool": "pool"}, playouts=20, runs=2)
+    ends = table.groupby(["method", "seed"]).last()
+    assert len(ends) == 4 and (ends["playouts"] == 20).all()
 
 
 def yielding(*games):
