@@ -22,17 +22,14 @@ barred(L) :- through(L, P), not new(P).
 { drawn(L) } :- in_row(L, _), not barred(L).
 :- drawn(L), drawn(M), clash(L, M).
 
-% Each line adds one dot, and each dot is added by one line.
-1 { adds(L, P) : needs(L, P, _, _, _, _) } 1 :- drawn(L).
-:- new(P), not 1 { adds(L, P) } 1.
-
-% A line waits for its other dots. An answer set has no dot that waits for itself.
+% A line places a dot once its others are there. An answer set has no dot that waits for itself.
+% Which dot that is follows from the lines. Letting the solver choose it takes five times as long.
 placed(start).
-placed(P) :- adds(L, P), needs(L, P, A, B, C, D), placed(A), placed(B), placed(C), placed(D).
+placed(P) :- drawn(L), needs(L, P, A, B, C, D), placed(A), placed(B), placed(C), placed(D).
 :- new(P), not placed(P).
 
 % Packing each row from one end gives its room. All the room, less what the rows fall short of it,
-% is the number of new dots. This follows from the rules above, but the solver cannot see that.
+% is the number of lines, and there must be one for each new dot.
 packed(M) :- in_row(M, _), not barred(M), not packed(L) : clash(L, M).
 short(R, K) :- most(R, N), K = 1..N,
     #sum { 1, L : packed(L), in_row(L, R); -1, L : drawn(L), in_row(L, R) } >= K.

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from ..util.digests import digest, plain
 from ..util.errors import MorpionError, brief, finite_number, one_of
 from ..util.paths import policy_file
 from ..value.completion import policy_for
-from ..value.model import blank_weights, model_for
+from ..value.model import blank_weights, model_for, value_file
 from .beams import Beams
 from .nmcs import Nmcs
 from .nrpa import Nrpa
@@ -27,6 +28,7 @@ from .symmetric import Symmetric
 
 Setting = Callable[..., Method]  # Its parameters are a method's options.
 METHODS: dict[str, Setting] = {
+    "anytime": presets.anytime,
     "redraw": presets.redraw,
     "repair": presets.repair,
     "pool": presets.pool,
@@ -40,14 +42,14 @@ METHODS: dict[str, Setting] = {
     "symmetric": Symmetric,
 }
 FREE_METHODS: dict[str, Setting] = {
+    "anytime": presets.free_anytime,
     "redraw": presets.free_redraw,
     "anneal": presets.anneal,
     "pool": presets.free_pool,
 }
 _TAKE_A_HEURISTIC = ("beam", "pool", "nrpa", "nmcs")
 MODELS = ("model", "policy")  # The options that are known by their fingerprints.
-QUICK_METHODS = ("guided", "learned", "pool")  # The defaults for short runs.
-IMPROVER = "redraw"
+DEFAULT, IMPROVER = "anytime", "redraw"
 CODE_DIGITS = 20  # Of the digest of a reader's code. Earlier releases had fewer.
 
 
@@ -61,35 +63,20 @@ class Choice(NamedTuple):
     sample: Callable[[], Any] | None = None  # What a reader's code gives on one seeded game.
 
 
-def default_method(origin: Game, is_free: bool, seconds: float) -> tuple[str, dict[str, Any]]:
-    """The best method that we have measured, and its options, for a run of about so many seconds.
-
-    Redrawing waits for its first pools to end. Until then a quicker method leads, for roughly as
-    long as it does in the notebooks' races.
-    """
-    seconds_ahead: float
-    if is_free:
-        quick, seconds_ahead = "pool", 10 if origin.variant == "5T" else 5
-    elif origin.variant in ("5T", "5D") and origin.start == Game(origin.variant).start:
-        quick, seconds_ahead = "guided", 0.5
-    elif origin.variant == "5T" and seconds < 1:
-        return "learned", {"width": 0}  # Its beam might not end in time.
-    elif origin.variant == "5T":
-        quick, seconds_ahead = "learned", 10
-    else:
-        return "redraw", {}
-    if seconds < seconds_ahead:
-        return quick, {}
-    # From the cross, notebook 14's policy leads the rules, by less and less.
-    if not is_free and origin == Game("5T") and seconds < 120:
-        return "redraw", {"policy": shipped_policy(origin)}
-    return "redraw", {}
-
-
 def shipped_policy(origin: Game) -> Path:
-    """The one that suits `redraw` from this position."""
+    """The one that suits this position."""
     name = "cross_completion" if origin == Game("5T") else "completion"
     return policy_file(name, origin.variant)
+
+
+def _shipped(origin: Game) -> dict[str, Path]:
+    """The learned parts that there are for this position."""
+    found = {}
+    with suppress(MorpionError):
+        found["model"] = value_file(origin.variant)
+    with suppress(MorpionError):
+        found["policy"] = shipped_policy(origin)
+    return found
 
 
 def usual_options(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -115,8 +102,10 @@ def choose(method: Any, options: Mapping[str, Any], origin: Game, is_free: bool)
     if heuristic is not None:
         return _with_heuristic(name, given, heuristic, origin)
     shown = _checked(name, METHODS[name], given)
-    if name == "redraw" and shown["policy"] is None:
-        del shown["policy"]
+    if name == DEFAULT:
+        shown |= {part: path for part, path in _shipped(origin).items() if shown[part] is None}
+    if name in (DEFAULT, IMPROVER):  # They can do without a model.
+        shown = {option: value for option, value in shown.items() if value is not None}
     # The kernels take a model's arrays, which are also what a worker is sent.
     arrays: dict[str, Any] = {}
     if means_a_network(shown.get("model")):
@@ -184,7 +173,7 @@ def _with_heuristic(name: str, options: dict[str, Any], heuristic: Any, origin: 
 
 def _choose_free(name: str | None, options: Mapping[str, Any], variant: str) -> Choice:
     if name not in FREE_METHODS:
-        raise MorpionError("only the methods redraw, anneal and pool can search with a free start")
+        raise MorpionError("only the methods anytime, redraw, anneal and pool can search with a free start")
     if variant[0] != "5":
         raise MorpionError(f"a free start is for 5T and 5D, not {variant}")
     shown = _checked(f"{name} with a free start", FREE_METHODS[name], options)

@@ -45,7 +45,7 @@ class Board(BoardWidget):
         self._lines = Lines(Game() if game is None else given_game("game", game))
         self._hints = helpers.usual_hints() | _named("hints", hints)
         own = {name: as_player(player) for name, player in _named("players", players).items()}
-        self._finishers = helpers.usual_finishers(self.game)
+        self._finishers = helpers.usual_finishers()
         self._finishers |= {name: helpers.finish_by(player) for name, player in own.items()}
         self._seed = whole_number("seed", seed, 0)
         self._hint = ""

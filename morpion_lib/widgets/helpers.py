@@ -8,7 +8,7 @@ from ..core.game import Game
 from ..players.kinds import ImagePlayer, Strategy
 from ..players.registry import PLAYERS, network_player
 from ..search import hunt
-from ..search.methods import default_method
+from ..search.methods import DEFAULT
 from ..value.model import find_value
 
 Hint = Callable[[Game], Any]  # A number for each legal move; more is better.
@@ -38,14 +38,13 @@ def _play(player: str, game: Game, seed: int) -> Game:
     return game.play_out(PLAYERS[player][0](game.variant), seed)
 
 
-def _search(method: str | None, game: Game, seed: int) -> Game:
+def _search(method: str, game: Game, seed: int) -> Game:
     return hunt(method, seconds=SEARCH_SECONDS, from_game=game, seed=seed, progress=False).best
 
 
-def usual_finishers(game: Game) -> dict[str, Finisher]:
+def usual_finishers() -> dict[str, Finisher]:
     finishers: dict[str, Finisher] = {f"{name} player": partial(_play, name) for name in PLAYERS}
-    strongest, _ = default_method(game, False, SEARCH_SECONDS)
-    for method in dict.fromkeys(["pool", "guided", "learned", strongest]):
-        advice, chosen = (" ★", None) if method == strongest else ("", method)
-        finishers[f"{method} search, {SEARCH_SECONDS} s{advice}"] = partial(_search, chosen)
+    for method in ("pool", "guided", "learned", DEFAULT):
+        advice = " ★" if method == DEFAULT else ""
+        finishers[f"{method} search, {SEARCH_SECONDS} s{advice}"] = partial(_search, method)
     return finishers

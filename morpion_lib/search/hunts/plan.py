@@ -15,7 +15,7 @@ from ...core.starts import Start
 from ...heuristics.scoring import NO_SCORER, Scorer
 from ...records.metadata import credit, described
 from ...util.errors import MorpionError, brief, finite_number, whole_number
-from ..methods import IMPROVER, choose, default_method
+from ..methods import DEFAULT, IMPROVER, choose
 from ..search_state import MAX_PLAYOUTS, NO_MOVES, Method, Scratch, State, Task
 
 MAX_RUNS = 10_000
@@ -29,9 +29,6 @@ class Budget(NamedTuple):
 
     unit: str  # "seconds" or "playouts"
     amount: float
-
-    def rough_seconds(self) -> float:
-        return self.amount if self.unit == "seconds" else self.amount / _PLAYOUTS_A_SECOND
 
     def rough_playouts(self) -> float:
         return self.amount if self.unit == "playouts" else self.amount * _PLAYOUTS_A_SECOND
@@ -128,11 +125,8 @@ def make_plan(
     if inside.is_over:
         advice = ": keep fewer of its moves, or improve it" if origin.score else ""
         raise MorpionError(f"no move is left to search after {origin.score} moves{advice}")
-    if method is None and improve is not None:
-        method = IMPROVER
-    elif method is None:
-        method, usual_options = default_method(origin, is_free, budget.rough_seconds())
-        options = options or usual_options
+    if method is None:
+        method = DEFAULT if improve is None else IMPROVER
     if is_free and improve is not None:
         options = {"dots": len(improve.start), **options}
     name, shown, made, scorer, sample = choose(method, options, inside, is_free)

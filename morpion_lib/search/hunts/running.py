@@ -1,7 +1,6 @@
 """Running a method over seeds, on any executor."""
 
 import glob
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import (
     FIRST_COMPLETED,
@@ -25,7 +24,7 @@ from ...util.errors import MorpionError, brief, given, true_or_false, whole_numb
 from ...util.files import FilePath, real_path
 from ...util.machine import check_disk, check_memory, worker_count
 from ...util.progress import progress_bar, saying_if_slow
-from ..methods import QUICK_METHODS, default_method, is_python
+from ..methods import is_python
 from ..peaks import best_of
 from ..search_state import MAX_PLAYOUTS, PASSES, PLAYOUTS
 from . import slices
@@ -100,11 +99,6 @@ def hunt(
     seed = whole_number("seed", named.pop("seed", 0), 0, MAX_SEED)
     runs = whole_number("runs", named.pop("runs", 1), 1, MAX_RUNS)
     plan, origin = plan_for(budget, **named)
-    if begun and method is None and plan.name in QUICK_METHODS:
-        usual, _ = default_method(origin, plan.is_free, budget.rough_seconds())
-        if usual == "redraw":
-            advice = "For runs this long, a new folder would get the stronger redraw."
-            print(f"{out} goes on with {plan.name}. {advice}", file=sys.stderr)
     if author is not None:
         origin.metadata["author"] = given("author", author, str, "text")
     if goal is not None:

@@ -1,7 +1,8 @@
 """Asking the solver for a game with the dots of another, but for one that is added or moved."""
 
 from collections.abc import Iterator
-from itertools import product
+from functools import partial
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,10 @@ import numpy as np
 from ...core import engine
 from ...core.engine import BLOCKED, STEPS, Opening
 from ...core.starts import Dot
-from ..exact import CONFLICTS_A_STEP, Line, Solver
+from ..exact import CONFLICTS_A_STEP, Answer, Line, Solver
 from ..search_state import NO_MOVES
 
-MOST_CONFLICTS = 300_000  # For one game. Near the record, a whole answer takes 10,000 to 100,000.
+_MOST_STEPS = 100_000 // CONFLICTS_A_STEP  # Near the record, most answers take a tenth of that.
 # The solver's work counts as the playouts that would take about as long.
 _PLAYOUTS_TO_SET_UP, _PLAYOUTS_A_CONFLICT = 20_000, 20
 
@@ -26,30 +27,68 @@ class Trial(NamedTuple):
 
 
 def dot_trials(opening: Opening, game: np.ndarray, is_moving: bool) -> Iterator[Trial]:
-    """Look for one game with one more dot, or for all those with one dot moved."""
+    """Look for a game with one more dot, or for all those with one dot moved.
+
+    The first question goes on to the most promising moves of a dot, which are the few that leave
+    the rows their room. It tries to add a dot to each game that those give.
+    """
     given = {(x, y) for x, y in opening.dots.tolist()} | _dots_of(opening.played)
     new = _dots_of(game)
+    if not is_moving:
+        for trial in _add_a_dot(opening, given, new):
+            yield trial
+        if len(trial.lines):
+            return
+    for trial, moved in _move_a_dot(opening, given, new, keeps_room=not is_moving):
+        yield trial
+        if moved and not is_moving:
+            for further in _add_a_dot(opening, given, moved):
+                yield further._replace(proves_full=False)
+            if len(further.lines):
+                return
+
+
+def _add_a_dot(opening: Opening, given: set[Dot], new: set[Dot]) -> Iterator[Trial]:
+    if not (border := _border(given | new, opening.length)):
+        yield Trial(1, proves_full=True)
+        return
+    solver = Solver(opening, given, new, (), border, partial(_is_barred, opening))
+    yield Trial(_PLAYOUTS_TO_SET_UP)
+    for _ in range(_MOST_STEPS):
+        answer = solver.ask()
+        yield _trial(answer)._replace(proves_full=answer.decided and answer.lines is None)
+        if answer.decided:
+            return
+
+
+def _move_a_dot(
+    opening: Opening, given: set[Dot], new: set[Dot], keeps_room: bool
+) -> Iterator[tuple[Trial, set[Dot] | None]]:
+    """Trials, each with the new dots of the game that it has found."""
     dots = given | new
     border = _border(dots, opening.length)
-    movable = sorted(dot for dot in new if is_moving and _room_lost(dots, dot, opening) <= 1)
-    if not border:
-        yield Trial(1, proves_full=not is_moving)
+    losses = {dot: lost for dot in sorted(new) if (lost := _room_lost(dots, dot, opening)) <= 1}
+    if not border or not losses:
         return
-    solver = Solver(opening, given, new, movable, border, lambda line: _is_barred(opening, line))
-    yield Trial(_PLAYOUTS_TO_SET_UP)
+    solver = Solver(opening, given, new, losses, border, partial(_is_barred, opening))
+    yield Trial(_PLAYOUTS_TO_SET_UP), None
     steps = 0
-    for taken in movable if is_moving else [None]:
-        tried: set[Dot] = set()
-        while steps < MOST_CONFLICTS // CONFLICTS_A_STEP:
+    for taken, lost in losses.items():
+        rest = dots - {taken}
+        tried = {dot for dot in border if (_room_lost(rest, dot, opening) >= lost) != keeps_room}
+        while tried != border and steps < _MOST_STEPS:
             answer = solver.ask(taken, tried)
             steps += 1
-            lines = np.array([_code(line) for line in answer.lines or ()], np.int32)
-            is_impossible = answer.decided and answer.lines is None
-            playouts = 1 + _PLAYOUTS_A_CONFLICT * answer.conflicts
-            yield Trial(playouts, lines, is_impossible and not is_moving)
-            if is_impossible or (answer.lines and not is_moving):
+            added = border.intersection(chain(*answer.lines or ()))
+            yield _trial(answer), new - {taken} | added if added else None
+            if answer.decided and not added:
                 break
-            tried.update(dot for line in answer.lines or () for dot in line if dot in border)
+            tried |= added
+
+
+def _trial(answer: Answer) -> Trial:
+    lines = np.array([_code(line) for line in answer.lines or ()], np.int32)
+    return Trial(1 + _PLAYOUTS_A_CONFLICT * answer.conflicts, lines)
 
 
 def _dots_of(moves: np.ndarray) -> set[Dot]:

@@ -1,5 +1,6 @@
 """A search by pools, built from parts: what a pool begins from, and what completes its children."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -40,12 +41,12 @@ class Seeding:
 @dataclass
 class Population(Method):
     schedule: Schedule
-    completion: Completion
+    completions: Sequence[Completion]  # `Redraw` gives each fresh pool the next.
     seeding: Seeding = Seeding()  # noqa: RUF009
     dots: int = 0  # Of a free start.
 
     def new_state(self) -> State:
-        pool = new_pool(WAYS[self.completion.way].BUCKET_GAMES)
+        pool = new_pool(WAYS[self.completions[0].way].BUCKET_GAMES)
         start = {"best_start": np.zeros(self.dots, np.int32)} if self.dots else {}
         return super().new_state() | as_state(pool) | self.seeding.new_state() | start
 
@@ -55,9 +56,9 @@ class Population(Method):
             empty(pool, task.counts[PLAYOUTS])
         return None
 
-    def breed(self, task: Task, pool: Pool, until: int, schedule: Schedule) -> bool:
+    def breed(self, task: Task, pool: Pool, until: int, schedule: Schedule, turn: int = 0) -> bool:
         """Returns whether the pool's patience is over."""
-        way, model = self.completion
+        way, model = self.completions[turn % len(self.completions)]
         loop = loop_for(WAYS[way])
         return loop(task._replace(until=min(task.until, until)), pool, schedule, model)
 

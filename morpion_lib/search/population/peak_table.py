@@ -14,6 +14,7 @@ NEW_FAMILY = -1
 UNASKED, ASKED_TO_ADD, ASKED_TO_MOVE = range(3)
 # A peak's priority is its score, less these times the logarithms of its visits and its family's.
 _OWN_WEIGHT, _FAMILY_WEIGHT = 1.5, 2.0
+_SOLVING_AS_A_KICK = 60_000  # The playouts of solving that take about as long as a kick.
 
 
 class PeakTable(NamedTuple):
@@ -33,7 +34,8 @@ class PeakTable(NamedTuple):
         return np.flatnonzero((self.families == family) & (self.lengths > 0))
 
     def priorities(self) -> np.ndarray:
-        own, family = np.log1p(self.visits), np.log1p(self.kicks[self.families])
+        spent = self.kicks + self.solving / _SOLVING_AS_A_KICK
+        own, family = np.log1p(self.visits), np.log1p(spent[self.families])
         priorities = self.lengths - _OWN_WEIGHT * own - _FAMILY_WEIGHT * family
         return np.where(self.lengths > 0, priorities, -np.inf)
 

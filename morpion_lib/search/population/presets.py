@@ -21,17 +21,32 @@ Steps = Annotated[int, whole(1, 10**12)]
 
 
 def pool(patience: Patience = PATIENCE) -> Population:
-    return Population(Schedule(patience), Completion("chance"))
+    return Population(Schedule(patience), [Completion("chance")])
 
 
 def repair(patience: Patience = 800_000) -> Population:
-    return Population(Schedule(patience, LEADER_WAITS), Completion("rules"))
+    return Population(Schedule(patience, LEADER_WAITS), [Completion("rules")])
 
 
 def redraw(patience: Patience = 800_000, policy: Any = None) -> Redraw:
     """No pool is measured against the run's best, which has had its kicks."""
     completion = Completion("rules") if policy is None else Completion("policy", Policy(policy))
-    return Redraw(Schedule(patience), completion)
+    return Redraw(Schedule(patience), [completion])
+
+
+def anytime(model: Any = None, policy: Any = None, patience: Patience = 800_000) -> Redraw:
+    """`redraw`, with whichever learned parts there are.
+
+    The beam's pool is soon given up, since it would stay near the games that the value knows.
+    """
+    search = redraw(patience)
+    if policy is not None:
+        search.completions = [Completion("policy", Policy(policy)), *search.completions]
+    if model is not None:
+        seeding = OneBeam(model, beam.Settings(width=30, detour=beam.DETOUR, noise=1.0))
+        search.prelude = Population(Schedule(0), search.completions, seeding)
+        search.prelude_playouts = 60_000
+    return search
 
 
 def guided(
@@ -41,7 +56,7 @@ def guided(
     completing: Share = 0.0,
 ) -> Population:
     seeding = WideningBeams(model, noise, breeding, completing)
-    return Population(Schedule(PATIENCE), Completion("chance"), seeding)
+    return Population(Schedule(PATIENCE), [Completion("chance")], seeding)
 
 
 def learned(
@@ -53,12 +68,12 @@ def learned(
 ) -> Population:
     seeding = OneBeam(model, beam.Settings(width, 2 * beam.DETOUR, noise))
     completion = Completion("policy", Policy(policy))
-    return Population(Schedule(patience, LEADER_WAITS), completion, seeding)
+    return Population(Schedule(patience, LEADER_WAITS), [completion], seeding)
 
 
 def free_pool(dots: Dots = DOTS, patience: Patience = 500_000) -> Population:
     schedule = Schedule(patience, LAGGARDS_GO, *_FREE_WINDOWS)
-    return Population(schedule, Completion("free start"), dots=dots)
+    return Population(schedule, [Completion("free start")], dots=dots)
 
 
 def anneal(
@@ -72,7 +87,16 @@ def free_redraw(
 ) -> Redraw:
     """Its fresh pools are short, since kicks finish their games better."""
     schedule = Schedule(patience, ALL_ALIKE, *_FREE_WINDOWS)
-    return Redraw(schedule, Completion("free start"), AnnealedLines(lines, steps), dots)
+    seeding = AnnealedLines(lines, steps)
+    return Redraw(schedule, [Completion("free start")], seeding, dots, first_kicks=5)
+
+
+def free_anytime(
+    dots: Dots = DOTS, patience: Patience = 50_000, lines: Lines = None, steps: Steps = _STEPS
+) -> Redraw:
+    """`free_redraw` gains little until its first round of annealing ends, so a pool comes first."""
+    search = free_redraw(dots, patience, lines, steps)
+    return replace(search, prelude=free_pool(dots), prelude_playouts=600_000)
 
 
 def usual_lines(variant: str, dots: int) -> int:

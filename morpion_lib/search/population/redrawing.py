@@ -4,6 +4,7 @@ A run does one thing at a time. It runs a fresh pool; or it kicks a peak, by ann
 breeding briefly from the result; or it asks the solver for a peak with a dot added or moved.
 """
 
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -32,8 +33,9 @@ from .peak_table import ASKED_TO_MOVE, LONGEST, UNASKED, PeakTable, new_peak_tab
 from .pool import Pool, empty, hash_of_dots, longest
 
 KICK_PLAYOUTS = 30_000  # Of annealing, which is about a fifth of a second.
-FIRST_KICKS = 5  # For a family that is new, or that has just gained.
-KICKS_BEFORE_SOLVING = 40  # Since the family last gained.
+KICKS_BEFORE_SOLVING = 5  # Since the family last gained.
+_SOLVING_A_KICK = 3 * KICK_PLAYOUTS
+_MOST_TRIALS = 100  # For one peak at a time, since a grid with room to spare could take for ever.
 _FRESH_SHARE = 0.5  # Of the playouts, at the least. Only a fresh pool finds a new family.
 _SHORT_POOL = Schedule(patience=3000, usual=Window(10, 10))
 
@@ -42,7 +44,7 @@ _AGENDA = (
     "work",  # In hand: one of the three above.
     "peak",  # That the work is on.
     "family",
-    "moving",  # Whether the solver is to move a dot.
+    "moving",  # Whether the solver is to move a dot anywhere.
     "trials",  # The solver's, so far.
     "pools",  # This and the next two are sums over the fresh pools.
     "pool_lengths",
@@ -73,17 +75,31 @@ def _run_in(state: State) -> _Run:
     )
 
 
+@dataclass
 class Redraw(Population):
-    """If a state has a `given` game, every pool begins from that or from what it has led to."""
+    """If a state has a `given` game, every pool begins from that or from what it has led to.
+
+    A `prelude` is a search that starts faster. It has the run's first playouts to itself.
+    """
+
+    first_kicks: int = 2  # For a family that is new, or that has just gained.
+    prelude: Population | None = None
+    prelude_playouts: int = 0
 
     def new_state(self) -> State:
-        state = super().new_state() | as_state(new_peak_table(), "peak_")
+        state = self.prelude.new_state() if self.prelude else {}
+        state |= super().new_state() | as_state(new_peak_table(), "peak_")
         state |= as_state(new_line_set(), "set_") | as_state(borrowing.new_walk(), "walk_")
         agenda = new_record(*_AGENDA).base
         return state | {"agenda": agenda, "subject": np.zeros(LONGEST, np.int32)}
 
     def advance(self, task: Task, state: State, scratch: Scratch) -> np.ndarray | None:
-        run = _run_in(state)
+        run, playouts = _run_in(state), int(task.counts[PLAYOUTS])
+        if self.prelude and playouts < self.prelude_playouts:
+            early = task._replace(until=min(task.until, self.prelude_playouts))
+            return self.prelude.advance(early, state, scratch)
+        if run.pool.clock.started_at < self.prelude_playouts:
+            empty(run.pool, playouts)
         if run.agenda.work == SOLVER:
             return self._ask_solver(task, state, scratch)
         if run.agenda.work == KICK:
@@ -92,7 +108,7 @@ class Redraw(Population):
             until, schedule = _begin_from(state["given"], task, run.pool), _SHORT_POOL
         else:
             until, schedule = self.seeding.begin(task, run.pool, state), self.schedule
-        if not self.breed(task, run.pool, until, schedule):
+        if not self.breed(task, run.pool, until, schedule, run.agenda.pools):
             return None
         peak = longest(run.pool)
         if run.agenda.work == FRESH_POOL:
@@ -101,7 +117,7 @@ class Redraw(Population):
             run.agenda.pool_lengths += len(peak)
             run.agenda.pool_playouts += task.counts[PLAYOUTS] - run.pool.clock.started_at
         is_gain = _add_peak(run, peak)
-        _choose_work(task, run, "given" in state)
+        _choose_work(task, run, self.first_kicks, "given" in state)
         return peak if is_gain else None
 
     def _ask_solver(self, task: Task, state: State, scratch: Scratch) -> np.ndarray | None:
@@ -111,7 +127,7 @@ class Redraw(Population):
         trial = next(scratch["trials"], None)
         if trial is None:
             scratch.clear()
-            _choose_work(task, run, "given" in state)
+            _choose_work(task, run, self.first_kicks, "given" in state)
             return None
         scratch["done"] = run.agenda.trials = scratch["done"] + 1
         task.counts[PLAYOUTS] += trial.playouts
@@ -132,15 +148,21 @@ class Redraw(Population):
             return True
         if not scratch:
             trials = dot_trials(task.opening, _subject(run), bool(run.agenda.moving))
-            scratch.update(trials=trials, done=0)
+            scratch.update(trials=islice(trials, _MOST_TRIALS), done=0)
         if scratch["done"] < run.agenda.trials:
             next(scratch["trials"], None)
             scratch["done"] += 1
         return scratch["done"] == run.agenda.trials
 
     def rehearse(self, task: Task, state: State) -> None:
-        super().rehearse(task, state)
-        run, game = _run_in(state), self.leader(state)
+        run = _run_in(state)
+        if self.prelude:
+            self.prelude.rehearse(task, state)
+        for turn in range(len(self.completions)):
+            until = int(task.counts[PLAYOUTS]) + 1
+            self.breed(task._replace(until=until), run.pool, until, self.schedule, turn)
+        game = self.leader(state)
+        self.seeding.rehearse(task, run.pool, state)
         borrowing.begin(task, run.line_set, run.walk, game[len(task.best_start) :])
         end = int(task.counts[PLAYOUTS]) + 1
         _anneal(task._replace(until=end), run, end)
@@ -172,7 +194,7 @@ def _add_peak(run: _Run, game: np.ndarray) -> bool:
     return is_gain
 
 
-def _choose_work(task: Task, run: _Run, is_improving: bool) -> None:
+def _choose_work(task: Task, run: _Run, first_kicks: int, is_improving: bool) -> None:
     agenda = run.agenda
     peaks = run.peaks
     playouts = task.counts[PLAYOUTS]
@@ -181,7 +203,7 @@ def _choose_work(task: Task, run: _Run, is_improving: bool) -> None:
     peak = int(priorities.argmax())
     is_pool_due = agenda.pool_playouts < _FRESH_SHARE * playouts
     is_promising = priorities[peak] > agenda.pool_lengths / agenda.pools
-    if len(latest) and peaks.kicks[agenda.family] < FIRST_KICKS:
+    if len(latest) and peaks.kicks[agenda.family] < first_kicks:
         peak = latest[priorities[latest].argmax()]
     elif not peaks.lengths[peak] or (not is_improving and (is_pool_due or not is_promising)):
         agenda.work = FRESH_POOL
@@ -204,9 +226,9 @@ def _choose_work(task: Task, run: _Run, is_improving: bool) -> None:
 
 
 def _for_the_solver(peaks: PeakTable, family: int) -> int | None:
-    """Once kicks have stopped gaining, the solver gets as much time as they do."""
+    """Once kicks have stopped gaining, the solver takes turns with them."""
     kicks = peaks.kicks[family]
-    if kicks < KICKS_BEFORE_SOLVING or peaks.solving[family] > kicks * KICK_PLAYOUTS:
+    if kicks < KICKS_BEFORE_SOLVING or peaks.solving[family] > kicks * _SOLVING_A_KICK:
         return None
     members = peaks.members(family)
     heads = members[peaks.lengths[members] == peaks.lengths[members].max()]
