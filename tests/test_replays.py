@@ -26,10 +26,8 @@ NOT_REPLAYED = {
     "03_confusion 04_by_stage 05_sweep 06_scores",
     "it needs networks that take minutes to train, and are not kept": "02_feeds 10_recipes",
     "its games depend on how the processor rounds": "11_sweep 11_scores",
-    "its searches stop by the clock, and only their scores are kept": "14_test",
     "it needs outside data": "08_published 12_connect_4",
     "even one row takes too long": "12_rollouts 15_teachers",
-    "it has only last games, and its gains came late or never": "08_atlas_3 08_atlas_4 08_atlas_5",
 }
 
 
@@ -127,21 +125,10 @@ def bests_of_players(names, table):
         )
 
 
-def atlas_round(number, family, playouts):
+def atlas_family(names, table):
     """Only the last games are stored, so this is a family whose last gain came early."""
-
-    def replay(names, table):
-        heads = stored(f"08_atlas_{number - 1}")["game"] if number > 1 else names["heads"]
-        now = names["redraw"](family, heads[family - 1], playouts, number)
-        yield family, now["game"], table["game"][family - 1]
-
-    return replay
-
-
-def atlas_peak(names, table, row=4, playouts=110_000):
-    member = [member for family in names["atlas"] for member in family.members][row]
-    now = names["redraw"](table["family"][row], names["peaks"][member], playouts, 1000 + member)
-    yield row, now["game"], table["game"][row]
+    names["atlas_playouts"] = 150_000
+    yield FAMILY, names["redraw"](FAMILY)["game"], table["game"][FAMILY - 1]
 
 
 def symmetric_games(names, table):
@@ -193,6 +180,10 @@ def entries_in(name, **options):
     return histories(lambda names, row: entry(names[name][row.method]), **options)
 
 
+def from_the_first_position(names, row):
+    return names["on_the_test"][row.method] | {"from_game": names["positions"][0]}
+
+
 def free_start(_names, row):
     return {"method": row.method, "variant": getattr(row, "variant", "5T"), "start": "free"}
 
@@ -205,14 +196,11 @@ REPLAYS = {
     "07_census": histories(seeds=3),
     "08_climb": histories(lambda names, _: {"improve": names["example"]}, playouts=170_000),
     "08_race": histories(playouts=1_390_000),  # Past the end of a fresh pool, and some kicks.
-    "08_atlas_1": atlas_round(1, family=5, playouts=140_000),
-    "08_atlas_2": atlas_round(2, family=26, playouts=40_000),
-    "08_atlas_peaks": atlas_peak,
+    "08_atlas": atlas_family,
     "08_symmetric": symmetric_games,
     "08_variants": records_of_variants,
     "09_race": histories(free_start, by=["variant"]),
-    **{f"09_hunt_{number}": histories(free_start) for number in (1, 2, 3, 5, 6, 7)},
-    "09_hunt_4": histories(free_start, playouts=540_000),  # Past a round of annealing.
+    "09_hunt": histories(free_start, playouts=540_000),  # Past a round of annealing.
     "09_dots": first_rows("short_search", "dots seed", "dots == 28 and seed == 0"),
     "09_solver": solver_verdicts,
     "10_exact": judged(itemgetter("exact")),
@@ -221,8 +209,8 @@ REPLAYS = {
     "11_alone": judged(itemgetter("players"), runs=3),
     "13_trials": alphazero_trials,
     "13_test": alphazero_on_the_test,
-    "14_short": entries_in("rivals", playouts=85_000),  # Past the first beam of `learned`.
-    "14_hunts": entries_in("ways"),
+    "14_cross": entries_in("on_the_cross", playouts=150_000),  # Past the beam's pool.
+    "14_test": histories(from_the_first_position, playouts=150_000),
     "15_paper": first_rows("trial", "rule ties turns size seed", "index in (0, 175)"),
     "15_play": first_rows("self_taught", "player seed", "index == 0"),
 }

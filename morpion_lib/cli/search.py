@@ -17,7 +17,7 @@ from .common import INTERRUPTED
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--method", type=str.lower, choices=METHODS | FREE_METHODS, help="default our best")
+    add("--method", type=str.lower, choices=METHODS | FREE_METHODS, help="default anytime")
     budget = parser.add_mutually_exclusive_group(required=True)
     budget.add_argument("--seconds", type=float, metavar="T", help="each run's search time")
     budget.add_argument("--playouts", type=int, metavar="N", help="each run's games; reproducible")
@@ -34,8 +34,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--from", dest="from_game", metavar="GAME", help="a game file to continue")
     add("--moves", type=int, metavar="K", help="keep its first K; default all")
     add("--level", type=int, metavar="L", help="for nrpa (default 4) and nmcs (3)")
-    add("--model", metavar="FILE", help="for beam, guided or learned: weights, or image")
-    add("--policy", metavar="FILE", help="a completion policy, for learned or redraw")
+    add("--model", metavar="FILE", help="for a method with beams: weights, or image")
+    add("--policy", metavar="FILE", help="a completion policy, for anytime, learned or redraw")
     add("--variant", help="5T, 5D, 4T, 4D, 5T# or 5D#; default 5T, or GAME's")
     add("--start", help="cross, pipe, free or a file of dots; default cross, or GAME's")
     add("--dots", type=int, metavar="N", help="of a free start; default 36")

@@ -3,7 +3,7 @@
 Beams follow one another, each wider than the last. Every position expanded counts as a playout.
 """
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from ..util.errors import between
 from ..value import evaluator
 from ..value.evaluator import WIDTH, Position, Weights, wide
 from ..value.playouts import walk
-from .search_state import PLAYOUTS, SCORE, Task, copy_moves
+from .search_state import Task, copy_moves, new_record
 
 WIDEST = 4096
 DETOUR = 3.0
@@ -24,14 +24,13 @@ _MOVES = WIDEST * 192  # A beam of longer games holds fewer.
 _CHILDREN = 4  # At most, for one position.
 _MOST_WORK = 250_000_000  # Pairs of legal moves compared, between two readings of the clock.
 _DOT_CODES = np.random.PCG64(1).random_raw(engine.SIZE**2).view(np.int64)
-DEPTH, SIZE, ROUND = range(3)  # The entries of `stage`.
 
 
 class Beam(NamedTuple):
     paths: np.ndarray  # [depth % 2, slot * depth + turn]
     sums: np.ndarray  # [depth % 2 * WIDEST + slot, channel] Before the path's last move.
     hashes: np.ndarray  # [depth % 2, slot] Of the set of dots.
-    stage: np.ndarray
+    stage: Any  # A record: the `depth` and `width` now, and how many `beams` have ended.
 
 
 class Settings(NamedTuple):
@@ -52,7 +51,7 @@ def new_beam() -> Beam:
         paths=np.zeros((2, _MOVES), np.int32),
         sums=np.zeros((2 * WIDEST, WIDTH), np.float32),
         hashes=np.zeros((2, WIDEST), np.int64),
-        stage=np.zeros(3, np.int64),
+        stage=new_record("depth", "width", "beams"),
     )
 
 
@@ -64,7 +63,7 @@ def new_children(positions: int) -> Children:
 
 
 def width_of(beam: Beam, first: int, growth: float) -> int:
-    return int(min(WIDEST, first * growth ** min(int(beam.stage[ROUND]), 100)))
+    return int(min(WIDEST, first * growth ** min(int(beam.stage.beams), 100)))
 
 
 @kernel
@@ -87,33 +86,33 @@ def deepen(task: Task, weights: Weights, beam: Beam, settings: Settings) -> np.n
     opening, counts = task.opening, task.counts
     position, stage = evaluator.new_position(), beam.stage
     evaluator.set_up(weights, position, opening)
-    if not stage[DEPTH]:
-        stage[SIZE], beam.hashes[0, 0] = 1, 0
+    if not stage.depth:
+        stage.width, beam.hashes[0, 0] = 1, 0
         lanes.store(beam.sums, 0, wide(position.sums, 0))
     children = new_children(settings.width)
     undo_stack = np.zeros((engine.MAX_SCORE + 1, 2), np.int64)
     work = 0
-    while counts[PLAYOUTS] < task.until or (stage[DEPTH] and not counts[SCORE]):
-        depth = stage[DEPTH]
+    while counts.playouts < task.until or (stage.depth and not counts.score):
+        depth = stage.depth
         children.made[0] = 0
-        for slot in range(stage[SIZE]):
+        for slot in range(stage.width):
             path = beam.paths[depth % 2, slot * depth : (slot + 1) * depth]
             walk(opening, weights, position, undo_stack, path)
             legal = _judge(task, weights, position, beam, slot)
             moves = position.moves[:legal]
             offer_best(moves, position.values, opening.reach, slot, settings.detour, children)
-        counts[PLAYOUTS] += stage[SIZE]
+        counts.playouts += stage.width
         if not children.made[0]:
             copy_moves(position.played, path, depth)
             position.played[depth] = position.moves[0]
-            stage[DEPTH] = 0
-            stage[ROUND] += 1
+            stage.depth = 0
+            stage.beams += 1
             return position.played[: depth + 1]
-        work += legal * legal * stage[SIZE]
-        if work > _MOST_WORK and not counts[SCORE]:
+        work += legal * legal * stage.width
+        if work > _MOST_WORK and not counts.score:
             _keep_any_ending(task, position, path, legal)
         room = min(settings.width, _MOVES // (depth + 1), 1 + _MOST_WORK // max(1, legal * legal))
-        select(beam, children, room, settings.noise, task.key + stage[ROUND])
+        select(beam, children, room, settings.noise, task.key + stage.beams)
     return position.played[:0]
 
 
@@ -129,13 +128,13 @@ def _keep_any_ending(task: Task, position: Position, path: np.ndarray, count: in
         count = engine.play(
             board, position.moves, count, position.moves[0], opening.length, opening.reach
         )
-    task.counts[SCORE] = score
+    task.counts.score = score
 
 
 @lean
 def _judge(task: Task, weights: Weights, position: Position, beam: Beam, slot: int) -> int:
     """Fill in the position's `moves` and their `values`. Returns their number."""
-    depth = beam.stage[DEPTH]
+    depth = beam.stage.depth
     moves = position.moves
     values = position.values
     opening, row = task.opening, depth % 2 * WIDEST + slot
@@ -185,7 +184,7 @@ def offer_best(
 @kernel
 def select(beam: Beam, children: Children, room: int, noise: float, key: int) -> np.ndarray:
     """Make the next beam of the best children, one for each set of dots. Returns which it took."""
-    depth, made = beam.stage[DEPTH], children.made[0]
+    depth, made = beam.stage.depth, children.made[0]
     old, new = depth % 2, 1 - depth % 2
     hashes, costs = np.empty(made, np.int64), np.empty(made)
     for child in range(made):
@@ -216,5 +215,5 @@ def select(beam: Beam, children: Children, room: int, noise: float, key: int) ->
         copy_moves(path, beam.paths[old, parent * depth :], depth)
         path[depth], beam.hashes[new, slot] = children.moves[kept], hashes[kept]
         lanes.store(beam.sums, new * WIDEST + slot, wide(beam.sums, old * WIDEST + parent))
-    beam.stage[DEPTH], beam.stage[SIZE] = depth + 1, size
+    beam.stage.depth, beam.stage.width = depth + 1, size
     return chosen

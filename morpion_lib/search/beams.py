@@ -24,8 +24,8 @@ def begin_after(task: Task, model: Weights | Judge, own: Beam, moves: np.ndarray
     if not (depth := len(moves)):
         return
     own.paths[depth % 2, :depth] = moves
-    own.stage[beam.DEPTH] = depth
-    own.stage[beam.SIZE] = 1
+    own.stage.depth = depth
+    own.stage.width = 1
     own.hashes[depth % 2, 0] = 0
     if not isinstance(model, Judge):
         beam.sum_up(task.opening, model, own, moves)

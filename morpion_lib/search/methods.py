@@ -173,7 +173,9 @@ def _with_heuristic(name: str, options: dict[str, Any], heuristic: Any, origin: 
 
 def _choose_free(name: str | None, options: Mapping[str, Any], variant: str) -> Choice:
     if name not in FREE_METHODS:
-        raise MorpionError("only the methods anytime, redraw, anneal and pool can search with a free start")
+        raise MorpionError(
+            "only the methods anytime, redraw, anneal and pool can search with a free start"
+        )
     if variant[0] != "5":
         raise MorpionError(f"a free start is for 5T and 5D, not {variant}")
     shown = _checked(f"{name} with a free start", FREE_METHODS[name], options)

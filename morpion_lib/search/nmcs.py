@@ -14,8 +14,6 @@ from ..core import engine
 from ..core.kernels import kernel, lean
 from ..heuristics.scoring import score_moves
 from .search_state import (
-    PASSES,
-    PLAYOUTS,
     Level,
     Method,
     Scratch,
@@ -25,16 +23,15 @@ from .search_state import (
     as_state,
     copy_moves,
     count_playout,
+    new_records,
 )
-
-_DEPTH, _COUNT, _TRIED, _SCORE = range(4)  # The columns of `frames`.
 
 
 class _Levels(NamedTuple):
     boards: np.ndarray
     moves: np.ndarray
     leaders: np.ndarray  # Each level's best game.
-    frames: np.ndarray  # Moves played, legal moves, how many are tried, and the leader's length.
+    frames: np.ndarray  # Records: moves played, legal and tried, and the leader's score.
     game: np.ndarray
     active: np.ndarray  # [1] The level at work; above the top between passes.
 
@@ -49,7 +46,7 @@ class Nmcs(Method):
             boards=np.zeros((rows, 2 * engine.BLOCKED), np.int64),
             moves=np.zeros((rows, engine.MAX_MOVES), np.int32),
             leaders=np.zeros((rows, engine.MAX_SCORE), np.int32),
-            frames=np.zeros((rows, 4), np.int64),
+            frames=new_records(rows, "depth", "legal", "tried", "score"),
             game=np.zeros(engine.MAX_SCORE, np.int32),
             active=np.full(1, rows),
         )
@@ -67,20 +64,20 @@ def _search(task: Task, levels: _Levels) -> None:
     level = active[0]
     top = len(frames) - 1
     stop = False
-    while counts[PLAYOUTS] < task.until and not stop:
+    while counts.playouts < task.until and not stop:
         if level > top:
             level = top
-            frames[top] = 0
-            frames[top, _COUNT] = engine.restart(
+            frames[top].depth = frames[top].tried = frames[top].score = 0
+            frames[top].legal = engine.restart(
                 boards[top], moves[top], opening.board, opening.moves
             )
-        while level and frames[level, _COUNT]:
-            move, legal = moves[level, frames[level, _TRIED]], moves[level, : frames[level, _COUNT]]
+        while level and frames[level].legal:
+            move, legal = moves[level, frames[level].tried], moves[level, : frames[level].legal]
             level -= 1
-            frames[level, _COUNT] = engine.restart(
+            frames[level].legal = engine.restart(
                 boards[level], moves[level], boards[level + 1], legal
             )
-            frames[level, _DEPTH], frames[level, _SCORE] = frames[level + 1, _DEPTH], 0
+            frames[level].depth, frames[level].score = frames[level + 1].depth, 0
             _step(task, levels, level, move)
 
         score = _finish(task, levels, level, values)
@@ -89,18 +86,18 @@ def _search(task: Task, levels: _Levels) -> None:
         level += 1
         while level <= top:
             frame = frames[level]
-            if score > frame[_SCORE]:
-                frame[_SCORE] = score
+            if score > frame.score:
+                frame.score = score
                 copy_moves(leaders[level], found, score)
-            frame[_TRIED] += 1
-            if frame[_TRIED] == frame[_COUNT]:
-                _step(task, levels, level, leaders[level, frame[_DEPTH]])
-            if frame[_COUNT]:
+            frame.tried += 1
+            if frame.tried == frame.legal:
+                _step(task, levels, level, leaders[level, frame.depth])
+            if frame.legal:
                 break
-            score, found = frame[_SCORE], leaders[level]
+            score, found = frame.score, leaders[level]
             level += 1
         if level > top:
-            counts[PASSES] += 1
+            counts.passes += 1
             stop = True
     active[0] = level
 
@@ -109,19 +106,19 @@ def _search(task: Task, levels: _Levels) -> None:
 def _step(task: Task, levels: _Levels, level: int, move: int) -> None:
     board, moves = levels.boards[level], levels.moves[level]
     frame = levels.frames[level]
-    levels.game[frame[_DEPTH]] = move
+    levels.game[frame.depth] = move
     length, reach = task.opening.length, task.opening.reach
-    frame[_COUNT] = engine.play(board, moves, frame[_COUNT], move, length, reach)
-    frame[_DEPTH] += 1
-    frame[_TRIED] = 0
+    frame.legal = engine.play(board, moves, frame.legal, move, length, reach)
+    frame.depth += 1
+    frame.tried = 0
 
 
 @lean
 def _finish(task: Task, levels: _Levels, level: int, values: np.ndarray) -> int:
     board, moves = levels.boards[level], levels.moves[level]
     opening, game = task.opening, levels.game
-    playout = task.counts[PLAYOUTS]
-    count, score = levels.frames[level, _COUNT], levels.frames[level, _DEPTH]
+    playout = task.counts.playouts
+    count, score = levels.frames[level].legal, levels.frames[level].depth
     bits = engine.random_bits(task.key, playout, score)
     while count:
         choice = engine.pick(bits, count)

@@ -13,8 +13,6 @@ from ..core.engine import LINE_MASK
 from ..core.kernels import inlined, kernel, lean
 from ..heuristics.scoring import score_moves
 from .search_state import (
-    PASSES,
-    PLAYOUTS,
     Level,
     Method,
     Scratch,
@@ -68,7 +66,7 @@ def _search(
     work = _Work(opening.board.copy(), moves, values, np.zeros(engine.MAX_MOVES), game)
     seen, leading = np.empty(2 * _TURNS, np.uint16), np.empty(2 * _TURNS, np.uint16)
     traced, stop = -1, False  # `leading` has the choices met by the leader of level `traced`.
-    while counts[PLAYOUTS] < task.until and not stop:
+    while counts.playouts < task.until and not stop:
         if task.scorer.address:
             score = _biased_roll_out(task, work, odds[0])
         else:
@@ -91,7 +89,7 @@ def _search(
             odds[top] = 1.0
             scores[top] = 0
             iterations[top] = 0
-            counts[PASSES] += 1
+            counts.passes += 1
             stop = True
         elif task.scorer.address:
             _biased_adapt(task, work, odds[level], leaders[level, : scores[level]])
@@ -131,7 +129,7 @@ def _roll_out(
     """
     board, moves = work.board, work.moves
     running, game = work.values, work.game
-    opening, playout = task.opening, task.counts[PLAYOUTS]
+    opening, playout = task.opening, task.counts.playouts
     length, reach = rules
     count = engine.restart(board, moves, opening.board, opening.moves)
     score = 0
@@ -214,7 +212,7 @@ def _biased_roll_out(task: Task, work: _Work, odds: np.ndarray) -> np.int64:
     opening, game = task.opening, work.game
     count, score = engine.restart(board, moves, opening.board, opening.moves), np.int64(0)
     while count:
-        uniform = engine.random_bits(task.key, task.counts[PLAYOUTS], score) * 2.0**-32
+        uniform = engine.random_bits(task.key, task.counts.playouts, score) * 2.0**-32
         mark, chosen = uniform * _biased_odds(task, work, odds, count, game[:score]), 0
         while chosen < count - 1 and work.values[chosen] <= mark:
             mark -= work.values[chosen]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.game import Game
 from ..util.errors import MorpionError, brief
-from .search_state import PLAYOUTS, Method, Scratch, State, Task, count_playout
+from .search_state import Method, Scratch, State, Task, count_playout
 
 
 class GeneratorMethod(Method):
@@ -30,12 +30,12 @@ class GeneratorMethod(Method):
     def catch_up(self, task: Task, _state: State, scratch: Scratch) -> bool:
         if not scratch:
             scratch.update(games=self._endless(task.key), played=0)
-        if scratch["played"] < task.counts[PLAYOUTS]:
+        if scratch["played"] < task.counts.playouts:
             self._next(scratch)
-        return scratch["played"] == task.counts[PLAYOUTS]
+        return scratch["played"] == task.counts.playouts
 
     def advance(self, task: Task, _state: State, scratch: Scratch) -> None:
-        while task.counts[PLAYOUTS] < task.until:
+        while task.counts.playouts < task.until:
             moves = np.array(self._next(scratch)._played[self._origin.score :], np.int32)
             if count_playout(task, moves, len(moves)):
                 return

@@ -7,7 +7,7 @@ import numpy as np
 from ..core.engine import CELL_SHIFT, Opening
 from ..core.game import Game
 from ..core.likeness import Shape
-from .search_state import SCORE, State
+from .search_state import State, counts_in
 
 INTERVAL = 100_000  # Playouts between looks. By the clock, a seed would not repeat them.
 MOST_FAMILIES = 30  # For a run.
@@ -54,7 +54,7 @@ class Peak(NamedTuple):
 
 def best_of(state: State, playouts: int) -> Peak:
     start = state["best_start"].tolist() if "best_start" in state else []
-    return Peak(playouts, start, state["best"][: state["counts"][SCORE]].tolist())
+    return Peak(playouts, start, state["best"][: counts_in(state).score].tolist())
 
 
 def with_peak(opening: Opening, peaks: tuple[Peak, ...], new: Peak) -> tuple[Peak, ...]:

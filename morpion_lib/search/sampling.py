@@ -11,7 +11,7 @@ from ..core import playouts
 from ..core.game import Game
 from ..players.kinds import Kernel, Player
 from ..util.errors import finite_number
-from .search_state import PLAYOUTS, SCORE, Method, Scratch, State, Task
+from .search_state import Method, Scratch, State, Task
 
 
 @dataclass
@@ -46,25 +46,25 @@ class PlayerMethod(Method):
         return self._origin.copy().play_out(self._player)._played
 
     def catch_up(self, task: Task, state: State, scratch: Scratch) -> bool:
-        self.advance(task._replace(until=int(task.counts[PLAYOUTS])), state, scratch)
+        self.advance(task._replace(until=int(task.counts.playouts)), state, scratch)
         return True
 
     def advance(self, task: Task, _state: State, _scratch: Scratch) -> None:
         if not hasattr(self._thread, "play"):  # A kernel may have working memory.
             self._thread.play = self._player._kernel(self._origin)
         if not self._player._compiled:  # It may not play the same game twice.
-            task = task._replace(until=min(task.until, int(task.counts[PLAYOUTS]) + 1))
+            task = task._replace(until=min(task.until, int(task.counts.playouts) + 1))
         _keep_best(task, self._thread.play)
 
 
 def _keep_best(task: Task, play: Kernel) -> None:
-    counts, first = task.counts, int(task.counts[PLAYOUTS])
+    counts, first = task.counts, int(task.counts.playouts)
     scores, history = np.empty(task.until - first, np.int16), np.empty_like(task.best[None])
     play(playouts.Games(task.key, first, scores, history))
-    counts[PLAYOUTS] = task.until
-    if (is_better := scores > counts[SCORE]).any():
+    counts.playouts = task.until
+    if (is_better := scores > counts.score).any():
         index = int(is_better.argmax())
-        counts[PLAYOUTS], counts[SCORE] = first + index + 1, scores[index]
+        counts.playouts, counts.score = first + index + 1, scores[index]
         if len(scores) > 1:  # `history` has the last game alone.
             play(playouts.Games(task.key, first + index, scores[:1], history))
-        task.best[: counts[SCORE]] = history[0, : counts[SCORE]]
+        task.best[: counts.score] = history[0, : counts.score]

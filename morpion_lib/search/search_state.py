@@ -14,7 +14,6 @@ from ..core.kernels import inlined
 from ..heuristics.scoring import NO_SCORER, Scorer
 from ..util.errors import whole
 
-PLAYOUTS, SCORE, PASSES = range(3)  # The entries of `counts`.
 MAX_PLAYOUTS = 10**18
 Patience = Annotated[int, whole(0, MAX_PLAYOUTS)]  # Playouts with no gain; 0 for no limit.
 Level = Annotated[int, whole(1, 6)]  # One more, and NRPA's odds could overflow.
@@ -29,7 +28,9 @@ class Task(NamedTuple):
     opening: engine.Opening
     key: int
     until: int
-    counts: np.ndarray
+    counts: (
+        Any  # A record: the `playouts` so far, the best `score`, and a nested search's `passes`.
+    )
     best: np.ndarray
     scorer: Scorer = NO_SCORER  # A reader's heuristic.
     best_start: np.ndarray = NO_MOVES  # Empty unless the start is free.
@@ -43,7 +44,8 @@ class Method:
     """
 
     def new_state(self) -> State:
-        return {"counts": np.zeros(3, np.int64), "best": np.zeros(engine.MAX_SCORE, np.int32)}
+        counts = new_record("playouts", "score", "passes").base
+        return {"counts": counts, "best": np.zeros(engine.MAX_SCORE, np.int32)}
 
     def advance(self, task: Task, state: State, scratch: Scratch) -> np.ndarray | None:
         """Play toward `task.until` playouts, and stop at a new best game if not before.
@@ -71,18 +73,28 @@ class Method:
 
 def new_record(*names: str) -> Any:
     """Named integers, which Python and kernels can both change. A state holds its `base`."""
-    return np.zeros(1, (np.record, [(name, np.int64) for name in names]))[0]
+    return new_records(1, *names)[0]
+
+
+def new_records(size: int, *names: str) -> np.ndarray:
+    return np.zeros(size, (np.record, [(name, np.int64) for name in names]))
+
+
+def counts_in(state: State) -> Any:
+    return state["counts"][0]
 
 
 def arrays_in(state: State, kind: Any, prefix: str = "") -> Any:
     """Some of a state's arrays and records, as a named tuple."""
     arrays = (state[prefix + name] for name in kind._fields)
-    return kind(*(array[0] if array.dtype.names else array for array in arrays))
+    return kind(*(array[0] if array.dtype.names and len(array) == 1 else array for array in arrays))
 
 
 def as_state(arrays: Any, prefix: str = "") -> State:
     parts = arrays._asdict().items()
-    return {prefix + name: part.base if part.dtype.names else part for name, part in parts}
+    return {
+        prefix + name: part.base if isinstance(part, np.record) else part for name, part in parts
+    }
 
 
 @inlined
@@ -108,16 +120,16 @@ def copy_moves(target: np.ndarray, source: np.ndarray, number: int) -> None:
 @inlined
 def count_playout(task: Task, game: np.ndarray, score: int) -> bool:
     """Count a finished game. Returns whether it is the new best."""
-    task.counts[PLAYOUTS] += 1
+    task.counts.playouts += 1
     return keep_if_best(task, game[:score])
 
 
 @inlined
 def keep_if_best(task: Task, game: np.ndarray) -> bool:
     dots = len(task.best_start)
-    better = len(game) - dots > task.counts[SCORE] and fits(game, dots)
+    better = len(game) - dots > task.counts.score and fits(game, dots)
     if better:
-        task.counts[SCORE] = len(game) - dots
+        task.counts.score = len(game) - dots
         copy_moves(task.best_start, game, dots)
         copy_moves(task.best, game[dots:], len(game) - dots)
     return better

@@ -18,8 +18,6 @@ from ..core.kernels import inlined, kernel, lean
 from ..util.errors import MorpionError
 from .free.peeling import LENGTH, first_cell_and_step
 from .search_state import (
-    PLAYOUTS,
-    SCORE,
     Method,
     Patience,
     Scratch,
@@ -107,7 +105,7 @@ class Symmetric(Method):
 
     def advance(self, task: Task, state: State, _scratch: Scratch) -> None:
         archive = arrays_in(state, Archive)
-        if 0 < self._patience <= task.counts[PLAYOUTS] - archive.clock.last_gain:
+        if 0 < self._patience <= task.counts.playouts - archive.clock.last_gain:
             for array in (*archive[:-1], archive.clock.base):
                 array[:] = 0
         if len(lines := _search(task, self._board, archive)):
@@ -328,7 +326,7 @@ def _kick(task: Task, board: Board, archive: Archive, own: Lines, rng: np.ndarra
     """Returns whether it has stopped at a game that is the run's longest."""
     size, loans = _take(board, archive, own)
     last_real = size - _LINES_A_LOAN * loans
-    step, offered, is_best = 0, 0, not task.counts[SCORE]  # A run begins with a whole game.
+    step, offered, is_best = 0, 0, not task.counts.score  # A run begins with a whole game.
     while (step < _KICK_STEPS and size <= _LONGEST) or is_best:
         step += 1
         kind = _PLAY if is_best else _draw_kind(own, rng, loans, size - last_real)
@@ -345,9 +343,9 @@ def _kick(task: Task, board: Board, archive: Archive, own: Lines, rng: np.ndarra
             _offer(board, archive, own.held[: _list_lines(own)], loans)
             offered = step
         if is_top:
-            archive.clock.top, archive.clock.last_gain = size, task.counts[PLAYOUTS]
+            archive.clock.top, archive.clock.last_gain = size, task.counts.playouts
         if not loans:
-            last_real, is_best = size, 2 * size > task.counts[SCORE]
+            last_real, is_best = size, 2 * size > task.counts.score
             if is_best and not own.sizes[_PLAY]:  # It has been played to its end.
                 return True
     return False
@@ -373,8 +371,8 @@ def _search(task: Task, board: Board, archive: Archive) -> np.ndarray:
     """A few kicks. Returns the lines of a game that is the run's longest, or else none."""
     own, rng = new_lines(), np.zeros(1, np.int64)
     for _ in range(_KICKS_A_CALL):
-        seed_rng(rng, task.key, task.counts[PLAYOUTS], 0)
-        task.counts[PLAYOUTS] += _KICK_PLAYOUTS
+        seed_rng(rng, task.key, task.counts.playouts, 0)
+        task.counts.playouts += _KICK_PLAYOUTS
         if _kick(task, board, archive, own, rng):
             return own.held[: _list_lines(own)]
     return own.held[:0]

@@ -144,7 +144,7 @@ def test_a_beam_keeps_the_positions_of_a_plain_one(kind):
         level = list(different.values())[:width]
         one_step = task._replace(until=int(counts[0]) + 1)
         image_beam.deepen(one_step, Judge(module), own, beam.Settings(width, detour, 0.0))
-        paths = own.paths[depth % 2, : own.stage[beam.SIZE] * depth].reshape(-1, depth).tolist()
+        paths = own.paths[depth % 2, : own.stage.width * depth].reshape(-1, depth).tolist()
         ours = {frozenset([*origin.dots, *(origin._decode(c)[:2] for c in p)]) for p in paths}
         assert ours == {frozenset(game.dots) for _, game in level} and len(ours) > 1
 

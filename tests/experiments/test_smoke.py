@@ -48,8 +48,7 @@ def test_every_notebook_runs_in_smoke_mode(tmp_path, monkeypatch):
     wanted = {path for path in wanted if path.stem not in ("08_published", "test_5T")}
     said = printed(read(out, "08_record_grids"))  # A missing input is no finding.
     assert "`rosin178.json` is missing" in said and "Rosin's dots" not in said
-    families = {path for path in wanted if path.match("records/family_*")}
-    assert made - families == wanted - families and made & families  # A tiny atlas has fewer.
+    assert made == {path for path in wanted if not path.match("records/family_*")}
     for path in (out / "figures").glob("*/*.[pg][ni][gf]"):
         Image.open(path).verify()
     for path in (out / "figures").glob("*/*.svg"):

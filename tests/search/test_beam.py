@@ -49,7 +49,7 @@ def test_a_beam_keeps_the_positions_of_the_plain_version(variant, width, detour,
     beams.begin_after(task, *arguments, np.array(first._played[12:], np.int32))
     settings = *arguments, beam.Settings(width, detour, 0.0)
     while not len(found := beam.deepen(task._replace(until=int(counts[0]) + 1), *settings)):
-        depth, size = state.stage[:2]
+        depth, size = state.stage.depth, state.stage.width
         paths = state.paths[depth % 2, : size * depth].reshape(size, depth).tolist()
         levels.append(
             {frozenset([*origin.dots, *(origin._decode(c)[:2] for c in p)]) for p in paths}
@@ -84,7 +84,7 @@ def test_slices_make_no_difference(method, options):
     plan, states = make_plan(method, options, Game(), Budget("playouts", 1)), []
     for step in (10**9, 37):
         states.append(state := plan.new_state())
-        while (done := int(state["counts"][0])) < 30_000:
+        while (done := int(state["counts"][0].playouts)) < 30_000:
             plan.advance(state, 5, min(30_000, done + step), {})
     assert all(np.array_equal(states[0][name], states[1][name]) for name in states[0])
 
@@ -132,7 +132,7 @@ def test_guided_runs_no_more_beams_once_its_pool_has_restarted(monkeypatch):
     plan = make_plan("guided", {"model": untrained("4D")}, Game("4D"), Budget("playouts", 1))
     state, seen = plan.new_state(), []
     for until in range(20_000, 600_000, 20_000):
-        while state["counts"][0] < until:
+        while state["counts"][0].playouts < until:
             plan.advance(state, 0, until, {})
         seen.append((state["clock"][0].started_at > 0, state["stage"][beam.ROUND]))
     after = [rounds for restarted, rounds in seen if restarted]

@@ -113,11 +113,10 @@ def test_what_a_call_does_not_name_comes_from_the_folder(settings):
     assert outcome(hunt(playouts=1500, out="hunt")) == outcome(hunt(playouts=1500, **settings))
 
 
-def test_a_short_try_is_extended_past_the_budget_of_its_default(capsys):
+def test_a_short_try_is_extended_by_the_same_command():
     assert main(["search", "--out", "hunt", "--seconds", "0.01", "--seed", "3"]) == 0
     first = load("hunt/best.msr")
     assert main(["search", "--out", "hunt", "--seconds", "9999", "--goal", "1"]) == 0
-    assert "goes on with guided" in capsys.readouterr().err
     assert status("hunt").effort["seconds"] == 9999 and load("hunt/best.msr") == first
 
 

@@ -129,12 +129,14 @@ def test_slices_make_no_difference_through_beams_and_restarts(variant):
     )
     states = plan.new_state(), plan.new_state()
     for state, step in zip(states, (10**9, 37), strict=True):
-        while (done := int(state["counts"][0])) < 12_000:
+        while (done := int(state["counts"][0].playouts)) < 12_000:
             plan.advance(state, 5, min(12_000, done + step), {})
     assert states[0]["seeded"][0] > 0  # A later pool than the first has had its beam.
     assert all(np.array_equal(states[0][name], states[1][name]) for name in states[0])
     plain = PlainGame(variant, Game(variant).start)
-    for move in map(Game(variant)._decode, states[0]["best"][: states[0]["counts"][1]].tolist()):
+    for move in map(
+        Game(variant)._decode, states[0]["best"][: states[0]["counts"][0].score].tolist()
+    ):
         assert plain.is_legal(move)
         plain.play(move)
     assert not plain.legal_moves()

@@ -3,7 +3,6 @@
 import multiprocessing
 import random
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,7 +20,7 @@ from morpion_lib.search.hunts.plan import Budget, make_plan
 from morpion_lib.search.hunts.reports import PROOF
 from morpion_lib.search.population import peak_table, redrawing
 from morpion_lib.search.population.dot_trials import dot_trials
-from morpion_lib.search.search_state import Task
+from morpion_lib.search.search_state import Task, new_record
 from morpion_lib.value import CompletionPolicy
 
 RECORD = load(ROOT / "data/records/best_5T_cross.msr")
@@ -36,7 +35,6 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 def hasty(monkeypatch):
     """Short kicks, and the solver soon after them."""
     monkeypatch.setattr(redrawing, "KICK_PLAYOUTS", 500)
-    monkeypatch.setattr(redrawing, "FIRST_KICKS", 1)
     monkeypatch.setattr(redrawing, "KICKS_BEFORE_SOLVING", 1)
 
 
@@ -64,7 +62,7 @@ def test_whenever_the_dot_is_paid_back_the_lines_are_a_game(variant, fixed):
     whole = hunt("random", variant=variant, playouts=300).best
     origin = whole.copy().undo(whole.score - fixed)
     opening = make_plan("redraw", {}, origin, Budget("playouts", 1)).opening
-    task = Task(opening, 1, 0, np.zeros(3, np.int64), np.zeros(1, np.int32))
+    task = Task(opening, 1, 0, new_record("playouts", "score", "passes"), np.zeros(1, np.int32))
     own, walk, seen, loans = annealing.new_line_set(), borrowing.new_walk(), set(), set()
     borrowing.begin(task, own, walk, np.array(whole._played[fixed:], np.int32))
     for until in range(500, 20_001, 500):
@@ -94,13 +92,12 @@ def test_the_trials_agree_with_exhaustive_play():
         near = {(x + dx, y + dy) for x, y in game.dots for dx in (-1, 0, 1) for dy in (-1, 0, 1)}
         border, plain = near - set(game.dots), PlainGame(variant, game.start)
         can_grow = any(can_add(plain, new | {dot}) for dot in border)
-        last = list(dot_trials(opening, codes, False))[-1]
-        assert last.proves_full != can_grow
-        assert last.proves_full or new < set(played(origin, last.lines).dots)
+        trials = list(dot_trials(opening, codes, False))
+        assert any(trial.proves_full for trial in trials) != can_grow
+        assert not can_grow or new < set(played(origin, trials[-1].lines).dots)
         outcomes.add(can_grow)
-        for trial in dot_trials(opening, codes, True):
-            assert not trial.proves_full
-            if len(trial.lines):
+        for trial in [*trials, *dot_trials(opening, codes, True)]:
+            if len(trial.lines) == game.score:
                 moves_found += 1
                 assert len(set(played(origin, trial.lines).dots) ^ set(game.dots)) == 2
     assert outcomes == {True, False} and moves_found
@@ -150,8 +147,6 @@ def test_a_run_does_not_depend_on_where_it_is_cut(hasty, monkeypatch, start):
     setting = {"method": "redraw", "start": start, "patience": 1000, "variant": "5D"}
     if start == "free":
         setting |= {"steps": 20_000, "dots": 20}
-    else:
-        monkeypatch.setattr(redrawing, "FIRST_KICKS", 3)  # So the solver's turn comes at once.
     hunt(playouts=1, **setting)
     asked.clear()
     whole = hunt(playouts=150_000, out="whole", **setting)
@@ -233,57 +228,6 @@ def test_a_hunt_that_improves_an_unplayed_game_is_saved_and_resumes(tmp_path):
 def test_what_cannot_be_improved(settings, message):
     with pytest.raises(MorpionError, match=message):
         hunt(**{"improve": RECORD, "playouts": 1} | settings)
-
-
-@pytest.mark.parametrize(
-    ("flags", "method"),
-    [
-        ("--seconds 600", "redraw"),
-        ("--seconds 600 --start free", "redraw"),
-        ("--playouts 99000000 --start pipe", "redraw"),
-        ("--seconds 0.2", "guided"),
-        ("--seconds 1", "redraw"),
-        ("--seconds 1 --start pipe", "learned"),
-        ("--seconds 15 --start pipe", "redraw"),
-        ("--seconds 1 --variant 4D", "redraw"),
-        ("--seconds 1 --variant 5D#", "pool"),
-        ("--seconds 7 --variant 5D#", "redraw"),
-        ("--seconds 7 --variant 5T#", "pool"),
-    ],
-)
-def test_the_default_suits_the_start_and_the_budget(monkeypatch, flags, method):
-    monkeypatch.setattr("morpion_lib.cli.search.hunt", lambda **given: hunt(goal=1, **given))
-    assert main(f"search --out hunt {flags}".split()) == 0
-    assert load(Path("hunt/best.msr")).metadata["solver"]["method"].split()[0] == method
-
-
-@pytest.mark.parametrize(
-    ("settings", "has_policy"),
-    [
-        ({"seconds": 60}, True),
-        ({"seconds": 600}, False),
-        ({"seconds": 60, "method": "redraw"}, False),
-        ({"seconds": 60, "start": "pipe"}, False),
-        ({"seconds": 60, "variant": "5D"}, False),
-        ({"seconds": 60, "start": "free"}, False),
-    ],
-)
-def test_the_policy_of_the_cross_is_the_default_only_where_it_leads(settings, has_policy):
-    best = hunt(goal=1, progress=False, **settings).best
-    assert ("policy=" in best.metadata["solver"]["method"]) == has_policy
-
-
-@pytest.mark.parametrize(("seconds", "width"), [(0.5, 0), (3, 500)])
-def test_a_default_run_that_is_too_short_for_a_beam_has_none(seconds, width):
-    best = hunt(seconds=seconds, start="pipe", goal=1, progress=False).best
-    assert f"width={width}" in best.metadata["solver"]["method"]
-
-
-def test_a_hunt_that_began_with_the_policy_of_the_cross_can_be_extended_past_its_lead():
-    short = hunt(seconds=60, goal=1, out="hunt", progress=False).best
-    longer = hunt(seconds=600, goal=short.score + 1, out="hunt", progress=False).best
-    assert longer.score > short.score
-    assert longer.metadata["solver"]["method"] == short.metadata["solver"]["method"]
 
 
 def test_a_policy_takes_the_place_of_the_rules():

@@ -33,7 +33,7 @@ def only_run(method, **settings):
 
 
 def after(state, plan, playouts, step=10**9, key=5):
-    while (done := int(state["counts"][0])) < playouts:
+    while (done := int(state["counts"][0].playouts)) < playouts:
         plan.advance(state, key, min(playouts, done + step), {})
     return state
 
@@ -238,7 +238,7 @@ def test_a_stuck_pool_starts_again_and_the_best_game_stays():
     state = plan.new_state()
     for playouts in range(100, 20_000, 100):
         tops.append(after(state, plan, playouts)["clock"][0].top)
-    assert min(np.diff(tops)) < 0 and state["counts"][1] >= max(tops)
+    assert min(np.diff(tops)) < 0 and state["counts"][0].score >= max(tops)
 
 
 def test_drawn_numbers_wrap_round_as_plain_integers_do():

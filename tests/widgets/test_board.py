@@ -96,13 +96,9 @@ def test_every_hint_and_finisher_works():
     assert name == "mine"
 
 
-@pytest.mark.parametrize(
-    ("variant", "start", "method"),
-    [("5T", "cross", "redraw"), ("5T", "pipe", "learned"), ("4D", "cross", "redraw")],
-)
-def test_one_search_is_recommended_for_the_start(variant, start, method):
-    names = Board(Game(variant, start))._view["finishers"]
-    assert [name.split()[0] for name in names if "★" in name] == [method]
+def test_the_default_search_is_recommended():
+    names = Board(Game())._view["finishers"]
+    assert [name.split()[0] for name in names if "★" in name] == ["anytime"]
 
 
 @pytest.mark.parametrize(

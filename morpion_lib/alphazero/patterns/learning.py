@@ -32,7 +32,7 @@ from . import tree as trees
 from .network import PolicyValueNet
 from .playing import EXPLORATION, search_to_the_end
 from .policy import Head, Network
-from .tree import TURN, Searcher
+from .tree import Searcher
 
 _ROUND = 16
 _SHARDS = 2
@@ -143,7 +143,7 @@ class _Training(Descent):
         searcher = Searcher(network, recipe.simulations, recipe.exploration, _NOISE)
         tree = trees.new_tree(recipe.simulations)
         search_to_the_end(searcher, start, tree, self.key(_GAMES, number))
-        sizes, searched = [len(dots), len(start.played)], tree.path[: tree.stage[TURN]]
+        sizes, searched = [len(dots), len(start.played)], tree.path[: tree.stage.turn]
         return np.concatenate([sizes, dots.ravel(), start.played, searched]).astype(np.int32)
 
     def _gradient(self, network: Network, games: list[np.ndarray], shard: Arrays) -> np.ndarray:

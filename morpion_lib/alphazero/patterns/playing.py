@@ -11,7 +11,7 @@ from ...value import evaluator
 from ...value.evaluator import Position
 from . import tree as trees
 from .network import PolicyValueNet
-from .tree import BEST, Searcher, Tree
+from .tree import Searcher, Tree
 
 MAX_SIMULATIONS = 100_000
 EXPLORATION, NOISE = 3.0, 0.1
@@ -49,7 +49,7 @@ def play(
     searcher, start, tree = _set_up(network, game, simulations, exploration, NOISE)
     search_to_the_end(searcher, start, tree, engine.random_key(whole_number("seed", seed, 0)))
     finished = game.copy()
-    for code in tree.best[: tree.stage[BEST]].tolist():
+    for code in tree.best[: tree.stage.best].tolist():
         finished.play(finished._decode(code))
     return finished
 

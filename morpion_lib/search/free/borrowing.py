@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.engine import direction_of
 from ...core.kernels import kernel, lean
-from ..search_state import PLAYOUTS, Task, seed_rng
+from ..search_state import Task, seed_rng
 from . import annealing
 from .annealing import COUNT, MOST_LINES, Conditions, LineSet
 from .peeling import first_cell_and_step
@@ -46,7 +46,7 @@ def begin(task: Task, own: LineSet, walk: Walk, moves: np.ndarray) -> None:
     annealing.set_lines(own, walk.latest[: len(moves)])
     annealing.keep(own, walk.latest)
     annealing.keep(own, walk.longest)
-    walk.latest_at[0] = task.counts[PLAYOUTS]
+    walk.latest_at[0] = task.counts.playouts
 
 
 @kernel
@@ -54,8 +54,8 @@ def anneal(task: Task, own: LineSet, walk: Walk) -> None:
     counts = task.counts
     dots = len(task.best_start)
     rng = np.zeros(1, np.int64)
-    while counts[PLAYOUTS] < task.until:
-        playout = counts[PLAYOUTS]
+    while counts.playouts < task.until:
+        playout = counts.playouts
         if playout - walk.latest_at[0] > _LONGEST_LOAN:
             annealing.set_lines(own, annealing.lines_in(walk.latest))
             walk.latest_at[0] = playout
@@ -69,4 +69,4 @@ def anneal(task: Task, own: LineSet, walk: Walk) -> None:
                     walk.latest_at[0] = playout
                 if own.sizes.lines >= walk.longest[COUNT]:
                     annealing.keep(own, walk.longest)
-        counts[PLAYOUTS] += 1
+        counts.playouts += 1

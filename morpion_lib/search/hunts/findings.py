@@ -56,9 +56,9 @@ class Recorder:
         if not (stored := checkpoint.load()):
             return Progress(seed, self._plan.new_state())
         # Released checkpoints also have arrays for options, and for a pool's NRPA.
-        state = {
-            name: stored[0][name].view(new.dtype) for name, new in self._plan.new_state().items()
-        }
+        state = self._plan.new_state()
+        for name, new in state.items():  # A file does not name a record's fields.
+            state[name] = stored[0][name].view(new.dtype).reshape(new.shape)
         self._note(progress := Progress.restored(seed, state, stored[1]))
         return progress
 

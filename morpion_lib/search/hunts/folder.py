@@ -104,7 +104,7 @@ class Folder:
     def _is_replaced(self, name: str, asked: "Folder") -> bool:
         """Whether a setting differs for a reason that is not the caller's choice."""
         old, new = self.current.get(name), asked.settings[name]
-        if old in (None, new):
+        if old == new or (old is None and name not in MODELS):
             return False
         if self.sources is None:  # An earlier release's, whose digests may be of other kinds.
             return name in MODELS or (name in _CODE and len(str(old)) != len(new))

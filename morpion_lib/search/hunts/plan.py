@@ -16,7 +16,7 @@ from ...heuristics.scoring import NO_SCORER, Scorer
 from ...records.metadata import credit, described
 from ...util.errors import MorpionError, brief, finite_number, whole_number
 from ..methods import DEFAULT, IMPROVER, choose
-from ..search_state import MAX_PLAYOUTS, NO_MOVES, Method, Scratch, State, Task
+from ..search_state import MAX_PLAYOUTS, NO_MOVES, Method, Scratch, State, Task, counts_in
 
 MAX_RUNS = 10_000
 MAX_SECONDS = 10**12
@@ -71,7 +71,7 @@ class Plan:
 
     def _task(self, state: State, key: int, until: int) -> Task:
         start = state.get("best_start", NO_MOVES)
-        return Task(self.opening, key, until, state["counts"], state["best"], self.scorer, start)
+        return Task(self.opening, key, until, counts_in(state), state["best"], self.scorer, start)
 
     @property
     def label(self) -> str:

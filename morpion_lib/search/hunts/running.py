@@ -1,6 +1,8 @@
 """Running a method over seeds, on any executor."""
 
 import glob
+import sys
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import (
     FIRST_COMPLETED,
@@ -13,6 +15,7 @@ from concurrent.futures import (
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
+from subprocess import DEVNULL, Popen
 from typing import Any
 
 from tqdm import tqdm
@@ -24,9 +27,9 @@ from ...util.errors import MorpionError, brief, given, true_or_false, whole_numb
 from ...util.files import FilePath, real_path
 from ...util.machine import check_disk, check_memory, worker_count
 from ...util.progress import progress_bar, saying_if_slow
-from ..methods import is_python
+from ..methods import DEFAULT, is_python
 from ..peaks import best_of
-from ..search_state import MAX_PLAYOUTS, PASSES, PLAYOUTS
+from ..search_state import MAX_PLAYOUTS, counts_in
 from . import slices
 from .cluster import dask_executor
 from .findings import Findings, Recorder, SeedResult
@@ -41,6 +44,8 @@ _THREAD_SLICE_SECONDS = 0.5  # Ctrl-C waits for a thread's slice.
 _REMOTE_SLICE_SECONDS, _REMOTE_SLICES_A_SECOND = 10.0, 2
 # Roughly how a checkpoint grows, until its arrays are full.
 _CHECKPOINT_BYTES, _BYTES_A_PLAYOUT = 10_000, 50
+_CACHE_SECONDS = 1.5  # Loading the kernels from numba's cache takes less than this.
+_COMPILE_A_BEAM = "from morpion_lib.search import hunt; hunt('beam', playouts=1, progress=False)"
 
 
 class HuntInterrupted(KeyboardInterrupt):
@@ -141,8 +146,8 @@ def nested_search(
     game = Game(variant, start)
     plan = make_plan(method, {"level": level}, game, Budget("playouts", MAX_PLAYOUTS))
     state, key = plan.new_state(), random_key(whole_number("seed", seed, 0, MAX_SEED))
-    while not state["counts"][PASSES]:
-        plan.advance(state, key, int(state["counts"][PLAYOUTS]) + 1000, {})
+    while not counts_in(state).passes:
+        plan.advance(state, key, int(counts_in(state).playouts) + 1000, {})
     return best_of(state, 0).game(game)
 
 
@@ -170,7 +175,7 @@ def _schedule(
     if not is_remote:
         seconds = _THREAD_SLICE_SECONDS
         with saying_if_slow(f"Compiling {plan.name}, which is needed only once.", not bar.disable):
-            plan.compile()  # Here, where Ctrl-C can reach.
+            _compile(plan)  # Here, where Ctrl-C can reach.
     # No name may hold on to a run's earlier state, which is large.
     going: dict[Future[Progress], tuple[int, float]] = {}  # The seed, and the budget spent.
 
@@ -206,6 +211,26 @@ def _schedule(
                 recorder.enter(future.result())
         for future in going:
             future.cancel()
+
+
+def _compile(plan: Plan) -> None:
+    """numba uses one core. If the cache proves empty, a second process compiles the beam."""
+    with ExitStack() as stack:
+
+        def start_helper() -> None:
+            command = [sys.executable, "-P", "-c", _COMPILE_A_BEAM]
+            helper = stack.enter_context(Popen(command, stderr=DEVNULL))
+            stack.callback(helper.kill)
+
+        timer = threading.Timer(_CACHE_SECONDS, start_helper)
+        if plan.name == DEFAULT and "model" in plan.options and worker_count(None) > 1:
+            timer.start()
+        try:
+            plan.compile()
+        finally:
+            timer.cancel()
+            if timer.is_alive():
+                timer.join()
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import numpy as np
 from ...core import engine
 from .. import peaks
 from ..peaks import Peak
-from ..search_state import MAX_PLAYOUTS, PLAYOUTS, SCORE, Scratch, State, fits
+from ..search_state import MAX_PLAYOUTS, Scratch, State, counts_in, fits
 from .plan import Plan
 
 _CALL_SECONDS = 0.004  # The clock is read between calls of a kernel, so each is about this short.
@@ -50,7 +50,7 @@ class Progress:
 
     @property
     def playouts(self) -> int:
-        return int(self.state["counts"][PLAYOUTS])
+        return int(counts_in(self.state).playouts)
 
     @property
     def best(self) -> Peak:
@@ -73,7 +73,7 @@ def next_slice(
     scratch cannot be sent back, so a remote slice goes on for as long as there is any.
     """
     state, scratch = {name: array.copy() for name, array in before.state.items()}, before.scratch
-    counts, key = state["counts"], engine.random_key(before.seed)
+    counts, key = counts_in(state), engine.random_key(before.seed)
     plan.compile()
     deadline = time.perf_counter() + seconds
     while not plan.catch_up(state, key, scratch):
@@ -86,21 +86,21 @@ def next_slice(
     began = time.perf_counter() - before.seconds
     spent = before.seconds
     size = 1
-    while spent < latest and counts[PLAYOUTS] < last and (spent < end or (is_remote and scratch)):
-        score, wanted = counts[SCORE], int(counts[PLAYOUTS]) + size
-        next_look = (int(counts[PLAYOUTS]) // peaks.INTERVAL + 1) * peaks.INTERVAL
+    while spent < latest and counts.playouts < last and (spent < end or (is_remote and scratch)):
+        score, wanted = counts.score, int(counts.playouts) + size
+        next_look = (int(counts.playouts) // peaks.INTERVAL + 1) * peaks.INTERVAL
         game = plan.advance(state, key, min(last, wanted, next_look), scratch)
         if game is not None:
             met.append(_as_peak(game, state))
-        if counts[PLAYOUTS] >= next_look:
+        if counts.playouts >= next_look:
             met.append(_as_peak(plan.method.leader(state), state))
         earlier, spent = spent, time.perf_counter() - began
-        if counts[SCORE] > score:
-            total = len(plan.opening.played) + int(counts[SCORE])
-            improvements.append(Improvement(total, spent, int(counts[PLAYOUTS])))
+        if counts.score > score:
+            total = len(plan.opening.played) + int(counts.score)
+            improvements.append(Improvement(total, spent, int(counts.playouts)))
             if total > to_beat:  # Soon, and not at once: a long game is slow to check and save.
                 end = min(end, before.seconds + _REPORT_SECONDS)
-        elif spent - earlier < _CALL_SECONDS and counts[PLAYOUTS] == wanted:
+        elif spent - earlier < _CALL_SECONDS and counts.playouts == wanted:
             size *= 2
         elif spent - earlier > 4 * _CALL_SECONDS:
             size = max(1, size // 2)
@@ -111,7 +111,7 @@ def next_slice(
 
 def _as_peak(game: np.ndarray, state: State) -> Peak:
     """The run's best game stands in for one that is empty, or that no board could hold."""
-    playouts, dots = int(state["counts"][PLAYOUTS]), len(state.get("best_start", ()))
+    playouts, dots = int(counts_in(state).playouts), len(state.get("best_start", ()))
     if len(game) and (not dots or fits(game, dots)):
         return Peak.of(game, dots, playouts)
     return peaks.best_of(state, playouts)

@@ -9,7 +9,7 @@ from ...value.evaluator import Weights
 from .. import beam, beams
 from ..free import annealing
 from ..free.annealing import Conditions, LineSet
-from ..search_state import PLAYOUTS, Task, keep_if_best, seed_rng
+from ..search_state import Task, keep_if_best, seed_rng
 from . import free_start, replay
 from .pool import Pool, offer
 
@@ -20,7 +20,7 @@ _FOUNDERS = 300  # Games made from the annealed sets, for the pool to begin with
 
 
 def add_game(task: Task, pool: Pool, game: np.ndarray) -> None:
-    offer(pool, game, task.key, int(task.counts[PLAYOUTS]))
+    offer(pool, game, task.key, int(task.counts.playouts))
     keep_if_best(task, game)
 
 
@@ -40,7 +40,7 @@ def game_from_lines(task: Task, lines: np.ndarray) -> np.ndarray:
     for index in range(len(lines)):
         moves[index] = annealing.as_move(lines[index])
     work, rng = replay.new_workspace(task.scorer), np.zeros(1, np.int64)
-    seed_rng(rng, task.key, task.counts[PLAYOUTS], 0)
+    seed_rng(rng, task.key, task.counts.playouts, 0)
     replay.rank_parent(work, moves)
     return work.child[: replay.replay(task.opening, work, moves[:0], replay.OWN, rng[0] | 1)]
 
@@ -49,7 +49,7 @@ def game_from_lines(task: Task, lines: np.ndarray) -> np.ndarray:
 def free_game_from_lines(task: Task, lines: np.ndarray) -> np.ndarray:
     """The same, from a start that suits the lines."""
     work = free_start.new_workspace(task, None)
-    seed_rng(work.peeler.rng, task.key, task.counts[PLAYOUTS], 0)
+    seed_rng(work.peeler.rng, task.key, task.counts.playouts, 0)
     return work.child[: free_start.from_lines(work, lines, len(task.best_start))]
 
 
@@ -62,8 +62,8 @@ def anneal(task: Task, pool: Pool, own: LineSet, lines: int, length: int) -> Non
     rng, warmth = np.zeros(1, np.int64), 1.0 if task.opening.reach == 3 else _WARMER_IN_5D
     # A set that condenses while it is too large takes a long shape, which needs fewer dots.
     large = lines * (1.1 + 0.2 * engine.random_bits(key, began, 0) * 2.0**-32)
-    while counts[PLAYOUTS] < min(task.until, began + length):
-        playout = counts[PLAYOUTS]
+    while counts.playouts < min(task.until, began + length):
+        playout = counts.playouts
         if playout == began:
             annealing.begin(own)
         seed_rng(rng, key, playout, free_start.SEED_DRAW)
@@ -72,8 +72,8 @@ def anneal(task: Task, pool: Pool, own: LineSet, lines: int, length: int) -> Non
         target = large + (1.03 * lines - large) * max(0, halves - 1)
         conditions = Conditions(temperature, target, len(task.best_start), 0.0)
         annealing.walk(own, rng, STEPS_A_PLAYOUT, conditions, task.opening)
-        counts[PLAYOUTS] += 1
-        if counts[PLAYOUTS] == began + length:
+        counts.playouts += 1
+        if counts.playouts == began + length:
             _found_pool(task, pool, own, playout)
 
 

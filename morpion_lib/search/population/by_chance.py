@@ -5,7 +5,7 @@ import numpy as np
 from ...core import engine
 from ...core.engine import LINE_MASK, Opening
 from ...core.kernels import inlined, kernel, lean
-from ..search_state import PLAYOUTS, Task
+from ..search_state import Task
 from . import replay
 from .pool import Pool
 from .replay import DEMOTED, MOST_DEMOTED, OTHER, OWN, Workspace
@@ -26,7 +26,7 @@ def new_workspace(task: Task, _model: None) -> Workspace:
 @inlined
 def make_child(task: Task, work: Workspace, pool: Pool, _shortest: int) -> int:
     parent = pool.parent[: pool.clock.parent_score]
-    return breed(task.opening, work, parent, task.key, task.counts[PLAYOUTS])
+    return breed(task.opening, work, parent, task.key, task.counts.playouts)
 
 
 @lean

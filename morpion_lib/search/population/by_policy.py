@@ -9,7 +9,7 @@ from ...core.engine import LINE_MASK
 from ...core.kernels import inlined, kernel, lean
 from ...value import features
 from ...value.features import FEATURES, Parent
-from ..search_state import PLAYOUTS, Task, draw, seed_rng
+from ..search_state import Task, draw, seed_rng
 from . import replay
 from .pool import Pool, hash_of_dots
 from .replay import DEMOTED, MOST_DEMOTED, OWN
@@ -77,7 +77,7 @@ def breed(task: Task, work: Workspace, parent: np.ndarray, reward: float) -> tup
     ranks, child = work.replay.ranks, work.child
     opening, rng = task.opening, work.rng
     length, reach = opening.length, opening.reach
-    seed_rng(rng, task.key, task.counts[PLAYOUTS], 0)
+    seed_rng(rng, task.key, task.counts.playouts, 0)
     demoted = work.demoted[: min(len(parent), 1 + draw(rng, MOST_DEMOTED))]
     for index in range(len(demoted)):
         demoted[index] = parent[draw(rng, len(parent))]

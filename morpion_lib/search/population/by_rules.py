@@ -7,7 +7,7 @@ import numpy as np
 from ...core import engine
 from ...core.engine import BLOCKED, CELL_SHIFT, LINE_MASK, Opening
 from ...core.kernels import inlined, kernel, lean
-from ..search_state import PLAYOUTS, Task, draw, seed_rng
+from ..search_state import Task, draw, seed_rng
 from . import replay
 from .pool import Pool
 from .replay import DEMOTED, OTHER, OWN
@@ -46,7 +46,7 @@ def mark(work: Workspace, parent: np.ndarray) -> None:
 
 @inlined
 def make_child(task: Task, work: Workspace, pool: Pool, _shortest: int) -> int:
-    seed_rng(work.rng, task.key, task.counts[PLAYOUTS], 0)
+    seed_rng(work.rng, task.key, task.counts.playouts, 0)
     parent = pool.parent[: pool.clock.parent_score]
     return _breed(task.opening, work, parent)
 

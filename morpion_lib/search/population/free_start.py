@@ -8,7 +8,7 @@ from ...core import engine
 from ...core.engine import BLOCKED, CELL_SHIFT, LINE_MASK, MARGIN, SIZE, Opening
 from ...core.kernels import inlined, kernel, lean
 from ..free import annealing, peeling
-from ..search_state import PLAYOUTS, Task, copy_moves, draw, seed_rng
+from ..search_state import Task, copy_moves, draw, seed_rng
 from . import by_chance, replay
 from .pool import Pool, is_stalled
 from .replay import DEMOTED, OTHER, OWN
@@ -55,7 +55,7 @@ def mark(work: Workspace, parent: np.ndarray) -> None:
 
 @lean
 def make_child(task: Task, work: Workspace, pool: Pool, _shortest: int) -> int:
-    playout, dots = task.counts[PLAYOUTS], len(task.best_start)
+    playout, dots = task.counts.playouts, len(task.best_start)
     parent = pool.parent[: pool.clock.parent_score]
     seed_rng(work.peeler.rng, task.key, playout, SEED_DRAW)
     if pool.clock.offspring_left == OFFSPRING:

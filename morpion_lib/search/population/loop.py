@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from ...core.kernels import inlined, kernel
-from ..search_state import PLAYOUTS, SCORE, Task, count_playout
+from ..search_state import Task, count_playout
 from . import by_chance, by_policy, by_rules, free_start
 from .pool import WIDEST, Pool, admit, is_stalled, pick_parent
 
@@ -52,8 +52,8 @@ def loop_for(children: ModuleType) -> Callable[[Task, Pool, Schedule, Any], bool
         dots = len(task.best_start)
         work = children.new_workspace(task, model)
         children.mark(work, pool.parent[dots : clock.parent_score])
-        while counts[PLAYOUTS] < task.until:
-            playout = counts[PLAYOUTS]
+        while counts.playouts < task.until:
+            playout = counts.playouts
             window = schedule.stalled if is_stalled(pool, playout) else schedule.usual
             depth = _depth(window, playout - clock.started_at)
             if clock.top and not clock.offspring_left:
@@ -66,7 +66,7 @@ def loop_for(children: ModuleType) -> Callable[[Task, Pool, Schedule, Any], bool
             is_best = count_playout(task, work.child, length)
             if length >= shortest:
                 admit(pool, work.child[:length], key, playout)
-            behind = max(0, counts[SCORE] + dots - clock.top)
+            behind = max(0, counts.score + dots - clock.top)
             allowance = _allowance(schedule, playout, behind)
             if schedule.patience and playout - clock.last_gain >= allowance:
                 return True

@@ -11,7 +11,7 @@ from ...core import engine
 from ...value.evaluator import Weights
 from .. import beam, beams
 from ..free.annealing import LineSet, new_line_set
-from ..search_state import PLAYOUTS, SCORE, Method, Scratch, State, Task, arrays_in, as_state
+from ..search_state import Method, Scratch, State, Task, arrays_in, as_state
 from . import beginnings
 from .loop import WAYS, Schedule, loop_for
 from .pool import Pool, empty, longest, new_pool
@@ -53,7 +53,7 @@ class Population(Method):
     def advance(self, task: Task, state: State, _scratch: Scratch) -> np.ndarray | None:
         pool = arrays_in(state, Pool)
         if self.breed(task, pool, self.seeding.begin(task, pool, state), self.schedule):
-            empty(pool, task.counts[PLAYOUTS])
+            empty(pool, task.counts.playouts)
         return None
 
     def breed(self, task: Task, pool: Pool, until: int, schedule: Schedule, turn: int = 0) -> bool:
@@ -88,23 +88,23 @@ class WideningBeams(Seeding):
         begins = int(state["next_beam"][0])
         if pool.clock.started_at:  # A beam would lead it back to the games that it gave up.
             return task.until
-        if counts[PLAYOUTS] < begins:
+        if counts.playouts < begins:
             return begins
         if self.completing:
-            kept = self._moves_to_keep(task, own) if counts[PLAYOUTS] == begins else 0
+            kept = self._moves_to_keep(task, own) if counts.playouts == begins else 0
             beams.begin_after(task, self.model, own, task.best[:kept])
         first = 3 if isinstance(self.model, Judge) else 30  # An image takes far longer to judge.
         settings = beam.Settings(beam.width_of(own, first, 1.5), beam.DETOUR, self.noise)
         if beginnings.add_beam(task, pool, self.model, own, settings):
-            state["next_beam"][0] = counts[PLAYOUTS] + self.breeding * (counts[PLAYOUTS] - begins)
+            state["next_beam"][0] = counts.playouts + self.breeding * (counts.playouts - begins)
         return 0
 
     def _moves_to_keep(self, task: Task, own: beam.Beam) -> int:
-        turn, no_playout = 2 * int(own.stage[beam.ROUND]), -1
+        turn, no_playout = 2 * int(own.stage.beams), -1
         if engine.random_bits(task.key, no_playout, turn) >= self.completing * 2**32:
             return 0
         bits = engine.random_bits(task.key, no_playout, turn + 1)
-        return engine.pick(bits, int(task.counts[SCORE]) * 2 // 3)
+        return engine.pick(bits, int(task.counts.score) * 2 // 3)
 
 
 @dataclass
@@ -123,7 +123,7 @@ class OneBeam(Seeding):
         if not self.settings.width or state["seeded"][0] == started:
             return task.until
         begins = started + 1000  # Not at once, so that a short run has a game.
-        if task.counts[PLAYOUTS] < begins:
+        if task.counts.playouts < begins:
             return begins
         if beginnings.add_beam(task, pool, self.model, arrays_in(state, beam.Beam), self.settings):
             state["seeded"][0] = started
@@ -145,7 +145,7 @@ class AnnealedLines(Seeding):
         return as_state(new_line_set(), "set_")
 
     def begin(self, task: Task, pool: Pool, state: State) -> int:
-        playouts = task.counts[PLAYOUTS]
+        playouts = task.counts.playouts
         length = -(-self.steps // beginnings.STEPS_A_PLAYOUT)
         warm_up = -(-length // 8)  # So that a run shorter than a round finds a fair game.
         if playouts < warm_up:

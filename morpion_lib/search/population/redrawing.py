@@ -1,4 +1,4 @@
-"""The default search: fresh pools find peaks, and annealing and the solver redraw them.
+"""The strongest search: fresh pools find peaks, and annealing and the solver redraw them.
 
 A run does one thing at a time. It runs a fresh pool; or it kicks a peak, by annealing its lines and
 breeding briefly from the result; or it asks the solver for a peak with a dot added or moved.
@@ -15,13 +15,12 @@ from ..free.annealing import COUNT, LineSet, lines_in, new_line_set
 from ..free.borrowing import Walk
 from ..free.peeling import LENGTH
 from ..search_state import (
-    PLAYOUTS,
-    SCORE,
     Scratch,
     State,
     Task,
     arrays_in,
     as_state,
+    counts_in,
     keep_if_best,
     new_record,
 )
@@ -94,7 +93,7 @@ class Redraw(Population):
         return state | {"agenda": agenda, "subject": np.zeros(LONGEST, np.int32)}
 
     def advance(self, task: Task, state: State, scratch: Scratch) -> np.ndarray | None:
-        run, playouts = _run_in(state), int(task.counts[PLAYOUTS])
+        run, playouts = _run_in(state), int(task.counts.playouts)
         if self.prelude and playouts < self.prelude_playouts:
             early = task._replace(until=min(task.until, self.prelude_playouts))
             return self.prelude.advance(early, state, scratch)
@@ -115,7 +114,7 @@ class Redraw(Population):
             run.agenda.family = run.peaks.family_of(task.opening, peak, len(task.best_start))
             run.agenda.pools += 1
             run.agenda.pool_lengths += len(peak)
-            run.agenda.pool_playouts += task.counts[PLAYOUTS] - run.pool.clock.started_at
+            run.agenda.pool_playouts += task.counts.playouts - run.pool.clock.started_at
         is_gain = _add_peak(run, peak)
         _choose_work(task, run, self.first_kicks, "given" in state)
         return peak if is_gain else None
@@ -130,9 +129,9 @@ class Redraw(Population):
             _choose_work(task, run, self.first_kicks, "given" in state)
             return None
         scratch["done"] = run.agenda.trials = scratch["done"] + 1
-        task.counts[PLAYOUTS] += trial.playouts
+        task.counts.playouts += trial.playouts
         run.peaks.solving[run.peaks.families[run.agenda.peak]] += trial.playouts
-        best = task.best[: task.counts[SCORE]]
+        best = task.best[: task.counts.score]
         if trial.proves_full and hash_of_dots(_subject(run)) == hash_of_dots(best):
             run.agenda.proved = len(best)
         if not len(trial.lines):
@@ -156,22 +155,22 @@ class Redraw(Population):
 
     def rehearse(self, task: Task, state: State) -> None:
         run = _run_in(state)
-        if self.prelude:
-            self.prelude.rehearse(task, state)
         for turn in range(len(self.completions)):
-            until = int(task.counts[PLAYOUTS]) + 1
+            until = int(task.counts.playouts) + 1
             self.breed(task._replace(until=until), run.pool, until, self.schedule, turn)
         game = self.leader(state)
         self.seeding.rehearse(task, run.pool, state)
         borrowing.begin(task, run.line_set, run.walk, game[len(task.best_start) :])
-        end = int(task.counts[PLAYOUTS]) + 1
+        end = int(task.counts.playouts) + 1
         _anneal(task._replace(until=end), run, end)
         if not len(task.best_start):
             hash_of_dots(game)
             list(islice(dot_trials(task.opening, game[:1], False), 2))
+        if self.prelude:  # Last, since another process may be compiling its beam.
+            self.prelude.rehearse(task, state)
 
     def has_proved_full(self, state: State) -> bool:
-        return bool(0 < state["agenda"][0].proved == state["counts"][SCORE])
+        return bool(0 < state["agenda"][0].proved == counts_in(state).score)
 
 
 def _subject(run: _Run) -> np.ndarray:
@@ -182,7 +181,7 @@ def _begin_from(given: np.ndarray, task: Task, pool: Pool) -> int:
     if pool.clock.top or len(given) == len(task.best_start):
         return task.until
     keep_if_best(task, given)
-    beginnings.add_game(task, pool, np.r_[task.best_start, task.best[: task.counts[SCORE]]])
+    beginnings.add_game(task, pool, np.r_[task.best_start, task.best[: task.counts.score]])
     return 0
 
 
@@ -197,7 +196,7 @@ def _add_peak(run: _Run, game: np.ndarray) -> bool:
 def _choose_work(task: Task, run: _Run, first_kicks: int, is_improving: bool) -> None:
     agenda = run.agenda
     peaks = run.peaks
-    playouts = task.counts[PLAYOUTS]
+    playouts = task.counts.playouts
     empty(run.pool, playouts)
     priorities, latest = peaks.priorities(), peaks.members(agenda.family)
     peak = int(priorities.argmax())
@@ -250,7 +249,7 @@ def _anneal_peak(task: Task, run: _Run) -> int:
 def _anneal(task: Task, run: _Run, end: int) -> None:
     walk, dots = run.walk, len(task.best_start)
     borrowing.anneal(task._replace(until=min(task.until, end)), run.line_set, walk)
-    if task.counts[PLAYOUTS] == end:
+    if task.counts.playouts == end:
         # Without a gain, the game that it has wandered to is the more promising.
         has_gained = walk.longest[COUNT] + dots > run.peaks.lengths[run.agenda.peak]
         kept = walk.longest if has_gained else walk.latest

@@ -8,7 +8,7 @@ from ...core.kernels import kernel
 from ...search import beam
 from ...search.population import beginnings, pool, presets, replay
 from ...search.population.parts import Population
-from ...search.search_state import PLAYOUTS, SCORE, State, Task, arrays_in, count_playout
+from ...search.search_state import State, Task, arrays_in, count_playout, counts_in
 from ..evaluator import Weights
 from .selfplay import FIRST_MOVE, LENGTH
 
@@ -65,18 +65,18 @@ def _after_a_beam(
 ) -> tuple[Task, State]:
     """A new run whose pool has a beam's game. The beam's playouts are not counted."""
     state = method.new_state()
-    task = Task(opening, key, playouts, state["counts"], state["best"])
+    task = Task(opening, key, playouts, counts_in(state), state["best"])
     games = arrays_in(state, pool.Pool)
     beginnings.add_beam(task._replace(until=1), games, weights, beam.new_beam(), _BEAM)
-    task.counts[PLAYOUTS] = games.clock.last_gain = 0
+    task.counts.playouts = games.clock.last_gain = 0
     return task, state
 
 
 def _search(method: Population, task: Task, state: State) -> np.ndarray:
-    while task.counts[PLAYOUTS] < task.until:
+    while task.counts.playouts < task.until:
         method.advance(task, state, {})
     first = task.opening.played
-    moves = [*first, *task.best[: task.counts[SCORE]]][: COLUMNS - FIRST_MOVE]
+    moves = [*first, *task.best[: task.counts.score]][: COLUMNS - FIRST_MOVE]
     return np.array([len(first), len(moves), *moves] + [0] * COLUMNS, np.int32)[:COLUMNS]
 
 

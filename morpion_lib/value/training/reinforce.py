@@ -13,7 +13,7 @@ from ...core.rules import variant_name
 from ...search.population import by_policy
 from ...search.population.loop import Schedule, loop_for
 from ...search.population.pool import Pool, new_pool
-from ...search.search_state import PLAYOUTS, SCORE, Method, Task
+from ...search.search_state import Method, Task, counts_in
 from ...util.arguments import checked
 from ...util.checkpoints import is_curve_point, run_to_end
 from ...util.errors import CheckedFields, Positive, whole, whole_number
@@ -98,11 +98,11 @@ class _Training:
             gradient = self._breed(runs, min(made + _CHILDREN_A_STEP, recipe.playouts))
             left = 1 - (done + made / recipe.playouts) / recipe.rounds
             self._climb(gradient + gradient[mirror_images()], recipe.learning_rate * left)
-        return [int(task.counts[SCORE]) for task, _, _ in runs]
+        return [int(task.counts.score) for task, _, _ in runs]
 
     def _new_run(self, number: int) -> _Run:
         state, key = Method().new_state(), engine.random_key(self.seed, number)
-        task = Task(self.table.game(number)[0], key, 0, state["counts"], state["best"])
+        task = Task(self.table.game(number)[0], key, 0, counts_in(state), state["best"])
         return task, new_pool(by_policy.BUCKET_GAMES), np.zeros(_SEEN, np.bool_)
 
     def _breed(self, runs: list[_Run], until: int) -> np.ndarray:
@@ -111,7 +111,7 @@ class _Training:
         temperature, deepest = float(self.settings.temperature), self.settings.deepest
         for task, pool, seen in runs:
             policy = by_policy.Policy(odds, gradient, seen, temperature, deepest)
-            while task.counts[PLAYOUTS] < until:
+            while task.counts.playouts < until:
                 loop_for(by_policy)(task._replace(until=until), pool, Schedule(patience=0), policy)
         return gradient
 
