@@ -1,8 +1,12 @@
 """Time random play, play by networks and the searches beside their baselines. See docs/speed.md."""
 
 import argparse
+import os
 import random
 import subprocess
+import sys
+import tempfile
+import time
 import tracemalloc
 from collections.abc import Iterator
 from functools import partial
@@ -201,6 +205,17 @@ def search(peer: str | None) -> None:
     compare(measured, "nrpa", "random")
 
 
+def cold_start() -> None:
+    print("A search of one second, from the command line; one round")
+    with tempfile.TemporaryDirectory() as folder:
+        for case in ("with nothing compiled", "again"):
+            command = [sys.executable, "-m", "morpion_lib", "search", "--seconds", "1"]
+            environment, began = os.environ | {"NUMBA_CACHE_DIR": folder}, time.perf_counter()
+            command += ["--out", f"{folder}/{case}"]
+            subprocess.run(command, env=environment, check=True, capture_output=True)
+            print(f"  {case}: {time.perf_counter() - began:.1f} s")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -215,6 +230,7 @@ if __name__ == "__main__":
             "network",
             "value",
             "search",
+            "cold",
             "environment",
             "calls",
             "tree",
@@ -234,6 +250,8 @@ if __name__ == "__main__":
         value_play()
     if options.only in (None, "search"):
         search(options.nrpa_peer)
+    if options.only in (None, "cold"):
+        cold_start()
     if options.only in (None, "environment"):
         environment_steps()
     if options.only in (None, "calls"):
