@@ -14,8 +14,7 @@ CONFLICTS_A_STEP = 2000  # A fraction of a second, so that Ctrl-C and the clock 
 Line = tuple[Dot, ...]
 
 _RULES = """
-% A game has every movable dot but perhaps one, and one dot of the border if there is a border.
-{ new(P) } :- movable(P).
+% A game has one dot of the border, if there is a border.
 1 { new(P) : border(P) } 1 :- border(_).
 barred(L) :- through(L, P), not new(P).
 
@@ -53,8 +52,8 @@ class Answer(NamedTuple):
 class Solver:
     """Looks for the lines of a game that adds the `new` dots to the `given` ones.
 
-    If there is a `border`, the game adds one dot of that too. What the solver learns from one
-    question helps it with the next. Only the rules are taken from `opening`.
+    If there is a `border`, the game adds one dot of that too. Only the rules are taken from
+    `opening`.
     """
 
     def __init__(
@@ -62,7 +61,6 @@ class Solver:
         opening: Opening,
         given: set[Dot],
         new: set[Dot],
-        movable: Collection[Dot] = (),
         border: Collection[Dot] = (),
         is_barred: Callable[[Line], bool] = lambda _line: False,
     ) -> None:
@@ -71,33 +69,18 @@ class Solver:
         numbers = {dot: number for number, dot in enumerate(sorted(new.union(border)))}
         rows = list(_rows(given.union(numbers), opening.length))
         lines = [line for row in rows for line in row]
-        facts = [*_facts(rows, numbers, {*movable, *border}, opening.reach)]
+        facts = [*_facts(rows, numbers, {*border}, opening.reach)]
         facts += [f"barred({number})." for number, line in enumerate(lines) if is_barred(line)]
-        kinds = dict.fromkeys(movable, "movable") | dict.fromkeys(border, "border")
-        facts += [f"{kinds.get(dot, 'new')}({number})." for dot, number in numbers.items()]
+        facts += [f"new({numbers[dot]})." for dot in sorted(new)]
+        facts += [f"border({numbers[dot]})." for dot in sorted(border)]
         self._control = clingo.Control(["--warn=none"])
         self._control.add("\n".join([*facts, _RULES]))
         self._control.ground()
+        atoms = self._control.symbolic_atoms.by_signature("drawn", 1)
+        self._drawn = {lines[atom.symbol.arguments[0].number]: atom.literal for atom in atoms}
 
-        def literals(name: str) -> dict[int, int]:
-            atoms = self._control.symbolic_atoms.by_signature(name, 1)
-            return {atom.symbol.arguments[0].number: atom.literal for atom in atoms}
-
-        is_new = literals("new")
-        self._has = {dot: is_new[numbers[dot]] for dot in (*movable, *border)}
-        self._drawn = {lines[number]: literal for number, literal in literals("drawn").items()}
-        self._movable = movable
-
-    def ask(
-        self, taken: Dot | None = None, tried: Iterable[Dot] = (), conflicts: int = CONFLICTS_A_STEP
-    ) -> Answer:
-        """Work for a while on a game without the movable dot `taken`, and the border's `tried`."""
-        absent = {taken, *tried}
-        assumed = [
-            -literal if dot in absent else literal
-            for dot, literal in self._has.items()
-            if dot in absent or dot in self._movable
-        ]
+    def ask(self, conflicts: int = CONFLICTS_A_STEP) -> Answer:
+        """Work for a while. The next call goes on with what this one has learned."""
         self._control.configuration.solve.solve_limit = str(conflicts)  # type: ignore[union-attr]
         lines: list[Line] = []
 
@@ -105,7 +88,7 @@ class Solver:
             lines.extend(line for line, literal in self._drawn.items() if model.is_true(literal))
 
         # On its own thread: a Ctrl-C that landed in one of its callbacks would end the process.
-        with self._control.solve(assumed, on_model=keep, async_=True) as solving:
+        with self._control.solve(on_model=keep, async_=True) as solving:
             result = solving.get()
         spent = self._control.statistics["solving"]["solvers"]["conflicts"]
         return Answer(lines if result.satisfiable else None, not result.unknown, int(spent))

@@ -1,6 +1,6 @@
 """Asking the solver for a game with the dots of another, but for one that is added or moved."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from functools import partial
 from itertools import chain, product
 from typing import NamedTuple
@@ -10,12 +10,13 @@ import numpy as np
 from ...core import engine
 from ...core.engine import BLOCKED, STEPS, Opening
 from ...core.starts import Dot
-from ..exact import CONFLICTS_A_STEP, Answer, Line, Solver
+from ..exact import Line, Solver
 from ..search_state import NO_MOVES
 
-_MOST_STEPS = 100_000 // CONFLICTS_A_STEP  # Near the record, most answers take a tenth of that.
+# Of the solver, for a game's own dots and for others. Near the record, most answers take under ten.
+_MOST_STEPS, _MOST_STEPS_ELSEWHERE = 30, 12
 # The solver's work counts as the playouts that would take about as long.
-_PLAYOUTS_TO_SET_UP, _PLAYOUTS_A_CONFLICT = 20_000, 20
+_PLAYOUTS_TO_SET_UP, _PLAYOUTS_A_CONFLICT = 15_000, 20
 
 
 class Trial(NamedTuple):
@@ -29,66 +30,42 @@ class Trial(NamedTuple):
 def dot_trials(opening: Opening, game: np.ndarray, is_moving: bool) -> Iterator[Trial]:
     """Look for a game with one more dot, or for all those with one dot moved.
 
-    The first question goes on to the most promising moves of a dot, which are the few that leave
-    the rows their room. It tries to add a dot to each game that those give.
+    The first question goes on to the most promising moves of a dot, which are the few that give
+    back the room that it leaves. It tries to add a dot to each game that those give.
     """
     given = {(x, y) for x, y in opening.dots.tolist()} | _dots_of(opening.played)
     new = _dots_of(game)
-    if not is_moving:
-        for trial in _add_a_dot(opening, given, new):
-            yield trial
-        if len(trial.lines):
-            return
-    for trial, moved in _move_a_dot(opening, given, new, keeps_room=not is_moving):
-        yield trial
-        if moved and not is_moving:
-            for further in _add_a_dot(opening, given, moved):
-                yield further._replace(proves_full=False)
-            if len(further.lines):
-                return
 
-
-def _add_a_dot(opening: Opening, given: set[Dot], new: set[Dot]) -> Iterator[Trial]:
-    if not (border := _border(given | new, opening.length)):
-        yield Trial(1, proves_full=True)
-        return
-    solver = Solver(opening, given, new, (), border, partial(_is_barred, opening))
-    yield Trial(_PLAYOUTS_TO_SET_UP)
-    for _ in range(_MOST_STEPS):
-        answer = solver.ask()
-        yield _trial(answer)._replace(proves_full=answer.decided and answer.lines is None)
-        if answer.decided:
-            return
-
-
-def _move_a_dot(
-    opening: Opening, given: set[Dot], new: set[Dot], keeps_room: bool
-) -> Iterator[tuple[Trial, set[Dot] | None]]:
-    """Trials, each with the new dots of the game that it has found."""
-    dots = given | new
-    border = _border(dots, opening.length)
-    losses = {dot: lost for dot in sorted(new) if (lost := _room_lost(dots, dot, opening)) <= 1}
-    if not border or not losses:
-        return
-    solver = Solver(opening, given, new, losses, border, partial(_is_barred, opening))
-    yield Trial(_PLAYOUTS_TO_SET_UP), None
-    steps = 0
-    for taken, lost in losses.items():
-        rest = dots - {taken}
-        tried = {dot for dot in border if (_room_lost(rest, dot, opening) >= lost) != keeps_room}
-        while tried != border and steps < _MOST_STEPS:
-            answer = solver.ask(taken, tried)
-            steps += 1
-            added = border.intersection(chain(*answer.lines or ()))
-            yield _trial(answer), new - {taken} | added if added else None
-            if answer.decided and not added:
+    def add(dots: set[Dot], places: set[Dot]) -> Generator[Trial, None, set[Dot]]:
+        """Returns the place that a game has been found for, if any."""
+        if not places:
+            yield Trial(1, proves_full=dots == new)
+            return set()
+        solver = Solver(opening, given, dots, places, partial(_is_barred, opening))
+        yield Trial(_PLAYOUTS_TO_SET_UP)
+        for _ in range(_MOST_STEPS if dots == new else _MOST_STEPS_ELSEWHERE):
+            lines, decided, conflicts = solver.ask()
+            codes = np.array([_code(line) for line in lines or ()], np.int32)
+            is_full = decided and lines is None and dots == new
+            yield Trial(1 + _PLAYOUTS_A_CONFLICT * conflicts, codes, is_full)
+            if decided:
                 break
-            tried |= added
+        return places.intersection(chain(*lines or ()))
 
-
-def _trial(answer: Answer) -> Trial:
-    lines = np.array([_code(line) for line in answer.lines or ()], np.int32)
-    return Trial(1 + _PLAYOUTS_A_CONFLICT * answer.conflicts, lines)
+    if not is_moving and (yield from add(new, _border(given | new, opening.length))):
+        return
+    for taken in sorted(new):
+        rest = given | new - {taken}
+        if (lost := _room_lost(rest, taken, opening)) > 1:
+            continue
+        places = _border(rest, opening.length) - {taken}
+        promising = {dot for dot in places if _room_lost(rest, dot, opening) >= max(1, lost)}
+        places = places - promising if is_moving else promising
+        while places and (found := (yield from add(new - {taken}, places))):
+            places -= found
+            moved, border = new - {taken} | found, _border(rest | found, opening.length)
+            if not is_moving and (yield from add(moved, border)):
+                return
 
 
 def _dots_of(moves: np.ndarray) -> set[Dot]:

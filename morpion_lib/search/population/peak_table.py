@@ -14,7 +14,7 @@ NEW_FAMILY = -1
 UNASKED, ASKED_TO_ADD, ASKED_TO_MOVE = range(3)
 # A peak's priority is its score, less these times the logarithms of its visits and its family's.
 _OWN_WEIGHT, _FAMILY_WEIGHT = 1.5, 2.0
-_SOLVING_AS_A_KICK = 60_000  # The playouts of solving that take about as long as a kick.
+SOLVING_A_KICK = 120_000  # The solver's playouts that count as one. They take twice as long.
 
 
 class PeakTable(NamedTuple):
@@ -34,7 +34,7 @@ class PeakTable(NamedTuple):
         return np.flatnonzero((self.families == family) & (self.lengths > 0))
 
     def priorities(self) -> np.ndarray:
-        spent = self.kicks + self.solving / _SOLVING_AS_A_KICK
+        spent = self.kicks + self.solving / SOLVING_A_KICK
         own, family = np.log1p(self.visits), np.log1p(spent[self.families])
         priorities = self.lengths - _OWN_WEIGHT * own - _FAMILY_WEIGHT * family
         return np.where(self.lengths > 0, priorities, -np.inf)

@@ -28,13 +28,12 @@ from . import beginnings
 from .dot_trials import dot_trials
 from .loop import Schedule, Window
 from .parts import Population
-from .peak_table import ASKED_TO_MOVE, LONGEST, UNASKED, PeakTable, new_peak_table
+from .peak_table import ASKED_TO_MOVE, LONGEST, SOLVING_A_KICK, UNASKED, PeakTable, new_peak_table
 from .pool import Pool, empty, hash_of_dots, longest
 
 KICK_PLAYOUTS = 30_000  # Of annealing, which is about a fifth of a second.
 KICKS_BEFORE_SOLVING = 5  # Since the family last gained.
-_SOLVING_A_KICK = 3 * KICK_PLAYOUTS
-_MOST_TRIALS = 100  # For one peak at a time, since a grid with room to spare could take for ever.
+_MOST_TRIALS = 70  # For one peak at a time, since a grid with room to spare could take for ever.
 _FRESH_SHARE = 0.5  # Of the playouts, at the least. Only a fresh pool finds a new family.
 _SHORT_POOL = Schedule(patience=3000, usual=Window(10, 10))
 
@@ -227,7 +226,7 @@ def _choose_work(task: Task, run: _Run, first_kicks: int, is_improving: bool) ->
 def _for_the_solver(peaks: PeakTable, family: int) -> int | None:
     """Once kicks have stopped gaining, the solver takes turns with them."""
     kicks = peaks.kicks[family]
-    if kicks < KICKS_BEFORE_SOLVING or peaks.solving[family] > kicks * _SOLVING_A_KICK:
+    if kicks < KICKS_BEFORE_SOLVING or peaks.solving[family] > kicks * SOLVING_A_KICK:
         return None
     members = peaks.members(family)
     heads = members[peaks.lengths[members] == peaks.lengths[members].max()]
