@@ -4,7 +4,7 @@ A run's state is a dict of arrays, so that it can be saved or sent anywhere. Eac
 hash of the key and the playout's number, so where a search is cut into slices makes no difference.
 """
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -18,6 +18,8 @@ MAX_PLAYOUTS = 10**18
 Patience = Annotated[int, whole(0, MAX_PLAYOUTS)]  # Playouts with no gain; 0 for no limit.
 Level = Annotated[int, whole(1, 6)]  # One more, and NRPA's odds could overflow.
 NO_MOVES = np.zeros(0, np.int32)
+# The playouts so far, the best score, and the passes of a nested search.
+COUNTS = np.dtype((np.record, [(name, np.int64) for name in ("playouts", "score", "passes")]))
 State = dict[str, np.ndarray]
 Scratch = dict[str, Any]  # What a run cannot save, and can make again from its state.
 
@@ -28,9 +30,7 @@ class Task(NamedTuple):
     opening: engine.Opening
     key: int
     until: int
-    counts: (
-        Any  # A record: the `playouts` so far, the best `score`, and a nested search's `passes`.
-    )
+    counts: Any  # A record of `COUNTS`.
     best: np.ndarray
     scorer: Scorer = NO_SCORER  # A reader's heuristic.
     best_start: np.ndarray = NO_MOVES  # Empty unless the start is free.
@@ -44,8 +44,7 @@ class Method:
     """
 
     def new_state(self) -> State:
-        counts = new_record("playouts", "score", "passes").base
-        return {"counts": counts, "best": np.zeros(engine.MAX_SCORE, np.int32)}
+        return {"counts": np.zeros(1, COUNTS), "best": np.zeros(engine.MAX_SCORE, np.int32)}
 
     def advance(self, task: Task, state: State, scratch: Scratch) -> np.ndarray | None:
         """Play toward `task.until` playouts, and stop at a new best game if not before.
@@ -81,7 +80,7 @@ def new_records(size: int, *names: str) -> np.ndarray:
 
 
 def counts_in(state: State) -> Any:
-    return state["counts"][0]
+    return state["counts"].view(COUNTS)[0]  # A checkpoint's array does not name its fields.
 
 
 def arrays_in(state: State, kind: Any, prefix: str = "") -> Any:
@@ -91,9 +90,9 @@ def arrays_in(state: State, kind: Any, prefix: str = "") -> Any:
 
 
 def as_state(arrays: Any, prefix: str = "") -> State:
-    parts = arrays._asdict().items()
     return {
-        prefix + name: part.base if isinstance(part, np.record) else part for name, part in parts
+        prefix + name: cast(np.ndarray, part.base) if isinstance(part, np.record) else part
+        for name, part in arrays._asdict().items()
     }
 
 

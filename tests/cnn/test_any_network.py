@@ -22,7 +22,7 @@ from morpion_lib.cnn.weights import find_network, load_network, save_network
 from morpion_lib.core.engine import STEPS
 from morpion_lib.environment import MorpionEnv
 from morpion_lib.search import beam, hunt, image_beam
-from morpion_lib.search.search_state import Task
+from morpion_lib.search.search_state import COUNTS, Task
 from morpion_lib.testbed import load_test
 
 
@@ -123,7 +123,7 @@ def test_bad_training_positions_are_refused(given, message):
 @pytest.mark.parametrize("kind", [Value, Policy, Both])
 def test_a_beam_keeps_the_positions_of_a_plain_one(kind):
     module, origin, width, detour = kind(), after(30, 2), 4, 1.0
-    own, counts, level = beam.new_beam(), np.array([0, 1, 0]), [(0, origin)]
+    own, counts, level = beam.new_beam(), np.array([(0, 1, 0)], COUNTS)[0], [(0, origin)]
     task = Task(origin._opening(), 0, 0, counts, np.zeros(99, np.int32))
     for depth in range(1, 9):
         children = []
@@ -142,7 +142,7 @@ def test_a_beam_keeps_the_positions_of_a_plain_one(kind):
         for child in sorted(children, key=lambda child: -child[0]):
             different.setdefault(frozenset(child[1].dots), child)
         level = list(different.values())[:width]
-        one_step = task._replace(until=int(counts[0]) + 1)
+        one_step = task._replace(until=int(counts.playouts) + 1)
         image_beam.deepen(one_step, Judge(module), own, beam.Settings(width, detour, 0.0))
         paths = own.paths[depth % 2, : own.stage.width * depth].reshape(-1, depth).tolist()
         ours = {frozenset([*origin.dots, *(origin._decode(c)[:2] for c in p)]) for p in paths}

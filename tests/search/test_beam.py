@@ -10,7 +10,7 @@ from morpion_lib.core.rules import VARIANTS
 from morpion_lib.search import beam, beams, hunt
 from morpion_lib.search.hunts.plan import Budget, make_plan
 from morpion_lib.search.population import presets
-from morpion_lib.search.search_state import Task
+from morpion_lib.search.search_state import COUNTS, Task
 from morpion_lib.value import find_value
 
 
@@ -41,14 +41,14 @@ def plain_beam(model, origin, width, detour):
 def test_a_beam_keeps_the_positions_of_the_plain_version(variant, width, detour, kept):
     model, whole = untrained(variant), Game(variant).play_out(seed=6)
     first, origin = (whole.copy().undo(whole.score - moves) for moves in (12 + kept, 12))
-    state, counts, levels = beam.new_beam(), np.array([0, 1, 0]), []
+    state, counts, levels = beam.new_beam(), np.array([(0, 1, 0)], COUNTS)[0], []
     task, arguments = (
         Task(origin._opening(), 0, 0, counts, np.zeros(9, np.int32)),
         (model._weights, state),
     )
     beams.begin_after(task, *arguments, np.array(first._played[12:], np.int32))
     settings = *arguments, beam.Settings(width, detour, 0.0)
-    while not len(found := beam.deepen(task._replace(until=int(counts[0]) + 1), *settings)):
+    while not len(found := beam.deepen(task._replace(until=int(counts.playouts) + 1), *settings)):
         depth, size = state.stage.depth, state.stage.width
         paths = state.paths[depth % 2, : size * depth].reshape(size, depth).tolist()
         levels.append(
@@ -134,6 +134,6 @@ def test_guided_runs_no_more_beams_once_its_pool_has_restarted(monkeypatch):
     for until in range(20_000, 600_000, 20_000):
         while state["counts"][0].playouts < until:
             plan.advance(state, 0, until, {})
-        seen.append((state["clock"][0].started_at > 0, state["stage"][beam.ROUND]))
+        seen.append((state["clock"][0].started_at > 0, state["stage"][0].beams))
     after = [rounds for restarted, rounds in seen if restarted]
     assert len(after) > 10 and set(after) == {after[0]} and after[0] > seen[0][1]

@@ -147,7 +147,7 @@ def test_a_race_with_a_free_start():
 @pytest.mark.parametrize(
     ("method", "settings", "message"),
     [
-        ("nrpa", {"start": "free"}, "only the methods redraw, anneal and pool"),
+        ("nrpa", {"start": "free"}, "only the methods anytime, redraw, anneal and pool"),
         ("pool", {"start": "free", "variant": "4T"}, "for 5T and 5D"),
         ("pool", {"start": "free", "dots": 65}, "dots must be 64 or less"),
         ("pool", {"start": "free", "refill": 1}, "it takes dots, patience"),

@@ -10,7 +10,7 @@ from morpion_lib.cli import main
 from morpion_lib.search import hunt
 from morpion_lib.search.hunts.plan import Budget, make_plan
 from morpion_lib.search.population import by_policy
-from morpion_lib.search.search_state import Task
+from morpion_lib.search.search_state import COUNTS, Task
 from morpion_lib.value import CompletionPolicy, features, save_policy, save_value
 
 WEIGHTS = np.random.default_rng(0).normal(0, 0.5, features.SHAPE)
@@ -66,7 +66,7 @@ def child_of(parent, playout):
     """The child, the lines demoted, the moves lost, and the gradient of its log-probability."""
     origin, codes = Game(parent.variant), np.array(parent._played, np.int32)
     opening = make_plan("pool", {}, origin, Budget("playouts", 1)).opening
-    task = Task(opening, 1, 0, np.array([playout, 0, 0]), codes.copy())
+    task = Task(opening, 1, 0, np.array([(playout, 0, 0)], COUNTS)[0], codes.copy())
     gradient = np.zeros(features.SHAPE, np.float32)
     policy = by_policy.Policy(CompletionPolicy("5T", WEIGHTS)._odds(), gradient.ravel())
     work = by_policy.new_workspace(task, policy)

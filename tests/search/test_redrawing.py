@@ -20,7 +20,7 @@ from morpion_lib.search.hunts.plan import Budget, make_plan
 from morpion_lib.search.hunts.reports import PROOF
 from morpion_lib.search.population import peak_table, redrawing
 from morpion_lib.search.population.dot_trials import dot_trials
-from morpion_lib.search.search_state import Task, new_record
+from morpion_lib.search.search_state import COUNTS, Task
 from morpion_lib.value import CompletionPolicy
 
 RECORD = load(ROOT / "data/records/best_5T_cross.msr")
@@ -62,7 +62,7 @@ def test_whenever_the_dot_is_paid_back_the_lines_are_a_game(variant, fixed):
     whole = hunt("random", variant=variant, playouts=300).best
     origin = whole.copy().undo(whole.score - fixed)
     opening = make_plan("redraw", {}, origin, Budget("playouts", 1)).opening
-    task = Task(opening, 1, 0, new_record("playouts", "score", "passes"), np.zeros(1, np.int32))
+    task = Task(opening, 1, 0, np.zeros(1, COUNTS)[0], np.zeros(1, np.int32))
     own, walk, seen, loans = annealing.new_line_set(), borrowing.new_walk(), set(), set()
     borrowing.begin(task, own, walk, np.array(whole._played[fixed:], np.int32))
     for until in range(500, 20_001, 500):

@@ -91,7 +91,7 @@ def test_it_keeps_to_the_board():
         ({"start": [*Game().start, (0, 0)]}, "a start that a half turn leaves unchanged"),
         ({"from_game": Game().play_out(), "moves": 2}, "no fixed moves"),
         ({"start": [(x, 0) for x in range(4)]}, "no move from this start can be played with its"),
-        ({"start": "free"}, "only the methods redraw, anneal and pool"),
+        ({"start": "free"}, "only the methods anytime, redraw, anneal and pool"),
         ({"improve": Game().play_out()}, "only the method redraw can improve"),
         ({"variant": "4T"}, "is for 5T and 5D"),
         ({"method": "nrpa"}, "has its own method"),
