@@ -96,7 +96,7 @@ def free_anytime(
 ) -> Redraw:
     """`free_redraw` gains little until its first round of annealing ends, so a pool comes first."""
     search = free_redraw(dots, patience, lines, steps)
-    return replace(search, prelude=free_pool(dots), prelude_playouts=600_000)
+    return replace(search, prelude=free_pool(dots), prelude_playouts=1_000_000)
 
 
 def usual_lines(variant: str, dots: int) -> int:
