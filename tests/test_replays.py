@@ -128,7 +128,7 @@ def bests_of_players(names, table):
 def atlas_family(names, table):
     """Only the last games are stored, so this is a family whose last gain came early."""
     names["atlas_playouts"] = 150_000
-    yield FAMILY, names["redraw"](FAMILY)["game"], table["game"][FAMILY - 1]
+    yield 3, names["redraw"](3)["game"], table.set_index("family")["game"][3]
 
 
 def symmetric_games(names, table):
