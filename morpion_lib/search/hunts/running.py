@@ -45,7 +45,11 @@ _REMOTE_SLICE_SECONDS, _REMOTE_SLICES_A_SECOND = 10.0, 2
 # Roughly how a checkpoint grows, until its arrays are full.
 _CHECKPOINT_BYTES, _BYTES_A_PLAYOUT = 10_000, 50
 _CACHE_SECONDS = 1.5  # Loading the kernels from numba's cache takes less than this.
-_COMPILE_A_BEAM = "from morpion_lib.search import hunt; hunt('beam', playouts=1, progress=False)"
+_COMPILE_OTHERS = """
+from morpion_lib.search import hunt
+for method in ("beam", "repair"):
+    hunt(method, playouts=1, progress=False)
+"""
 
 
 class HuntInterrupted(KeyboardInterrupt):
@@ -214,11 +218,11 @@ def _schedule(
 
 
 def _compile(plan: Plan) -> None:
-    """numba uses one core. If the cache proves empty, a second process compiles the beam."""
+    """numba uses one core. If the cache proves empty, a second process compiles some kernels."""
     with ExitStack() as stack:
 
         def start_helper() -> None:
-            command = [sys.executable, "-P", "-c", _COMPILE_A_BEAM]
+            command = [sys.executable, "-P", "-c", _COMPILE_OTHERS]
             helper = stack.enter_context(Popen(command, stderr=DEVNULL))
             stack.callback(helper.kill)
 

@@ -154,9 +154,7 @@ class Redraw(Population):
 
     def rehearse(self, task: Task, state: State) -> None:
         run = _run_in(state)
-        for turn in range(len(self.completions)):
-            until = int(task.counts.playouts) + 1
-            self.breed(task._replace(until=until), run.pool, until, self.schedule, turn)
+        self.breed(task._replace(until=1), run.pool, 1, self.schedule)
         game = self.leader(state)
         self.seeding.rehearse(task, run.pool, state)
         borrowing.begin(task, run.line_set, run.walk, game[len(task.best_start) :])
@@ -165,7 +163,11 @@ class Redraw(Population):
         if not len(task.best_start):
             hash_of_dots(game)
             list(islice(dot_trials(task.opening, game[:1], False), 2))
-        if self.prelude:  # Last, since another process may be compiling its beam.
+        # These come last, since another process may be compiling them.
+        for turn in range(1, len(self.completions)):
+            until = int(task.counts.playouts) + 1
+            self.breed(task._replace(until=until), run.pool, until, self.schedule, turn)
+        if self.prelude:
             self.prelude.rehearse(task, state)
 
     def has_proved_full(self, state: State) -> bool:
