@@ -54,10 +54,10 @@ lowest_bit: Any = trailing_zeros  # As `machine_code` says, mypy cannot know how
 class Opening(NamedTuple):
     """What a kernel needs to play on from a position."""
 
-    board: np.ndarray
-    moves: np.ndarray
-    dots: np.ndarray  # the start's
-    played: np.ndarray  # the moves since then
+    board: np.ndarray  # [row] The dots, and then the blocked places.
+    moves: np.ndarray  # [index] The legal moves.
+    dots: np.ndarray  # [dot, axis] The start's.
+    played: np.ndarray  # [turn] The moves since then.
     length: int
     reach: int
 

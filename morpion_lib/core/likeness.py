@@ -94,11 +94,11 @@ class Shape:
 
 
 class _Turned(NamedTuple):
-    turn: np.ndarray
-    corner: np.ndarray  # Of the start.
+    turn: np.ndarray  # [2, 2] One of the eight symmetries.
+    corner: np.ndarray  # [axis] Of the start.
     start: int
     from_corner: int
-    centre: np.ndarray
+    centre: np.ndarray  # [axis] Of all the dots.
     from_centre: int
 
 

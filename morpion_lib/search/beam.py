@@ -40,9 +40,9 @@ class Settings(NamedTuple):
 
 
 class Children(NamedTuple):
-    values: np.ndarray
-    parents: np.ndarray
-    moves: np.ndarray
+    values: np.ndarray  # [child] Its rating, less any detour.
+    parents: np.ndarray  # [child] Its parent's slot in the beam.
+    moves: np.ndarray  # [child] The move from there.
     made: np.ndarray  # [1] How many there are.
 
 

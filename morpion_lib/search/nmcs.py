@@ -28,11 +28,11 @@ from .search_state import (
 
 
 class _Levels(NamedTuple):
-    boards: np.ndarray
-    moves: np.ndarray
-    leaders: np.ndarray  # Each level's best game.
-    frames: np.ndarray  # Records: moves played, legal and tried, and the leader's score.
-    game: np.ndarray
+    boards: np.ndarray  # [level, row] The position that each level has reached.
+    moves: np.ndarray  # [level, index] Its legal moves.
+    leaders: np.ndarray  # [level, turn] Its best game.
+    frames: np.ndarray  # [level] Records: moves played, legal and tried, and the leader's score.
+    game: np.ndarray  # [turn] The playout under way.
     active: np.ndarray  # [1] The level at work; above the top between passes.
 
 

@@ -28,11 +28,11 @@ _TURNS = 1 + engine.MAX_MOVES
 
 
 class _Work(NamedTuple):
-    board: np.ndarray
-    moves: np.ndarray
-    values: np.ndarray  # One for each legal move, or for each line met.
-    exposure: np.ndarray  # For each line, the sum of 1 / total odds over the turns it was legal.
-    game: np.ndarray
+    board: np.ndarray  # [row] The engine's.
+    moves: np.ndarray  # [index] The legal moves.
+    values: np.ndarray  # [index] One for each legal move, or for each line met.
+    exposure: np.ndarray  # [line] The sum of 1 / total odds over the turns at which it was legal.
+    game: np.ndarray  # [turn] The playout under way.
 
 
 @dataclass

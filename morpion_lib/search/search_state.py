@@ -31,9 +31,9 @@ class Task(NamedTuple):
     key: int
     until: int
     counts: Any  # A record of `COUNTS`.
-    best: np.ndarray
+    best: np.ndarray  # [turn] The best game's moves after the opening.
     scorer: Scorer = NO_SCORER  # A reader's heuristic.
-    best_start: np.ndarray = NO_MOVES  # Empty unless the start is free.
+    best_start: np.ndarray = NO_MOVES  # [dot] Its start, if that is free; else empty.
 
 
 class Method:
@@ -80,7 +80,7 @@ def new_records(size: int, *names: str) -> np.ndarray:
 
 
 def counts_in(state: State) -> Any:
-    return state["counts"].view(COUNTS)[0]  # A checkpoint's array does not name its fields.
+    return state["counts"][0]
 
 
 def arrays_in(state: State, kind: Any, prefix: str = "") -> Any:

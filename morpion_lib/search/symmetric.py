@@ -56,13 +56,13 @@ class Board(NamedTuple):
     extent: np.ndarray  # [line, 4] How far it lies from the centre, across and along the diagonals.
     given: np.ndarray  # [cell] As `touching` begins.
     missing: np.ndarray  # [line] As `lacks` begins.
-    near: np.ndarray  # The lines that could be drawn on the start, with a loan at most.
+    near: np.ndarray  # [index] The lines that could be drawn on the start, with a loan at most.
 
 
 class Lines(NamedTuple):
     """A set of lines under way."""
 
-    held: np.ndarray  # Working memory, for lists of lines.
+    held: np.ndarray  # [index] Working memory, for lists of lines.
     touching: np.ndarray  # [cell] How many lines, plus 16 times their sum.
     lacks: np.ndarray  # [line] Its missing dots, plus `_CLASH` for each rival in the set.
     loose: np.ndarray  # [line] For one in the set, the dots that only it touches.
@@ -70,7 +70,7 @@ class Lines(NamedTuple):
     places: np.ndarray  # [line] In its kind's list.
     lists: np.ndarray  # [kind, place]
     sizes: np.ndarray  # [kind]
-    queue: np.ndarray  # Working memory, for lists of cells.
+    queue: np.ndarray  # [index] Working memory, for lists of cells.
 
 
 class Archive(NamedTuple):

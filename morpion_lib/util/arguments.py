@@ -63,6 +63,12 @@ def _misfit(function: Callable[..., Any], arguments: tuple, named: dict) -> Morp
         if not all(map(_can_be_checked, kinds)):
             continue
         if not any(isinstance(given[name], _ALSO.get(each, each)) for each in kinds):
-            wanted = " or ".join(_WORDS.get(each, f"of type {each.__name__}") for each in kinds)
+            wanted = " or ".join(_in_words(each, type(given[name])) for each in kinds)
             return MorpionError(f"{name} must be {wanted}, not {brief(given[name])}")
     return None
+
+
+def _in_words(kind: type, given: type) -> str:
+    if kind.__name__ == given.__name__:  # Each learner has a `Recipe` of its own.
+        return f"the {kind.__name__} of {kind.__module__.rpartition('.')[0]}"
+    return _WORDS.get(kind, f"of type {kind.__name__}")

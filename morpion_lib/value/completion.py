@@ -47,6 +47,7 @@ class CompletionPolicy:
 
     @classmethod
     def load(cls, path: FilePath) -> "CompletionPolicy":
+        """Read a file that `save` wrote."""
         arrays, header = read_arrays(path, _KIND)
         with naming(path):
             return cls(header["variant"], arrays["weights"], header["provenance"])
@@ -67,6 +68,7 @@ load_policy = CompletionPolicy.load
 
 @checked
 def save_policy(policy: CompletionPolicy, path: FilePath) -> None:
+    """The same as `policy.save(path)`."""
     policy.save(path)
 
 

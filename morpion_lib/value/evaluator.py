@@ -33,20 +33,20 @@ class Layers(NamedTuple):
 
 class Weights(NamedTuple):
     layers: Layers  # with the embeddings quantised
-    numbers: np.ndarray  # `pattern_numbers`
+    numbers: np.ndarray  # [code] From `pattern_numbers`.
     line: int  # A bit for each segment of a line.
 
 
 class Position(NamedTuple):
     """A position as the network sees it, and working memory. `board` serves the engine too."""
 
-    board: np.ndarray
+    board: np.ndarray  # [row] The engine's, and then the segments drawn.
     patterns: np.ndarray  # [4 * cell + direction] -> row of the embeddings
     sums: np.ndarray  # [turn, channel] The head's input.
-    moves: np.ndarray
-    values: np.ndarray  # of `moves`
-    played: np.ndarray
-    spare: np.ndarray
+    moves: np.ndarray  # [index] The legal moves.
+    values: np.ndarray  # [index] The moves to come after each of those.
+    played: np.ndarray  # [turn] The moves since the opening.
+    spare: np.ndarray  # [row] For `find_moves`.
 
 
 class Track(NamedTuple):

@@ -22,8 +22,8 @@ _SHIFT = 8  # Of `Parent.lines`, so that a look eight places back stays within t
 class Parent(NamedTuple):
     """The game that a child is made from, in the rows of the engine's board."""
 
-    dots: np.ndarray
-    lines: np.ndarray  # A bit where each of its lines begins, unless that is demoted.
+    dots: np.ndarray  # [row] A bit for each dot that it added.
+    lines: np.ndarray  # [row] A bit where each of its lines begins, unless that is demoted.
 
 
 @kernel

@@ -110,6 +110,7 @@ class ValueModel:
 
     @classmethod
     def load(cls, path: FilePath) -> "ValueModel":
+        """Read a file that `save` wrote."""
         parameters, header = read_arrays(path, _KIND)
         with naming(path):
             if not isinstance(header.get("provenance"), dict):
@@ -129,6 +130,7 @@ load_value = ValueModel.load
 
 @checked
 def save_value(model: ValueModel, path: FilePath) -> None:
+    """The same as `model.save(path)`."""
     model.save(path)
 
 

@@ -6,7 +6,7 @@ import torch
 from plain_rules import STEPS, PlainGame
 from values import interrupted_at
 
-from morpion_lib import Game, MorpionError
+from morpion_lib import Game, MorpionError, alphazero
 from morpion_lib.alphazero.patterns import (
     PolicyValueNet,
     Recipe,
@@ -138,6 +138,10 @@ def test_neither_workers_nor_a_stop_change_the_weights(tmp_path, monkeypatch):
         (lambda: play(PolicyValueNet(), Game(), 0), "simulations must be 1 or more"),
         (lambda: play(Game(), PolicyValueNet()), "must be"),
         (lambda: train(PolicyValueNet(), 10), "recipe must be of type Recipe"),
+        (
+            lambda: train(PolicyValueNet(), alphazero.Recipe(10)),
+            "recipe must be the Recipe of morpion_lib.alphazero.patterns, not",
+        ),
         (lambda: Recipe(1, td_lambda=2), "td_lambda must be from 0 to 1"),
     ],
 )

@@ -32,8 +32,8 @@ class Tree(NamedTuple):
     children: np.ndarray  # [edge] Its node, or 0 for none.
     path: np.ndarray  # [turn] The moves played, and then those of a simulation.
     visited: np.ndarray  # [turn] The nodes on that path.
-    undo_stack: np.ndarray
-    best: np.ndarray  # The longest game that a simulation has finished.
+    undo_stack: np.ndarray  # [turn, 2] As `walk` keeps it.
+    best: np.ndarray  # [turn] The longest game that a simulation has finished.
     stage: Any  # A record: the `root`, its `turn`, the `nodes` and `edges` used, the `best` score.
 
 

@@ -24,7 +24,7 @@ _PADDING = 2048  # A search for overlaps looks beyond the last line.
 
 
 class LineSet(NamedTuple):
-    lines: np.ndarray
+    lines: np.ndarray  # [index] In no order.
     sizes: Any  # A record of how many `lines` and `dots` it has.
     places: np.ndarray  # [line] One more than its index in `lines`, or 0.
     touching: np.ndarray  # [cell] How many lines, plus 16 times their sum.

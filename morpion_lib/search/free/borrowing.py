@@ -27,9 +27,9 @@ _MOST_LOSS = 6  # A game is good if it is this close to the longest.
 class Walk(NamedTuple):
     """Two games, as `annealing.keep` notes them."""
 
-    longest: np.ndarray
-    latest: np.ndarray
-    latest_at: np.ndarray  # The playout.
+    longest: np.ndarray  # [1 + index] The longest so far.
+    latest: np.ndarray  # [1 + index] The last that was nearly as long.
+    latest_at: np.ndarray  # [1] The playout that met `latest`.
 
 
 def new_walk() -> Walk:

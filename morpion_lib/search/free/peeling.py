@@ -22,10 +22,10 @@ class Peeler(NamedTuple):
     """Working memory, and what `peel` found."""
 
     touching: np.ndarray  # [cell] How many remaining lines, plus 16 times their summed indices.
-    loose: np.ndarray  # Cells that one line touches.
-    moves: np.ndarray  # In an order that plays them.
-    start: np.ndarray  # As cells.
-    rng: np.ndarray
+    loose: np.ndarray  # [index] Cells that one line touches.
+    moves: np.ndarray  # [turn] In an order that plays them.
+    start: np.ndarray  # [dot] As cells.
+    rng: np.ndarray  # [1] The state of `draw`.
 
 
 @kernel

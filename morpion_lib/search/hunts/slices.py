@@ -10,7 +10,7 @@ import numpy as np
 from ...core import engine
 from .. import peaks
 from ..peaks import Peak
-from ..search_state import MAX_PLAYOUTS, Scratch, State, counts_in, fits
+from ..search_state import COUNTS, MAX_PLAYOUTS, Scratch, State, counts_in, fits
 from .plan import Plan
 
 _CALL_SECONDS = 0.004  # The clock is read between calls of a kernel, so each is about this short.
@@ -41,6 +41,7 @@ class Progress:
     def restored(cls, seed: int, state: State, header: dict[str, Any]) -> "Progress":
         improvements = tuple(map(Improvement._make, header["improvements"]))
         met = tuple(map(Peak._make, header.get("peaks", ())))
+        state = state | {"counts": state["counts"].view(COUNTS)}  # A file does not name the fields.
         return cls(seed, state, header["seconds"], improvements, met, header.get("full", False))
 
     @property

@@ -22,8 +22,8 @@ _SMALLEST_REWARD = 0.005
 class Policy(NamedTuple):
     """Its odds. The rest is for training, as `PolicyRecipe` describes."""
 
-    odds: np.ndarray
-    gradient: np.ndarray = np.zeros(0, np.float32)
+    odds: np.ndarray  # [feature] The exponential of its weight.
+    gradient: np.ndarray = np.zeros(0, np.float32)  # [feature]
     seen: np.ndarray = np.zeros(0, np.bool_)  # [hash of dots] Empty if it is not learning.
     temperature: float = 0.0
     deepest: int = 0
@@ -32,11 +32,11 @@ class Policy(NamedTuple):
 class Workspace(NamedTuple):
     policy: Policy
     replay: replay.Workspace
-    child: np.ndarray
+    child: np.ndarray  # [turn] The game being made.
     marks: Parent
-    found: np.ndarray  # The features of one move.
-    demoted: np.ndarray
-    rng: np.ndarray
+    found: np.ndarray  # [FEATURES] Those of one move.
+    demoted: np.ndarray  # [MOST_DEMOTED] The parent's moves that this child is to lose.
+    rng: np.ndarray  # [1] The state of `draw`.
 
 
 @kernel

@@ -24,9 +24,9 @@ _RANK_SHIFT, _MOVE_BITS = 14, 26
 
 class Workspace(NamedTuple):
     replay: replay.Workspace
-    child: np.ndarray
-    parent_dots: np.ndarray  # [cell]
-    rng: np.ndarray
+    child: np.ndarray  # [turn] The game being made.
+    parent_dots: np.ndarray  # [cell] 1 where the parent added a dot.
+    rng: np.ndarray  # [1] The state of `draw`.
 
 
 @kernel

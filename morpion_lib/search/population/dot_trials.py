@@ -23,7 +23,7 @@ class Trial(NamedTuple):
     """A fraction of a second of the solver's work."""
 
     playouts: int
-    lines: np.ndarray = NO_MOVES  # Of a game that it has found, in the codes of `annealing`.
+    lines: np.ndarray = NO_MOVES  # [index] Of a game found, in the codes of `annealing`.
     proves_full: bool = False
 
 

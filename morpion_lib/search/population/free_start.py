@@ -24,11 +24,11 @@ class Workspace(NamedTuple):
     replay: replay.Workspace
     peeler: peeling.Peeler
     opening: Opening  # Its board has the start of the game being bred.
-    fence: np.ndarray  # An empty board.
-    grid: np.ndarray
-    lines: np.ndarray
-    options: np.ndarray
-    child: np.ndarray
+    fence: np.ndarray  # [row] An empty board.
+    grid: np.ndarray  # [row] A board with all the dots of the parent or the child.
+    lines: np.ndarray  # [index] Those that are to be peeled.
+    options: np.ndarray  # [index] The lines that a swap could draw.
+    child: np.ndarray  # [dot, then turn] The game being made.
 
 
 @kernel

@@ -37,7 +37,7 @@ class Pool(NamedTuple):
     niche_visits: np.ndarray  # [niche]
     past_visits: np.ndarray  # [dots % _PAST_VISITS] So that an evicted game does not return as new.
     clock: Any  # A record: see `new_pool`. `top` is the best score, and times are playouts.
-    parent: np.ndarray
+    parent: np.ndarray  # [turn] The game that is having children now.
 
 
 def new_pool(bucket_games: int) -> Pool:

@@ -59,7 +59,7 @@ class _Run(NamedTuple):
     line_set: LineSet
     walk: Walk
     agenda: Any
-    subject: np.ndarray  # The game that the solver is asked about.
+    subject: np.ndarray  # [turn] The game that the solver is asked about.
 
 
 def _run_in(state: State) -> _Run:
@@ -154,7 +154,7 @@ class Redraw(Population):
 
     def rehearse(self, task: Task, state: State) -> None:
         run = _run_in(state)
-        self.breed(task._replace(until=1), run.pool, 1, self.schedule)
+        self._rehearse_breeding(task, run.pool, 0)
         game = self.leader(state)
         self.seeding.rehearse(task, run.pool, state)
         borrowing.begin(task, run.line_set, run.walk, game[len(task.best_start) :])
@@ -165,10 +165,13 @@ class Redraw(Population):
             list(islice(dot_trials(task.opening, game[:1], False), 2))
         # These come last, since another process may be compiling them.
         for turn in range(1, len(self.completions)):
-            until = int(task.counts.playouts) + 1
-            self.breed(task._replace(until=until), run.pool, until, self.schedule, turn)
+            self._rehearse_breeding(task, run.pool, turn)
         if self.prelude:
             self.prelude.rehearse(task, state)
+
+    def _rehearse_breeding(self, task: Task, pool: Pool, turn: int) -> None:
+        until = int(task.counts.playouts) + 1
+        self.breed(task._replace(until=until), pool, until, self.schedule, turn)
 
     def has_proved_full(self, state: State) -> bool:
         return bool(0 < state["agenda"][0].proved == counts_in(state).score)

@@ -17,12 +17,12 @@ _MOVE_BITS = 26
 class Workspace(NamedTuple):
     """Working memory."""
 
-    board: np.ndarray
-    moves: np.ndarray
-    spare: np.ndarray
-    ranks: np.ndarray
-    child: np.ndarray
-    values: np.ndarray
+    board: np.ndarray  # [row] The engine's.
+    moves: np.ndarray  # [index] The legal moves.
+    spare: np.ndarray  # [row] For `find_moves`.
+    ranks: np.ndarray  # [line] DEMOTED, OTHER or OWN.
+    child: np.ndarray  # [turn] The game being made.
+    values: np.ndarray  # [index] The rating or the odds of each legal move.
     scorer: Scorer
 
 

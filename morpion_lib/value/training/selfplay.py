@@ -24,7 +24,7 @@ class Settings(NamedTuple):
     removed: int
     random_moves: int
     taught: float
-    demonstrations: np.ndarray
+    demonstrations: np.ndarray  # [demonstration, column]
     first: int  # The number of the first of those. Number n begins from start n % len(sizes).
     dots: np.ndarray  # [start, dot, axis]
     sizes: np.ndarray  # [start] -> its dots
@@ -36,7 +36,7 @@ class Settings(NamedTuple):
 class Episode(NamedTuple):
     """A training game. Its moves are in the position that played it."""
 
-    dots: np.ndarray  # Of its start.
+    dots: np.ndarray  # [dot, axis] Of its start.
     random_moves: int  # Or otherwise not its own. They come first, and are not learned from.
     score: int
 
