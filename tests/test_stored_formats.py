@@ -21,7 +21,7 @@ from morpion_lib.cnn.weights import load_network
 from morpion_lib.experiments import parameters, tables
 from morpion_lib.neurosolver import load_neurosolver
 from morpion_lib.search import hunt, status
-from morpion_lib.util.tensors import read_arrays
+from morpion_lib.util.tensors import read_arrays, write_arrays
 from morpion_lib.value import load_policy, load_value
 from morpion_lib.value.training import PolicyRecipe, train_policy
 from morpion_lib.value.training.learning import Recipe, train_value
@@ -200,10 +200,14 @@ def test_a_self_play_checkpoint_1_of_morpion_opens(self_play_1):
     assert "network:first.weight" in arrays and len(header["state"]["curve"]) >= 10
 
 
-def test_self_play_checkpoint_1_resumes(self_play_1):
+@pytest.mark.parametrize("dropped", [{}, {"most_fours": 0}])
+def test_self_play_checkpoint_1_resumes(self_play_1, dropped):
     game = alphazero.Connect(3, 4, 3, gravity=True)
     file, network = self_play_1 / "connect", patterned(alphazero.ResidualNet(game, 2, 1))
-    curve = read_arrays(file, "self-play checkpoint")[1]["state"]["curve"]
+    arrays, header = read_arrays(file, "self-play checkpoint")
+    if dropped:
+        write_arrays(file, header["kind"], arrays, header | {"recipe": header["recipe"] | dropped})
+    curve = header["state"]["curve"]
     recipe = alphazero.Recipe(20, simulations=6, at_once=4)
     story = alphazero.train(game, network, recipe, checkpoint=file)
     assert 10 <= len(curve) < len(story["curve"]) == 20

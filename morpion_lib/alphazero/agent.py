@@ -21,7 +21,6 @@ from .search import MAX_SIMULATIONS, Evaluate, Search
 
 _KIND = "agent"
 _NODES_AT_ONCE = 100_000
-_FILE_NAMES = {"five-in-a-row": "practised_five-in-a-row"}  # Notebook 12 trains it in two stages.
 
 
 class Thought(NamedTuple):
@@ -29,7 +28,7 @@ class Thought(NamedTuple):
 
     move: int
     value: float  # For the player to move, from −1 to 1.
-    probabilities: np.ndarray  # For each cell: its share of the visits, or the network's own.
+    probabilities: np.ndarray  # [cell] Its share of the visits, or the network's own.
     proven: bool  # The value is exact.
 
 
@@ -145,6 +144,5 @@ def find_agent(name: str, *folders: Path) -> Agent:
 
 
 def agent_file(name: str, *folders: Path) -> Path:
-    name = Connect.named(name).name
-    file = paths.model_file(_FILE_NAMES.get(name, name))
+    file = paths.model_file(Connect.named(name).name)
     return next(iter(paths.find(file, *folders)), paths.SHIPPED / file)

@@ -126,11 +126,6 @@ class Connect:
     def _observe(self, leaves: Leaves, which: np.ndarray) -> None:
         _observe(leaves, which, self._fours, self._drop)
 
-    def _with_most_fours(self, most_tried: int) -> "Connect":
-        game = Connect(**self.settings)
-        game._fours = game._fours._replace(most_tried=most_tried)
-        return game
-
     @property
     def _drop(self) -> int:
         return self.columns if self.gravity else 0

@@ -21,7 +21,6 @@ class Fours(NamedTuple):
 
     lines: np.ndarray  # [line] -> its cells
     through: np.ndarray  # [cell] -> its lines, then NONE
-    most_tried: int
     sums: np.ndarray  # [line] -> the sum of its stones
     stack: np.ndarray  # [depth] -> the four played, the reply, and the reply's own threat
 
@@ -32,7 +31,7 @@ def new_fours(lines: np.ndarray, cells: int) -> Fours:
         own = np.flatnonzero((lines == cell).any(axis=1))
         through[cell, : len(own)] = own
     sums = np.empty(len(lines), np.int32)
-    return Fours(lines, through, MOST_TRIED, sums, np.empty((cells, 3), np.int32))
+    return Fours(lines, through, sums, np.empty((cells, 3), np.int32))
 
 
 @inlined
@@ -87,7 +86,7 @@ def winning_four(fours: Fours, stones: np.ndarray, forced: int) -> int:
     depth = 0
     tried = 0
     after = NONE
-    while tried < fours.most_tried:
+    while tried < MOST_TRIED:
         four = _next_four(fours, stones, after, stack[depth - 1, _THREAT] if depth else forced)
         if four == NONE:
             if not depth:

@@ -4,6 +4,7 @@ import queue
 import re
 import subprocess
 import threading
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from io import BufferedReader
@@ -16,6 +17,7 @@ from ..util.files import FilePath
 from .connect import Connect
 
 _LONGEST_LINE = 200  # The protocol lets us cut longer ones.
+_PAUSE = 0.002  # Seconds. Rapfi ignores a command that comes just after it has printed its move.
 _GRACE = 30.0  # Seconds on top of a move's own, for a program to load its weights.
 
 
@@ -67,6 +69,7 @@ class GomocupProgram:
         if column >= columns or row * columns + column not in self._game.legal_moves(moves):
             raise self._fault(f"its move {len(moves) + 1}, at {answer}, is not on a free cell")
         self._known = [*moves, row * columns + column]
+        time.sleep(_PAUSE)
         return self._known[-1]
 
     def _new_game(self) -> None:

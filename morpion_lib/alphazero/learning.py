@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import nn
 
 from ..cnn.soap import Soap
-from ..cnn.weights import as_arrays, as_tensors, fingerprint, training_device
+from ..cnn.weights import as_arrays, as_tensors, fingerprint, one_thread_if, training_device
 from ..util.arguments import checked
 from ..util.checkpoints import is_curve_point, run_to_end
 from ..util.errors import whole_number
@@ -21,7 +21,7 @@ from ..util.progress import progress_bar
 from ..util.tensors import Arrays, Header
 from . import selfplay
 from .connect import Connect
-from .network import Frozen, as_input, quick_type, threads_to_learn_in
+from .network import Frozen, as_input, quick_type
 from .recipe import Recipe
 from .search import Search
 from .selfplay import Episode
@@ -47,12 +47,17 @@ def train(
     ten seconds, and the same call again resumes from it.
     """
     training = _Training(game, network, recipe, whole_number("seed", seed, 0))
-    run_to_end(training, checkpoint)
+    run_to_end(training, checkpoint, _upgrade)
     reported = ("seconds", "cpu_seconds", "positions", "steps", "curve", "longest")
     provenance = training.recipe | {name: training.state[name] for name in reported}
     provenance["hardware"] = hardware(training.device.type)
     network.cpu().provenance = provenance  # type: ignore[assignment]
     return provenance
+
+
+def _upgrade(_arrays: Arrays, header: Header) -> None:
+    """Earlier releases could limit the search for fours."""
+    header["recipe"].pop("most_fours", None)
 
 
 def losses(
@@ -79,8 +84,6 @@ class _Training:
     kind, interval = "self-play checkpoint", 10.0
 
     def __init__(self, game: Connect, network: nn.Module, recipe: Recipe, seed: int) -> None:
-        if recipe.most_fours is not None:
-            game = game._with_most_fours(recipe.most_fours)
         self.game = game
         self.settings = recipe
         self.seed = seed
@@ -131,7 +134,8 @@ class _Training:
                 self._remember(self.episodes[index].moves, rows)
                 self.episodes[index] = selfplay.new_episode(game, recipe, rng)
                 if state["games"] % recipe.train_every == 0:
-                    with threads_to_learn_in(self.dtype):
+                    # With more, bfloat16 takes many times as long when any core is busy.
+                    with one_thread_if(self.dtype == torch.bfloat16):
                         while state["steps"] * _BATCH < recipe.reuse * state["positions"]:
                             self._learn(rng)
                 if is_curve_point(state["games"], recipe.games):

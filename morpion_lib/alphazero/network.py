@@ -1,7 +1,5 @@
 """The residual network that gives a position's value and a logit for each move."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -51,17 +49,6 @@ class ResidualNet(nn.Module):
 def quick_type(device: torch.device) -> torch.dtype:
     """bfloat16 where the processor has instructions for it. Elsewhere it is far slower."""
     return torch.bfloat16 if device.type == "cpu" and has_bfloat16() else torch.float32
-
-
-@contextmanager
-def threads_to_learn_in(kind: torch.dtype) -> Iterator[None]:
-    """In bfloat16, one. With more, a gradient takes many times as long when any core is busy."""
-    usual = torch.get_num_threads()
-    torch.set_num_threads(1 if kind == torch.bfloat16 else usual)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(usual)
 
 
 def as_input(planes: np.ndarray, device: torch.device, kind: torch.dtype) -> torch.Tensor:

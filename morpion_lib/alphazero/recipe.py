@@ -26,4 +26,3 @@ class Recipe(CheckedFields):
     learning_rate: Positive = 0.002
     at_once: Annotated[int, whole(1, 4096)] = 128  # Games under way.
     draws_after: Count | None = None  # After so many moves, a level game may be called a draw.
-    most_fours: Count | None = None  # Threats tried for a five-in-a-row position, if not 100.

@@ -3,8 +3,8 @@
 import copy
 import hashlib
 import os
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -161,6 +161,16 @@ def training_device() -> torch.device:
                 f"MORPION_DEVICE is {brief(asked)}, which torch cannot use"
             ) from None
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+@contextmanager
+def one_thread_if(is_quicker: bool) -> Iterator[None]:
+    usual = torch.get_num_threads()
+    torch.set_num_threads(1 if is_quicker else usual)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
 
 
 def mixed_precision() -> torch.autocast:

@@ -1,9 +1,8 @@
 """Wins by continuous fours, against a plain search with no limit."""
 
 import numpy as np
-import torch
 
-from morpion_lib.alphazero import Connect, Recipe, ResidualNet, train
+from morpion_lib.alphazero import Connect
 from morpion_lib.alphazero.fours import MOST_TRIED
 
 GAME = Connect.named("five-in-a-row")
@@ -41,12 +40,3 @@ def test_the_search_is_offered_a_winning_four_exactly_when_one_is_within_its_lim
         assert (leaf.exact[0] == 1) == outcomes[-1]
         assert not outcomes[-1] or (leaf.counts[0], leaf.moves[0, 0]) == (1, four)
     assert 50 < sum(outcomes) < len(outcomes) - 50
-
-
-def test_self_play_without_fours_plays_longer_games_and_leaves_the_game_as_it_was():
-    positions = {}
-    for most_fours in (0, MOST_TRIED, None):
-        torch.manual_seed(0)
-        recipe = Recipe(8, simulations=12, random_moves=20, most_fours=most_fours)
-        positions[most_fours] = train(GAME, ResidualNet(GAME, 4, 0), recipe)["positions"]
-    assert positions[0] > positions[MOST_TRIED] == positions[None]
