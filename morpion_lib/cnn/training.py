@@ -23,9 +23,10 @@ from ..util.tensors import Arrays, Header
 from .datasets import POLICY_SHAPE, Batch, Feed
 from .networks import GridNet, as_seen_by, call, predict
 from .soap import Soap
-from .weights import as_arrays, as_tensors, fingerprint, training_device
+from .weights import as_arrays, as_tensors, fingerprint, one_thread_if, training_device
 
 _BATCH = 64  # Of positions that are given all at once.
+_FEW_WEIGHTS = 20_000  # With fewer, waking a second thread can take longer than its work.
 _WARM_UP = 0.03  # The share of the steps over which the learning rate rises.
 _VALUE_WEIGHT = 0.02  # Of a value's loss, which is in moves, beside its policy's.
 Loss = Callable[[Any, torch.Tensor], torch.Tensor]
@@ -177,7 +178,7 @@ def train(
     network on a loss of your own. The curve shows the usual loss all the same.
     The rate warms up, then falls linearly to zero. `checkpoint` is rewritten every few seconds;
     the same call again resumes from it. The curve's `seconds` leave validation out, and include
-    the `data_seconds` spent in `feed`.
+    the `data_seconds` spent in `feed`. A network of under 20,000 weights trains on one thread.
     """
     task = _task_of(network, task)
     feed = _as_feed(feed)
@@ -196,7 +197,8 @@ def train(
         recipe["task"] = task if validation[0].counts.ndim == 1 else "play"
     if loss:
         recipe["loss"] = getattr(loss, "__name__", type(loss).__name__)
-    with torch.random.fork_rng(devices=[]):
+    is_small = sum(each.numel() for each in network.parameters()) < _FEW_WEIGHTS
+    with torch.random.fork_rng(devices=[]), one_thread_if(is_small):
         run_to_end(training := _Training(network, task, feed, validation, recipe, loss), checkpoint)
     network.cpu().eval().provenance = {  # type: ignore[assignment]
         **recipe,
