@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 import torch
 
@@ -60,3 +62,18 @@ def test_soap_finds_the_least_squares_solution_of_correlated_inputs():
         (layer(inputs) - targets).square().mean().backward()
         optimizer.step(step, 0.05 * (1 - step / 501))
     assert torch.allclose(torch.cat([layer.weight.T, layer.bias[None]]), exact, atol=0.01)
+
+
+@pytest.mark.parametrize(("channels", "threads"), [(32, 1), (64, 2)])
+def test_only_a_small_network_trains_on_one_thread(channels, threads, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    seen = []
+
+    def feed(step):
+        seen.append(torch.get_num_threads())
+        return POSITIONS(step)
+
+    network = GridNet("count", channels=channels)
+    train(network, feed, steps=1, learning_rate=0.01, validation=VALIDATION)
+    assert seen == [threads] and torch.get_num_threads() == 2
