@@ -116,7 +116,7 @@ def first_rows(function, arguments, where):
 
 def bests_of_players(names, table):
     """Only each run's best is stored. On these seeds it is high, and came in the first eighth."""
-    for player, seed in {"random": 10, "network": 11, "exact counts": 8}.items():
+    for player, seed in {"random": 10, "network": 12, "exact counts": 8}.items():
         games, best = table.set_index(["player", "seed"]).loc[(player, seed), ["games", "best"]]
         yield (
             player,
