@@ -1,7 +1,6 @@
 """Positions on which memory of one long game is little help, and judging any player on them."""
 
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import count
 from typing import Any
@@ -18,6 +17,7 @@ from .util import paths, stats
 from .util.arguments import checked
 from .util.errors import MorpionError, given_list, whole_number
 from .util.machine import worker_count
+from .util.threads import Threads
 
 TEST_FILE = "data/test_5T.csv"
 _KINDS = ("scattered", "strokes", "regular", "opening")
@@ -175,8 +175,8 @@ def judge(
         is_serial = runs_alone(entry if isinstance(entry, dict) else {"method": entry})
         # At Ctrl-C `slices` closes first, so each hunt ends with the slice that it is in.
         with (
-            ThreadPoolExecutor(1 if is_serial else workers) as threads,
-            ThreadPoolExecutor(workers) as slices,
+            Threads(1 if is_serial else workers) as threads,
+            Threads(workers) as slices,
         ):
             ends = list(threads.map(partial(play, entry), games, count(seed, runs)))
         tables.append(_table(name, games, ends))

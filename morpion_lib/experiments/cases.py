@@ -1,7 +1,6 @@
 """A long table made case by case, so that it can resume."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from contextvars import ContextVar, copy_context
 from pathlib import Path
@@ -14,6 +13,7 @@ from ..util.digests import plain
 from ..util.errors import given_list
 from ..util.files import FilePath, as_path
 from ..util.progress import progress_bar
+from ..util.threads import Threads
 from . import resuming, tables
 
 _case: ContextVar[Path | None] = ContextVar("case", default=None)  # For a table within a table.
@@ -47,7 +47,7 @@ def tabulate_in(
             tables.save_table(table, own.with_suffix(".csv"), {})
         return table
 
-    found, threads, context, work = [], ThreadPoolExecutor(workers), copy_context(), None
+    found, threads, context, work = [], Threads(workers), copy_context(), None
     with ExitStack() as stack:
         if folder:
             top, key = as_path(folder).absolute(), plain([key, _case.get()])

@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from pathlib import Path
 from threading import Event
 from types import SimpleNamespace
@@ -21,6 +21,7 @@ from nbformat.v4 import new_code_cell
 from papermill.engines import NBClientEngine
 
 from ..util import paths
+from ..util.threads import Threads, ended
 from . import series, stamps
 from .destination import COMMIT
 from .parameters import cell_of
@@ -41,11 +42,9 @@ class CellError(Exception):
 def in_threads(work: Callable[[Any, Event], Any], items: Iterable[Any], workers: int) -> list:
     """`work(item, stop)` for each. Ctrl-C only sets `stop`, so it cuts no step of theirs short."""
     stop = Event()
-    with ThreadPoolExecutor(workers) as threads:
+    with Threads(workers) as threads:
         try:
-            futures = [threads.submit(work, item, stop) for item in items]
-            while wait(futures, 1).not_done:  # On Windows, Ctrl-C does not end an endless wait.
-                pass
+            futures = [*map(ended, [threads.submit(work, item, stop) for item in items])]
             return [future.result() for future in futures]
         finally:
             stop.set()
@@ -89,7 +88,7 @@ def execute(
             raise CellError(cell, "KeyboardInterrupt", "interrupted")
 
     notebook.metadata.papermill = {}
-    with ThreadPoolExecutor(1) as thread:
+    with Threads(1) as thread:
         running = thread.submit(
             NBClientEngine.execute_notebook,
             notebook,

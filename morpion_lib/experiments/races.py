@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +19,7 @@ from ..util.arguments import checked
 from ..util.errors import MorpionError, brief, whole_number
 from ..util.files import FilePath
 from ..util.machine import worker_count
+from ..util.threads import Threads
 from ..viz import plots
 from .cases import tabulate_in
 
@@ -94,7 +94,7 @@ def race(
     cases = [(name, own_seed) for own_seed in origins for name in named]
     games = [x if x is free else [x.variant, x.start, x.history] for x in origins.values()]
     # At Ctrl-C this closes, so each hunt saves its checkpoint and ends.
-    with ThreadPoolExecutor(workers) as slices:
+    with Threads(workers) as slices:
         return tabulate_in(folder, [named, seconds, playouts, seed, games], one_run, cases, workers)
 
 

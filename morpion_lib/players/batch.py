@@ -3,7 +3,6 @@
 import math
 import threading
 import time
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from ..core.starts import Start
 from ..util.errors import MorpionError, positive_number, whole_number
 from ..util.machine import check_memory, worker_count
 from ..util.progress import progress_bar
+from ..util.threads import Threads, finished
 from .kinds import Player, Strategy, as_player, seed_key
 
 MAX_GAMES = 1_000_000_000
@@ -108,11 +108,11 @@ def _on_threads(
     running = []
     interrupted = False
     bar = progress_bar("playing", None if is_timed else limit, "game", show=show)
-    with bar, ThreadPoolExecutor(threads) as pool:
+    with bar, Threads(threads) as pool:
         try:
             running = [pool.submit(work) for _ in range(threads)]
             # A worker ends only when it fails or when no game is left to claim.
-            while not wait(running, 0.2, FIRST_COMPLETED).done:
+            while not finished(running):
                 bar.update(claimed - bar.n)
         except KeyboardInterrupt:
             interrupted = True
@@ -120,7 +120,7 @@ def _on_threads(
             stop.set()
     for job in running:
         job.result()
-    finished = np.concatenate(slices) if is_timed else scores[:claimed]
+    played = np.concatenate(slices) if is_timed else scores[:claimed]
     if interrupted:
-        raise Interrupted(finished)
-    return finished
+        raise Interrupted(played)
+    return played

@@ -79,6 +79,9 @@ def test_a_runs_values_and_agents_reach_its_later_notebooks(home):
     game, own = alphazero.Connect.named("tic-tac-toe"), {"seed": 3}
     recipe = alphazero.Recipe(2, simulations=2)
     agent = Run("12", own).long_agent(game, alphazero.ResidualNet(game, 2, 0), recipe)
+    before = agent.fingerprint
+    further = Run("12", own).long_agent(game, agent, alphazero.Recipe(300, simulations=2))
+    assert further.fingerprint != before == agent.fingerprint
     value = Run("10", own).long_value(Recipe(1), "5T")
     for parameters, is_own in ((own, True), ({}, False)):
         assert (

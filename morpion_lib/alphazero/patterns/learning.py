@@ -1,7 +1,7 @@
 """Training a `PolicyValueNet` by self-play with tree search, with progress and checkpoints."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Annotated
@@ -20,6 +20,7 @@ from ...util.files import FilePath
 from ...util.machine import hardware, worker_count
 from ...util.progress import progress_bar
 from ...util.tensors import Arrays
+from ...util.threads import Threads
 from ...value.evaluator import Layers
 from ...value.model import compiled, layers_of
 from ...value.training import descent
@@ -73,7 +74,7 @@ def train(
     `checkpoint` is rewritten every few seconds, and the same call again resumes from it. Neither
     that nor the number of workers changes the result.
     """
-    with ThreadPoolExecutor(workers := worker_count(workers)) as threads:
+    with Threads(workers := worker_count(workers)) as threads:
         training = _Training(network, recipe, whole_number("seed", seed, 0), threads)
         run_to_end(training, checkpoint)
     network.layers.load_state_dict({k: torch.tensor(training.arrays[k]) for k in network.layers})

@@ -4,14 +4,7 @@ import glob
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import (
-    FIRST_COMPLETED,
-    CancelledError,
-    Executor,
-    Future,
-    ThreadPoolExecutor,
-    wait,
-)
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -27,6 +20,7 @@ from ...util.errors import MorpionError, brief, given, true_or_false, whole_numb
 from ...util.files import FilePath, real_path
 from ...util.machine import check_disk, check_memory, worker_count
 from ...util.progress import progress_bar, saying_if_slow
+from ...util.threads import Threads, finished
 from ..methods import DEFAULT, is_python
 from ..peaks import best_of
 from ..search_state import MAX_PLAYOUTS, counts_in
@@ -131,7 +125,7 @@ def hunt(
         folder = nullcontext() if out is None else hunt_folder(out, plan, origin, seeds, sources)
         recorder = Recorder(plan, origin, stack.enter_context(folder), on_best)
         try:
-            executor = executor or stack.enter_context(ThreadPoolExecutor(workers))
+            executor = executor or stack.enter_context(Threads(workers))
             bar = progress_bar(plan.name, runs * budget.amount, f" {budget.unit}", show=progress)
             at_once = min(workers, runs)
             _schedule(plan, iter(seeds), at_once, executor, recorder, stack.enter_context(bar))
@@ -194,7 +188,7 @@ def _schedule(
                 going[executor.submit(task)] = progress.seed, progress.spent(plan)
 
     def take_in_slices() -> None:
-        for future in wait(going, 1, FIRST_COMPLETED).done:
+        for future in finished(going):
             seed, spent = going[future]
             with _on_a_worker(seed):
                 progress = future.result()

@@ -1,7 +1,7 @@
 """Training a value by self-play, with progress and checkpoints."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Annotated, Any
@@ -18,6 +18,7 @@ from ...util.files import FilePath
 from ...util.machine import hardware, worker_count
 from ...util.progress import progress_bar
 from ...util.tensors import Arrays, Header
+from ...util.threads import Threads, ended
 from ..completion import CompletionPolicy, policy_for
 from ..evaluator import Layers, Weights
 from ..model import ValueModel, compiled, layers_of, model_for, shapes, with_both_outputs
@@ -90,7 +91,7 @@ def train_value(
     if policy is not None and starts is None:
         raise MorpionError("a policy finds demonstrations from given starts only: give starts too")
     helper = None if policy is None else policy_for(Game(variant), policy)
-    with ThreadPoolExecutor(workers) as threads:
+    with Threads(workers) as threads:
         seed = whole_number("seed", seed, 0)
         training = _Training(recipe, table, seed, earlier, helper, threads)
         run_to_end(training, checkpoint, training.upgrade)
@@ -190,7 +191,7 @@ class _Training(Descent):
         learning = self.threads.submit(self._learn, step)
         shards = self.threads.map(self._play, weights, numbers, outputs)
         games = [game for row in zip(*shards, strict=True) for game in row]
-        learning.result()
+        ended(learning).result()
         self.remember(games, (step + 1) * _STEP_GAMES, _MEMORY)
         self.state["step"] = step + 1
         if is_curve_point(step + 1, self.settings.steps):

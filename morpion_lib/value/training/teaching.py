@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 import numpy as np
@@ -17,6 +16,7 @@ from ...core.kernels import kernel
 from ...util.arguments import checked
 from ...util.errors import number_between, whole_number
 from ...util.machine import worker_count
+from ...util.threads import Threads, ended
 from .. import evaluator
 from ..evaluator import Position, Weights
 from ..model import ValueModel
@@ -52,7 +52,7 @@ def teacher_feed(
     poor, workers = number_between("poor", poor, 0, 1), worker_count(workers)
     table = StartTable(value.variant, starts, SIZE - 2)  # A dot may be added on any side.
     settings = _GAMES._self_play_settings(table, NO_DEMONSTRATIONS)
-    threads = ThreadPoolExecutor(workers)
+    threads = Threads(workers)
     share = _PER_GAME * math.ceil(batch_size / (_PER_GAME * workers))
 
     @lru_cache(maxsize=2)
@@ -70,7 +70,7 @@ def teacher_feed(
         jobs, images, labels = begin(step)
         begin(step + 1)  # It is made while the network learns from this one.
         for job in jobs:
-            job.result()
+            ended(job).result()
         return images, labels
 
     return feed
