@@ -250,7 +250,9 @@ class _Training:
         began = time.perf_counter()
         network = self.network
         state = self.state
-        torch.manual_seed(self.seed + state["step"])  # So that dropout is the same after resuming.
+        # So that dropout is the same after resuming. Seeding every kind of device is slow.
+        generator = torch.default_generator if self.device.type == "cpu" else torch
+        generator.manual_seed(self.seed + state["step"])
         batch = self.feed(state["step"])
         state["data_seconds"] += time.perf_counter() - began
         if not state["step"]:
