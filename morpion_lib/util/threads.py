@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 _SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
-_WAIT_SECONDS = 0.2
+_WAIT_SECONDS = 0.2  # On Windows too: there, Ctrl-C does not end an endless wait.
 
 
 class Threads(futures.ThreadPoolExecutor):
